@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.21)
+
+# The version stands once, in pyproject.toml.
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(rushlight VERSION ${version} LANGUAGES CXX)
+
+option(RUSHLIGHT_PYTHON "Build the Python module" ${SKBUILD})
+option(RUSHLIGHT_TESTS "Build the C++ tests" OFF)
+option(RUSHLIGHT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${RUSHLIGHT_WERROR}>:-Werror>)
+
+include(cmake/Dependencies.cmake)
+add_subdirectory(cpp)
+
+if(RUSHLIGHT_PYTHON)
+  add_subdirectory(python/bindings)
+endif()
+
+if(RUSHLIGHT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

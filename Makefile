@@ -1,0 +1,63 @@
+# Every target sets up what it needs, in .venv. Only Python, make and a C++ compiler are assumed.
+
+PYTHON ?= python3
+BUILD := build/venv
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+PIP := .venv/bin/python -m pip install --quiet
+CXX_FILES := $(shell find cpp python/bindings tests -name '*.cpp' -o -name '*.h')
+CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
+
+.PHONY: demo test test-slow compare benchmark lint format stubs clean
+
+demo: .venv/rushlight.stamp
+	.venv/bin/rushlight train
+
+test: .venv/rushlight.stamp .venv/test.group
+	.venv/bin/ctest --test-dir $(BUILD) --output-on-failure
+	.venv/bin/pytest -q
+
+test-slow: .venv/rushlight.stamp .venv/test.group
+	.venv/bin/pytest -q -m slow
+
+compare: .venv/rushlight.stamp .venv/test.group .venv/compare.group
+	.venv/bin/pytest -q -m pytorch
+
+benchmark: .venv/rushlight.stamp .venv/benchmark.group
+	.venv/bin/python -m benchmarks.training
+
+lint: .venv/rushlight.stamp .venv/lint.group
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/python tools/stubs.py --check
+	.venv/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	.venv/bin/python tools/tidy.py $(BUILD)
+
+format: .venv/lint.group
+	.venv/bin/ruff check --fix-only
+	.venv/bin/ruff format
+	.venv/bin/clang-format -i $(CXX_FILES)
+
+stubs: .venv/rushlight.stamp .venv/lint.group
+	.venv/bin/python tools/stubs.py
+
+clean:
+	rm -rf .venv build
+
+.venv/tools.stamp: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PIP) 'pip>=25.1' cmake ninja
+	.venv/bin/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"], sep="\n")' > .venv/build-requirements.txt
+	$(PIP) -r .venv/build-requirements.txt
+	@touch $@
+
+.venv/%.group: .venv/tools.stamp
+	$(PIP) --group $*
+	@touch $@
+
+.venv/rushlight.stamp: .venv/tools.stamp $(CXX_FILES) $(CMAKE_FILES)
+	@echo "Compiling Rushlight. The first build takes a few minutes."
+	$(PIP) --no-build-isolation --editable . -C build-dir=$(BUILD) \
+	  -C cmake.define.RUSHLIGHT_TESTS=ON -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+	@touch $@

@@ -1,0 +1,1 @@
+"""Rushlight's speed beside its peers'. docs/performance.md gives the method and the figures."""

@@ -1,0 +1,153 @@
+"""The seven benchmark models, each written once for both Rushlight and PyTorch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Batch = tuple[NDArray[np.float32], NDArray[Any]]
+
+
+class Layers:
+    """Builds from `rushlight.nn` or `torch.nn`.
+
+    With `smooth`, tanh replaces the ReLUs and mean pooling replaces max pooling. Rounding can then
+    flip no unit, so two libraries stay together over many steps.
+    """
+
+    def __init__(self, nn: Any, smooth: bool = False) -> None:
+        self.nn = nn
+        self.smooth = smooth
+
+    def relu(self) -> Any:
+        return self.nn.Tanh() if self.smooth else self.nn.ReLU(inplace=True)
+
+    def leaky_relu(self) -> Any:
+        return self.nn.Tanh() if self.smooth else self.nn.LeakyReLU(inplace=True)
+
+    def pool(self) -> Any:
+        return self.nn.AvgPool2d(2) if self.smooth else self.nn.MaxPool2d(2)
+
+    def conv_norm(self, inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> list[Any]:
+        conv = self.nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
+        return [conv, self.nn.BatchNorm2d(outputs)]
+
+    def conv_norm_relu(self, inputs: int, outputs: int, stride: int = 1) -> list[Any]:
+        return [*self.conv_norm(inputs, outputs, stride=stride), self.relu()]
+
+    def head(self, channels: int) -> list[Any]:
+        return [self.nn.AdaptiveAvgPool2d(1), self.nn.Flatten(), self.nn.Linear(channels, 10)]
+
+    def residual(self, inputs: int, outputs: int, stride: int) -> Any:
+        layers = self
+
+        class Residual(self.nn.Module):  # type: ignore[misc, name-defined]
+            def __init__(self) -> None:
+                super().__init__()
+                self.body = layers.nn.Sequential(
+                    *layers.conv_norm_relu(inputs, outputs, stride),
+                    *layers.conv_norm(outputs, outputs),
+                )
+                projection = layers.conv_norm(inputs, outputs, 1, stride) if stride > 1 else []
+                self.shortcut = layers.nn.Sequential(*projection)
+                self.activation = layers.relu()
+
+            def forward(self, x: Any) -> Any:
+                return self.activation(self.body(x) + self.shortcut(x))
+
+        return Residual()
+
+
+def digits_cnn(make: Layers) -> list[Any]:
+    nn = make.nn
+    return [
+        *make.conv_norm(1, 8), make.leaky_relu(), make.pool(),
+        *make.conv_norm(8, 16), make.leaky_relu(), make.pool(),
+        nn.Flatten(), nn.Linear(784, 128), make.leaky_relu(), nn.Linear(128, 10), nn.Softmax(1),
+    ]  # fmt: skip
+
+
+def digits_mlp(make: Layers) -> list[Any]:
+    nn = make.nn
+    hidden = [nn.Linear(784, 512), nn.Sigmoid(), nn.Linear(512, 256), nn.Sigmoid()]
+    return [*hidden, nn.Linear(256, 10), nn.Softmax(1)]
+
+
+def tiny_mlp(make: Layers) -> list[Any]:
+    nn = make.nn
+    return [nn.Linear(16, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, 1)]
+
+
+def autoencoder(make: Layers) -> list[Any]:
+    nn = make.nn
+    return [
+        nn.Conv2d(1, 16, 4, 2, 1, bias=False), nn.GroupNorm(4, 16), make.leaky_relu(),
+        nn.Conv2d(16, 32, 4, 2, 1, bias=False), nn.GroupNorm(8, 32), make.leaky_relu(),
+        nn.ConvTranspose2d(32, 16, 4, 2, 1, bias=False), nn.GroupNorm(4, 16), make.relu(),
+        nn.Upsample(scale_factor=2), nn.Conv2d(16, 1, 3, padding=1), nn.Sigmoid(),
+    ]  # fmt: skip
+
+
+def resnet8(make: Layers) -> list[Any]:
+    blocks = [make.residual(16, 16, 1), make.residual(16, 32, 2), make.residual(32, 64, 2)]
+    return [*make.conv_norm_relu(3, 16), *blocks, *make.head(64)]
+
+
+def vgg6(make: Layers) -> list[Any]:
+    block = make.conv_norm_relu
+    return [
+        *block(3, 64), *block(64, 64), make.pool(),
+        *block(64, 128), *block(128, 128), make.pool(),
+        *block(128, 256), *block(256, 256), *make.head(256),
+    ]  # fmt: skip
+
+
+def wide_mlp(make: Layers) -> list[Any]:
+    nn = make.nn
+    hidden = [nn.Linear(784, 1024), make.relu(), nn.Linear(1024, 1024), make.relu()]
+    return [*hidden, nn.Linear(1024, 10)]
+
+
+@dataclass(frozen=True)
+class Workload:
+    layers: Callable[[Layers], list[Any]]
+    batch_size: int
+    input_shape: tuple[int, ...]
+    output_shape: tuple[int, ...]
+    loss: Literal["MSELoss", "CrossEntropyLoss"]
+
+    def build(self, nn: Any, smooth: bool = False) -> tuple[Any, Any]:
+        """The model and its loss."""
+        return nn.Sequential(*self.layers(Layers(nn, smooth))), getattr(nn, self.loss)()
+
+    def batches(self, count: int) -> list[Batch]:
+        """Random inputs and targets, the same on every call."""
+        random = np.random.default_rng(0)
+
+        def uniform(shape: tuple[int, ...]) -> NDArray[np.float32]:
+            return random.random((self.batch_size, *shape), np.float32)
+
+        def target() -> NDArray[Any]:
+            if self.loss == "MSELoss":
+                return uniform(self.output_shape)
+            return random.integers(self.output_shape[0], size=self.batch_size)
+
+        return [(uniform(self.input_shape), target()) for _ in range(count)]
+
+
+WORKLOADS = {
+    workload.layers.__name__: workload
+    for workload in [
+        Workload(digits_cnn, 60, (1, 28, 28), (10,), "MSELoss"),
+        Workload(digits_mlp, 18, (784,), (10,), "MSELoss"),
+        Workload(tiny_mlp, 32, (16,), (1,), "MSELoss"),
+        Workload(autoencoder, 64, (1, 28, 28), (1, 28, 28), "MSELoss"),
+        Workload(resnet8, 64, (3, 32, 32), (10,), "CrossEntropyLoss"),
+        Workload(vgg6, 32, (3, 32, 32), (10,), "CrossEntropyLoss"),
+        Workload(wide_mlp, 256, (784,), (10,), "CrossEntropyLoss"),
+    ]
+}

@@ -1,0 +1,34 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/backend/cpu/kernels/*.cpp)
+list(REMOVE_ITEM sources ${kernel_sources})
+
+add_library(rushlight STATIC ${sources})
+add_library(rushlight::rushlight ALIAS rushlight)
+target_compile_features(rushlight PUBLIC cxx_std_20)
+target_include_directories(rushlight PUBLIC include PRIVATE src)
+target_include_directories(rushlight SYSTEM PRIVATE ${RUSHLIGHT_JSON_INCLUDE_DIR})
+target_link_libraries(rushlight PUBLIC Threads::Threads)
+
+# Compiles the kernels for one instruction set, with the compiler flags that follow its name.
+function(rushlight_add_kernels isa)
+  set(target rushlight_kernels_${isa})
+  add_library(${target} OBJECT ${kernel_sources})
+  target_include_directories(${target} PRIVATE include src)
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+  # Eigen is renamed so that the linker cannot mix this build's templates with another's, or with
+  # those of a host program.
+  target_compile_definitions(${target} PRIVATE
+    RUSHLIGHT_ISA=${isa} Eigen=rushlight_eigen_${isa} EIGEN_FAST_MATH=0 EIGEN_NO_DEBUG EIGEN_NO_IO)
+  # Optimised in every kind of build, for the same reason: it inlines what little comes from std::.
+  # Only explicit multiply-adds are fused, so a value is the same in a vector's body and its tail.
+  target_compile_options(${target} PRIVATE ${ARGN} -O3 -fwrapv -fno-math-errno -ffp-contract=off
+    # GCC's own AVX-512 headers trip these two, and it notes that Eigen's packets drop attributes.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized -Wno-ignored-attributes>)
+  target_sources(rushlight PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+rushlight_add_kernels(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  rushlight_add_kernels(avx2 -mavx2 -mfma)
+  rushlight_add_kernels(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
+endif()

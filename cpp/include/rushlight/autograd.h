@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "rushlight/tensor.h"
+
+namespace rushlight {
+
+/// Whether this thread records ops for autograd.
+bool is_grad_enabled();
+void set_grad_enabled(bool enabled);
+
+/// Records nothing on this thread while it lives.
+class NoGrad {
+ public:
+  NoGrad() : was_enabled_(is_grad_enabled()) { set_grad_enabled(false); }
+  NoGrad(const NoGrad&) = delete;
+  NoGrad& operator=(const NoGrad&) = delete;
+  ~NoGrad() { set_grad_enabled(was_enabled_); }
+
+ private:
+  bool was_enabled_;
+};
+
+namespace autograd {
+
+/// Adds to the grad() of every leaf behind `outputs`. `gradients` is empty or has one entry per
+/// output; an output with one element needs none. If this fails, no grad() has changed.
+void backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& gradients = {},
+              bool retain_graph = false);
+
+/// The gradients of `inputs` alone, leaving every grad() as it is. An input that the outputs do not
+/// depend on gets an undefined tensor.
+std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
+                         const std::vector<Tensor>& gradients = {}, bool retain_graph = false);
+
+}  // namespace autograd
+}  // namespace rushlight

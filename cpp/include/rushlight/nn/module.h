@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <typeinfo>
+#include <vector>
+
+#include "rushlight/error.h"
+#include "rushlight/tensor.h"
+
+namespace rushlight::nn {
+
+class Module;
+
+enum class MemberKind : std::uint8_t {
+  Parameter,
+  Buffer,
+  TransientBuffer,  ///< left out of state_dict()
+  Child,
+};
+
+struct Member {
+  std::string name;
+  MemberKind kind;
+  Tensor tensor;                   ///< unless it is a child
+  std::shared_ptr<Module> module;  ///< if it is one
+};
+
+/// The names that load_state_dict() passed over.
+struct SkippedKeys {
+  std::vector<std::string> missing_keys, unexpected_keys;
+};
+
+/// A layer or a whole model. Subclasses register their members and override forward().
+class Module {
+ public:
+  Module() = default;
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  virtual ~Module() = default;
+
+  virtual Tensor forward(const Tensor& input);
+  /// Calls forward(), so that an error inside names this layer.
+  Tensor operator()(const Tensor& input);
+
+  /// This module's own members. All that follows is built on it.
+  virtual std::vector<Member> members() const;
+
+  // Names are paths, such as "features.3.weight". A member reached twice is listed once.
+  Named<std::shared_ptr<Module>> named_children() const;
+  Named<std::shared_ptr<Module>> named_descendants() const;
+  Named<Tensor> named_parameters(bool recurse = true) const;
+  Named<Tensor> named_buffers(bool recurse = true) const;
+  std::vector<Tensor> parameters() const;
+
+  /// Parameters and buffers under all their names, detached and not copied.
+  Named<Tensor> state_dict() const;
+  /// Copies values in. Everything is checked before anything changes.
+  SkippedKeys load_state_dict(const Named<Tensor>& state, bool strict = true) const;
+  /// Writes state_dict() as a safetensors file.
+  void save(const std::filesystem::path& path) const;
+
+  /// Sets `training` here and in every descendant.
+  virtual void train(bool mode);
+  void eval() { train(false); }
+  void zero_grad(bool set_to_none = true) const;
+
+  /// This module, if it computes just what Layer does: a subclass may have another forward().
+  template <class Layer>
+  Layer* exactly() {
+    return forward_owner() == typeid(Layer) ? static_cast<Layer*>(this) : nullptr;
+  }
+
+  /// Replaces a child of that name, if there is one.
+  template <class Layer>
+  std::shared_ptr<Layer> register_module(const std::string& name, std::shared_ptr<Layer> module) {
+    set_child(name, module);
+    return module;
+  }
+
+  bool training = true;
+
+ protected:
+  /// `slot` is a field of this module. It may be undefined, and may be assigned to later.
+  void register_parameter(std::string name, Tensor& slot);
+  void register_buffer(std::string name, Tensor& slot);
+  virtual const std::type_info& forward_owner() const { return typeid(*this); }
+
+  Named<std::shared_ptr<Module>> children_;
+
+ private:
+  struct Slot {
+    std::string name;
+    MemberKind kind;
+    Tensor* tensor;
+  };
+
+  void set_child(const std::string& name, std::shared_ptr<Module> module);
+
+  std::vector<Slot> slots_;
+};
+
+/// While it lives, errors on this thread name `module` by its path in the outermost running one.
+class Running final : public ErrorContext {
+ public:
+  explicit Running(const Module& module);
+  std::string place() const override;
+
+ private:
+  const Module& module_;
+};
+
+/// Drops the gradients or, if they are to stay, fills them with zeros.
+void clear_gradients(Inputs tensors, bool set_to_none);
+
+}  // namespace rushlight::nn

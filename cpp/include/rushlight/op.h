@@ -1,0 +1,121 @@
+// How an op joins autograd. docs/architecture.md walks through adding one.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rushlight/record.h"
+
+namespace rushlight {
+
+class BackwardPass;
+class ForwardCall;
+class BackwardCall;
+struct Node;
+
+/// A value that describes a computation: a name and attributes. It holds no tensors.
+class Op {
+ public:
+  Op() = default;
+  Op(const Op&) = delete;
+  Op& operator=(const Op&) = delete;
+  virtual ~Op() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual Record attributes() const { return {}; }
+  /// Checks the inputs and computes the result. A result that shares input 0's memory is a view.
+  virtual Array forward(ForwardCall& call) const = 0;
+  /// Passes a gradient to each input that wants one. Never called if the result is not floating.
+  virtual void backward(BackwardCall& call) const;
+};
+
+/// Runs an op and records it for autograd. Every op comes through here.
+Tensor apply_op(std::shared_ptr<const Op> op, Inputs inputs);
+
+/// The same, for an op that writes its result to input 0 when call.in_place() says so.
+Tensor apply_op_in_place(std::shared_ptr<const Op> op, Inputs inputs);
+
+/// Builds an op of class Kind from `attributes` and applies it.
+template <class Kind, class... Attributes>
+Tensor apply_op(std::initializer_list<Tensor> inputs, Attributes&&... attributes) {
+  return apply_op(std::make_shared<Kind>(std::forward<Attributes>(attributes)...), inputs);
+}
+
+/// An array kept for the backward pass, with the count of writes that its memory had seen.
+struct Kept {
+  Array array;
+  std::uint64_t version = 0;
+};
+
+class ForwardCall {
+ public:
+  /// An absent input is an undefined array.
+  const Array& input(Index index) const { return inputs_[index]; }
+  const std::vector<Array>& inputs() const { return inputs_; }
+  bool in_place() const { return in_place_; }
+  /// Whether backward() may be asked for a gradient: for any input, or for this one.
+  bool recording() const { return !sources_.empty(); }
+  bool wants(Index index) const { return recording() && sources_[index] != nullptr; }
+
+  /// Keeps arrays, which may be undefined, as kept(0), kept(1), ... of the backward call.
+  void keep(std::initializer_list<Array> arrays);
+  /// Keeps the result, after all that keep() was given.
+  void keep_result() { keeps_result_ = true; }
+
+ private:
+  friend class Application;
+  ForwardCall() = default;
+
+  std::vector<Array> inputs_;
+  std::vector<std::shared_ptr<Node>> sources_;
+  std::vector<Kept> kept_;
+  bool in_place_ = false;
+  bool keeps_result_ = false;
+};
+
+/// Gradients are always float32.
+class BackwardCall {
+ public:
+  /// The gradient of the result, in any layout.
+  const Array& gradient() const { return gradient_; }
+  /// The same, dense in `order`.
+  const Array& gradient(const Dims& order);
+  /// Fails if the array was overwritten since the forward pass.
+  const Array& kept(Index index) const;
+
+  Index input_count() const;
+  bool wants(Index input) const;
+  /// Only for inputs that want a gradient.
+  const Dims& input_shape(Index input) const;
+  const Dims& input_order(Index input) const;
+
+  /// Hands over an input's gradient, which may share memory with anything.
+  void give(Index input, Array gradient);
+
+  /// Calls kernel(array, write) to produce an input's gradient, dense in `order`. With Write::Add
+  /// the array holds other ops' contributions. `spare`, if nothing else can see it, may be the
+  /// array.
+  template <class Kernel>
+  void write(Index input, const Dims& order, const Kernel& kernel, const Array& spare = {}) {
+    auto [array, mode] = destination(input, order, spare);
+    kernel(std::as_const(array), mode);
+    if (mode == Write::Overwrite) give(input, std::move(array));
+  }
+
+ private:
+  friend class BackwardPass;
+  BackwardCall(BackwardPass& pass, const Node& node, std::vector<Kept> kept, Array gradient)
+      : pass_(pass), node_(node), kept_(std::move(kept)), gradient_(std::move(gradient)) {}
+  std::pair<Array, Write> destination(Index input, const Dims& order, const Array& spare);
+
+  BackwardPass& pass_;
+  const Node& node_;
+  std::vector<Kept> kept_;
+  Array gradient_;
+};
+
+}  // namespace rushlight

@@ -1,0 +1,44 @@
+// Learning-rate schedules, with the meaning of their namesakes in torch.optim.lr_scheduler.
+#pragma once
+
+#include "rushlight/optim/optimizer.h"
+
+namespace rushlight::optim {
+
+/// Sets the "lr" of each group of an optimizer, which must outlive it.
+class LRScheduler {
+ public:
+  LRScheduler(const LRScheduler&) = delete;
+  LRScheduler& operator=(const LRScheduler&) = delete;
+  virtual ~LRScheduler() = default;
+
+  /// Moves on by one epoch, or one batch: whichever the schedule's length counts.
+  void step();
+  Optimizer& optimizer() const { return optimizer_; }
+  Index last_epoch() const { return static_cast<Index>(state.number("last_epoch")); }
+  std::vector<double> get_last_lr() const { return state.numbers("_last_lr"); }
+
+  /// The settings and the progress: all that is needed to resume.
+  Record state;
+
+ protected:
+  /// A `resumed_epoch` of -1 starts afresh. A subclass's constructor ends by calling step().
+  LRScheduler(Optimizer& optimizer, Record settings, Index resumed_epoch);
+  /// Sets the options of one group for last_epoch().
+  virtual void adjust(Record& group) const = 0;
+
+ private:
+  Optimizer& optimizer_;
+};
+
+/// From the initial rate down to `eta_min` along half a cosine, in `t_max` steps.
+class CosineAnnealingLR : public LRScheduler {
+ public:
+  CosineAnnealingLR(Optimizer& optimizer, Index t_max, double eta_min = 0,
+                    Index resumed_epoch = -1);
+
+ private:
+  void adjust(Record& group) const final;
+};
+
+}  // namespace rushlight::optim

@@ -1,0 +1,85 @@
+// Each optimizer has the rule, the option names and the state of its namesake in torch.optim.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "rushlight/record.h"
+
+namespace rushlight::optim {
+
+/// Parameters come in groups. A group is a Record of "params" and of options such as "lr", which
+/// may be changed between steps.
+class Optimizer {
+ public:
+  explicit Optimizer(Record default_options) : defaults(std::move(default_options)) {}
+  Optimizer(const Optimizer&) = delete;
+  Optimizer& operator=(const Optimizer&) = delete;
+  virtual ~Optimizer() = default;
+
+  /// Updates every parameter that has a gradient.
+  virtual void step();
+  void zero_grad(bool set_to_none = true) const;
+
+  /// Options that the group lacks come from `defaults`.
+  void add_param_group(Record group);
+  const std::vector<std::shared_ptr<Record>>& param_groups() const { return groups_; }
+  /// Of all groups, in order.
+  std::vector<Tensor> parameters() const;
+
+  /// What the optimizer remembers about a parameter: empty before its first step.
+  const std::shared_ptr<Record>& state_of(const Tensor& parameter);
+
+  Record defaults;
+
+ protected:
+  /// Fails if the group's options make no sense.
+  virtual void check_options(const Record& /*group*/) const {}
+  /// For constructors: makes one group, unless there are no parameters.
+  void adopt(std::vector<Tensor> parameters);
+
+ private:
+  std::vector<std::shared_ptr<Record>> groups_;
+  std::unordered_map<std::shared_ptr<TensorImpl>, std::shared_ptr<Record>> state_;
+};
+
+/// An optimizer whose step is one fused pass over each group.
+class FusedOptimizer : public Optimizer {
+ public:
+  void step() override;
+
+ protected:
+  struct Rule;
+  using Optimizer::Optimizer;
+  virtual Rule rule_for(const Record& group) const = 0;
+  void check_options(const Record& group) const override;
+};
+
+struct SgdOptions {
+  double lr = 1e-3, momentum = 0, dampening = 0, weight_decay = 0;
+  bool nesterov = false, maximize = false;
+};
+
+class SGD : public FusedOptimizer {
+ public:
+  explicit SGD(std::vector<Tensor> parameters, const SgdOptions& options = {});
+
+ private:
+  Rule rule_for(const Record& group) const final;
+};
+
+struct AdamOptions {
+  double lr = 1e-3, beta1 = 0.9, beta2 = 0.999, eps = 1e-8, weight_decay = 0;
+  bool amsgrad = false, maximize = false, decoupled_weight_decay = false;
+};
+
+class Adam : public FusedOptimizer {
+ public:
+  explicit Adam(std::vector<Tensor> parameters, const AdamOptions& options = {});
+
+ private:
+  Rule rule_for(const Record& group) const final;
+};
+
+}  // namespace rushlight::optim

@@ -1,0 +1,25 @@
+// Random numbers are counter-based: they depend on the seed and on how many draws came before, and
+// not on the number of threads.
+#pragma once
+
+#include <cstdint>
+
+#include "rushlight/tensor.h"
+
+namespace rushlight {
+
+struct RandomState {
+  std::uint64_t seed = 0;
+  std::uint64_t draws = 0;  ///< each call that fills a tensor counts as one
+};
+
+/// Without a call to this, the seed comes from the system's entropy.
+void manual_seed(std::uint64_t seed);
+RandomState random_state();
+void set_random_state(RandomState state);
+
+/// From [low, high).
+Tensor rand(const Dims& shape, double low = 0, double high = 1, Device device = {});
+Tensor randn(const Dims& shape, double mean = 0, double deviation = 1, Device device = {});
+
+}  // namespace rushlight

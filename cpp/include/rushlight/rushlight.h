@@ -1,0 +1,15 @@
+// All of Rushlight.
+#pragma once
+
+#include "rushlight/autograd.h"
+#include "rushlight/error.h"
+#include "rushlight/nn/containers.h"
+#include "rushlight/nn/init.h"
+#include "rushlight/nn/layers.h"
+#include "rushlight/nn/losses.h"
+#include "rushlight/op.h"
+#include "rushlight/ops.h"
+#include "rushlight/optim/lr_scheduler.h"
+#include "rushlight/random.h"
+#include "rushlight/runtime.h"
+#include "rushlight/safetensors.h"

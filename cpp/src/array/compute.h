@@ -1,0 +1,58 @@
+// The common kernels, called with arrays. Nothing here checks its arguments or records history.
+#pragma once
+
+#include "backend/backend.h"
+#include "rushlight/array.h"
+#include "rushlight/scalar.h"
+
+namespace rushlight {
+
+/// Null for an undefined array.
+Buffer buffer_of(const Array& array);
+const Kernels& kernels_of(const Array& array);
+
+/// Uninitialised floats on the device of `neighbour`: contiguous, or dense in `order`.
+Array floats_beside(const Array& neighbour, const Dims& shape);
+Array floats_beside(const Array& neighbour, const Dims& shape, const Dims& order);
+/// Uninitialised and dense, with the axes in the same order.
+Array empty_like(const Array& array, DType dtype);
+Array constant(Scalar value, Device device);
+
+void fill(const Array& to, Scalar value);
+/// Broadcasts and converts. The two must not overlap.
+void copy(const Array& to, const Array& from, Write write = Write::Overwrite);
+Array copy_of(const Array& array);
+
+// These return their argument if it already is as asked, or is undefined.
+Array converted(const Array& array, DType dtype);
+Array laid_out(const Array& array, const Dims& order);
+Array contiguous(const Array& array);
+Array reshaped(const Array& array, const Dims& shape);
+
+struct Expression {
+  Formula formula;
+  float p = 0, q = 0;
+  Term term = Term::Value;
+  DType arithmetic = DType::Float32;
+};
+
+/// The variables of backend/formulas.h. They are broadcast, and unused ones may be undefined.
+struct Variables {
+  const Array& x;
+  const Array& y = {};
+  const Array& g = {};
+};
+
+void evaluate(const Expression& expression, const Variables& variables, const Array& to,
+              Write write = Write::Overwrite);
+
+/// Reduces the listed axes of floats or Int64s, leaving them with size one.
+Array reduced(const Array& array, const Dims& axes, Reduction reduction, double divisor = 1);
+/// The transpose of broadcasting: sums floats down to `shape`.
+Array summed_to(const Array& array, const Dims& shape);
+
+/// to = left right + bias, for two matrices or two stacks of them. `to` is contiguous.
+void multiply(const Array& to, const Array& left, const Array& right, const Array& bias = {},
+              Write write = Write::Overwrite);
+
+}  // namespace rushlight

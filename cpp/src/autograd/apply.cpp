@@ -1,0 +1,111 @@
+#include "array/compute.h"
+#include "array/storage.h"
+#include "autograd/view_history.h"
+#include "rushlight/autograd.h"
+#include "rushlight/error.h"
+
+namespace rushlight {
+
+/// One use of an op.
+class Application {
+ public:
+  Application(std::shared_ptr<const Op> op, Inputs inputs) : op_(std::move(op)), inputs_(inputs) {
+    const bool may_record = is_grad_enabled();
+    call_.inputs_.reserve(inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      TensorImpl* input = inputs[i].impl().get();
+      // Only the first input is never optional.
+      call_.inputs_.push_back(input != nullptr || i == 0 ? inputs[i].array() : Array());
+      if (input == nullptr) continue;
+      check_current(op_->name(), input->data);
+      if (may_record && input->current_node() != nullptr) {
+        call_.sources_.resize(inputs.size());
+        call_.sources_[i] = input->node;
+      }
+    }
+  }
+
+  Tensor make_result() && {
+    auto result = std::make_shared<TensorImpl>(op_->forward(call_));
+    result->node = record(result->data);
+    if (!inputs_.empty() && result->data.storage() == call_.input(0).storage()) {
+      const std::shared_ptr<TensorImpl>& viewed = inputs_[0].impl();
+      result->base = viewed->base != nullptr ? viewed->base : viewed;
+      result->base_sequence = result->base->node != nullptr ? result->base->node->sequence : 0;
+      result->made_without_grad = viewed->made_without_grad || !is_grad_enabled();
+    }
+    return Tensor(std::move(result));
+  }
+
+  void overwrite_input() && {
+    const Array& data = inputs_[0].array();
+    TensorImpl& target = *inputs_[0].impl();
+    check_writable(op_->name(), data);
+    if (target.base != nullptr && target.base->data.storage() != data.storage())
+      target.base = nullptr;
+    if (is_grad_enabled()) check_history_can_change(target);
+
+    call_.in_place_ = true;
+    op_->forward(call_);
+    data.storage()->note_write();
+    std::shared_ptr<Node> node = record(data);
+    if (node == nullptr) return;
+    if (target.base == nullptr) return target.replace_node(std::move(node));
+    // The view's own node is renewed from the base when it is next needed.
+    target.base->replace_node(node_after_write(*target.base, data, std::move(node)));
+  }
+
+ private:
+  void check_history_can_change(const TensorImpl& target) const {
+    const TensorImpl& owner = target.base != nullptr ? *target.base : target;
+    if (owner.node != nullptr && owner.node->op == nullptr) {
+      fail(ErrorKind::State, op_->name(), ": a leaf that requires grad (shape ", owner.data.shape(),
+           "), or a view of one, cannot be changed in place, except under no_grad");
+    }
+    if (target.made_without_grad && (owner.node != nullptr || call_.recording())) {
+      fail(ErrorKind::State, op_->name(),
+           ": a view made under no_grad cannot be changed in place while gradients are recorded");
+    }
+  }
+
+  std::shared_ptr<Node> record(const Array& result) {
+    if (!call_.recording() || !is_floating(result.dtype())) return nullptr;
+    if (call_.keeps_result_) call_.kept_.push_back({result, result.storage()->version()});
+    auto node = std::make_shared<Node>(std::move(op_), std::move(call_.sources_), result);
+    node->kept = std::move(call_.kept_);
+    return node;
+  }
+
+  std::shared_ptr<const Op> op_;
+  Inputs inputs_;
+  ForwardCall call_;
+};
+
+Tensor apply_op(std::shared_ptr<const Op> op, Inputs inputs) {
+  return Application(std::move(op), inputs).make_result();
+}
+
+Tensor apply_op_in_place(std::shared_ptr<const Op> op, Inputs inputs) {
+  Application(std::move(op), inputs).overwrite_input();
+  return inputs[0];
+}
+
+void ForwardCall::keep(std::initializer_list<Array> arrays) {
+  if (!recording()) return;
+  kept_.reserve(kept_.size() + arrays.size());
+  for (const Array& array : arrays) {
+    if (!array.defined()) {
+      kept_.emplace_back();
+    } else if (in_place_ && array.storage() == input(0).storage()) {
+      kept_.push_back({copy_of(array), 0});  // the op is about to overwrite it
+    } else {
+      kept_.push_back({array, array.storage()->version()});
+    }
+  }
+}
+
+void Op::backward(BackwardCall& /*call*/) const {
+  fail(ErrorKind::Unsupported, name(), ": this op has no gradient");
+}
+
+}  // namespace rushlight

@@ -1,0 +1,84 @@
+#include "autograd/node.h"
+
+#include <atomic>
+#include <iterator>
+
+#include "array/storage.h"
+#include "autograd/view_history.h"
+#include "rushlight/autograd.h"
+#include "rushlight/error.h"
+
+namespace rushlight {
+namespace {
+
+std::atomic<std::uint64_t> nodes_made = 0;
+thread_local bool grad_enabled = true;
+
+}  // namespace
+
+bool is_grad_enabled() { return grad_enabled; }
+void set_grad_enabled(bool enabled) { grad_enabled = enabled; }
+
+Node::Node(std::shared_ptr<const Op> maker, std::vector<std::shared_ptr<Node>> inputs,
+           const Array& value)
+    : op(std::move(maker)),
+      sources(std::move(inputs)),
+      shape(value.shape()),
+      order(value.order()),
+      sequence(nodes_made.fetch_add(1, std::memory_order_relaxed) + 1) {}
+
+Node::~Node() {
+  // A long chain would overflow the stack, so the outermost destructor frees all that follow.
+  thread_local std::vector<std::shared_ptr<Node>>* doomed = nullptr;
+  if (doomed != nullptr) {
+    std::ranges::move(sources, std::back_inserter(*doomed));
+    return;
+  }
+  doomed = &sources;
+  while (!sources.empty()) {
+    const std::shared_ptr<Node> last = std::move(sources.back());
+    sources.pop_back();
+  }
+  doomed = nullptr;
+}
+
+const std::shared_ptr<Node>& TensorImpl::current_node() {
+  if (base == nullptr || made_without_grad) return node;
+  const std::uint64_t sequence = base->node != nullptr ? base->node->sequence : 0;
+  if (sequence == base_sequence) return node;
+  if (base->data.storage() != data.storage()) {
+    base = nullptr;  // it has been pointed at other memory
+    return node;
+  }
+  replace_node(base->node != nullptr ? node_of_view(*base, data) : nullptr);
+  base_sequence = sequence;
+  return node;
+}
+
+void TensorImpl::replace_node(std::shared_ptr<Node> next) {
+  if (node != nullptr && next != nullptr) next->receiver = node->receiver;
+  if (node != nullptr) node->receiver.reset();
+  node = std::move(next);
+}
+
+void check_current(std::string_view op, const Array& array) {
+  if (array.storage()->is_outdated()) {
+    fail(ErrorKind::State, op, ": this tensor (shape ", array.shape(),
+         ") is out of date. view() had to copy because of its layout in memory, and the other side "
+         "was then changed in place. Call contiguous() before view(), or use an out-of-place op");
+  }
+}
+
+void check_writable(std::string_view op, const Array& array) {
+  check_current(op, array);
+  if (!array.storage()->is_writable()) {
+    fail(ErrorKind::Value, op, ": cannot write to a tensor that shares read-only memory (shape ",
+         array.shape(), "); clone() it first");
+  }
+  if (array.is_broadcast()) {
+    fail(ErrorKind::State, op, ": cannot write to a tensor whose elements share memory (shape ",
+         array.shape(), ", strides ", array.strides(), "); clone() it first");
+  }
+}
+
+}  // namespace rushlight

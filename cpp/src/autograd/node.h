@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "rushlight/op.h"
+
+namespace rushlight {
+
+/// One value in the autograd graph, and how it was made.
+struct Node {
+  Node(std::shared_ptr<const Op> maker, std::vector<std::shared_ptr<Node>> inputs,
+       const Array& value);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
+  std::shared_ptr<const Op> op;                ///< null for a leaf
+  std::vector<std::shared_ptr<Node>> sources;  ///< per input; null where no gradient is wanted
+  std::vector<Kept> kept;
+  bool released = false;  ///< whether a backward pass has freed `kept`
+  Dims shape, order;
+  /// Rises with every node made, so a node's is higher than those of all its sources.
+  std::uint64_t sequence;
+  /// The tensor whose grad() receives this node's gradient, if any.
+  std::weak_ptr<TensorImpl> receiver;
+};
+
+struct TensorImpl {
+  explicit TensorImpl(Array array) : data(std::move(array)) {}
+
+  /// Null if no gradient is wanted. A view's node is renewed here if its base was written in place.
+  const std::shared_ptr<Node>& current_node();
+  /// Gives the tensor a new history. A retained gradient follows.
+  void replace_node(std::shared_ptr<Node> next);
+
+  Array data;
+  std::shared_ptr<Node> node;
+  Tensor grad;
+  bool is_parameter = false;
+
+  // For views.
+  std::shared_ptr<TensorImpl> base;  ///< the tensor that was viewed first; never a view itself
+  std::uint64_t base_sequence = 0;   ///< of the base's node when `node` was made; 0 for none
+  bool made_without_grad =
+      false;  ///< viewed under NoGrad, so it does not follow the base's history
+};
+
+/// A class of its own, so that a binding can give parameters their own type.
+struct ParameterImpl : TensorImpl {
+  explicit ParameterImpl(Array array) : TensorImpl(std::move(array)) { is_parameter = true; }
+};
+
+/// Fails in the name of `op` if the array's values were outdated by a write to its twin.
+void check_current(std::string_view op, const Array& array);
+
+/// Fails in the name of `op` unless every element of the array can be written.
+void check_writable(std::string_view op, const Array& array);
+
+}  // namespace rushlight

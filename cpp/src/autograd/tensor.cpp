@@ -1,0 +1,132 @@
+#include "rushlight/tensor.h"
+
+#include "array/compute.h"
+#include "array/host.h"
+#include "array/storage.h"
+#include "autograd/node.h"
+#include "rushlight/autograd.h"
+#include "rushlight/error.h"
+
+namespace rushlight {
+
+Tensor::Tensor(Array data)
+    : impl_(data.defined() ? std::make_shared<TensorImpl>(std::move(data)) : nullptr) {}
+
+Tensor Tensor::parameter(const Tensor& data, bool requires_grad) {
+  return Tensor(std::make_shared<ParameterImpl>(data.array())).set_requires_grad(requires_grad);
+}
+
+TensorImpl& Tensor::state() const {
+  if (impl_ == nullptr) fail(ErrorKind::DType, "a tensor is required here, but none was given");
+  return *impl_;
+}
+
+const Array& Tensor::array() const { return state().data; }
+Index Tensor::size(Index dim) const { return shape()[resolve_axis("size", dim, rank())]; }
+bool Tensor::is_writable() const { return array().storage()->is_writable(); }
+
+void* Tensor::host_data() const {
+  const Array& data = array();
+  check_current("read", data);
+  return static_cast<std::byte*>(data.storage()->handle()) + data.offset() * size_of(data.dtype());
+}
+
+template <class T>
+std::vector<T> Tensor::to_vector() const {
+  host_data();
+  const Array data = array();
+  std::vector<T> values(data.numel());
+  copy(host_array(values.data(), data.shape()), data);
+  return values;
+}
+
+template std::vector<float> Tensor::to_vector() const;
+template std::vector<double> Tensor::to_vector() const;
+template std::vector<Index> Tensor::to_vector() const;
+template std::vector<std::uint8_t> Tensor::to_vector() const;
+
+Scalar Tensor::item() const {
+  if (numel() != 1) {
+    fail(ErrorKind::Shape, "item: only a tensor with one element is a number, but this has shape ",
+         shape());
+  }
+  const void* element = host_data();
+  switch (dtype()) {
+    case DType::Bool: return *static_cast<const std::uint8_t*>(element) != 0;
+    case DType::UInt8: return *static_cast<const std::uint8_t*>(element);
+    case DType::Int32: return *static_cast<const std::int32_t*>(element);
+    case DType::Int64: return *static_cast<const Index*>(element);
+    case DType::Float32: return *static_cast<const float*>(element);
+    case DType::Float64: break;
+  }
+  return *static_cast<const double*>(element);
+}
+
+bool Tensor::is_parameter() const { return state().is_parameter; }
+bool Tensor::requires_grad() const { return state().current_node() != nullptr; }
+bool Tensor::is_leaf() const { return !requires_grad() || state().node->op == nullptr; }
+
+const Tensor& Tensor::set_requires_grad(bool wanted) const {
+  if (wanted == requires_grad()) return *this;
+  if (!is_leaf()) {
+    fail(ErrorKind::State,
+         "requires_grad: only a leaf's can be changed, but this tensor comes from '", history(),
+         "'; use detach()");
+  }
+  if (wanted && dtype() != DType::Float32) {
+    fail(ErrorKind::DType, "requires_grad: only float32 tensors have gradients, but this is ",
+         dtype());
+  }
+  TensorImpl& self = state();
+  self.base = nullptr;
+  self.made_without_grad = false;
+  self.replace_node(
+      wanted ? std::make_shared<Node>(nullptr, std::vector<std::shared_ptr<Node>>(), self.data)
+             : nullptr);
+  if (wanted) self.node->receiver = impl_;
+  return *this;
+}
+
+std::string Tensor::history() const {
+  if (is_leaf()) return {};
+  const Op& op = *state().node->op;
+  return text(op.name(), '(', op.attributes(), ')');
+}
+
+const Tensor& Tensor::grad() const { return state().grad; }
+
+void Tensor::set_grad(const Tensor& gradient) const {
+  if (gradient.defined() && (gradient.shape() != shape() || gradient.dtype() != DType::Float32)) {
+    fail(gradient.shape() != shape() ? ErrorKind::Shape : ErrorKind::DType,
+         "grad: must be float32 of shape ", shape(), ", but got ", gradient.dtype(), " of shape ",
+         gradient.shape());
+  }
+  if (gradient.is(*this)) fail(ErrorKind::State, "grad: a tensor cannot be its own gradient");
+  state().grad = gradient;
+}
+
+void Tensor::retain_grad() const {
+  if (!requires_grad()) fail(ErrorKind::State, "retain_grad: the tensor does not require grad");
+  state().node->receiver = impl_;
+}
+
+void Tensor::backward(const Tensor& gradient, bool retain_graph) const {
+  autograd::backward({*this}, {gradient}, retain_graph);
+}
+
+void Tensor::set_data(const Tensor& data) const {
+  if (requires_grad() &&
+      (data.dtype() != DType::Float32 || (!is_leaf() && data.shape() != shape()))) {
+    fail(ErrorKind::DType, "data: a tensor of shape ", shape(),
+         " that requires grad cannot become ", data.dtype(), " of shape ", data.shape());
+  }
+  TensorImpl& self = state();
+  const bool resized = data.shape() != shape();
+  self.data = data.array();
+  self.base = nullptr;
+  self.made_without_grad = false;
+  if (resized) self.grad = {};
+  if (resized && requires_grad()) set_requires_grad(false).set_requires_grad(true);
+}
+
+}  // namespace rushlight

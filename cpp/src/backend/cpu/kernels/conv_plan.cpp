@@ -1,0 +1,188 @@
+#include "backend/cpu/kernels/conv_plan.h"
+
+namespace rushlight::cpu::RUSHLIGHT_ISA {
+
+bool ConvAxis::reads(Index target, Index tap, Index& source) const {
+  if (!transposed) {
+    source = target * sweep.stride - sweep.padding + tap * sweep.dilation;
+    return true;
+  }
+  const Index stretched = target + sweep.padding - tap * sweep.dilation;
+  source = stretched / sweep.stride;
+  return stretched % sweep.stride == 0;
+}
+
+Phase ConvAxis::phase_at(Index first, Index members, Index count, Index step) const {
+  Index lowest = INT64_MAX;
+  Index highest = INT64_MIN;
+  for (Index target = first; target < first + members; ++target) {
+    for (Index tap = 0, source = 0; tap < sweep.kernel; ++tap) {
+      if (!reads(target, tap, source)) continue;
+      lowest = min(lowest, source);
+      highest = max(highest, source);
+    }
+  }
+  const Index tap_pitch = sweep.dilation / (transposed ? gcd(sweep.dilation, sweep.stride) : 1);
+  const Index pitch = members == 1 ? tap_pitch : 1;
+  const Index source_step = transposed ? step / sweep.stride : step * sweep.stride;
+  if (lowest > highest) return {first, members, count, step, 0, source_step, 0, pitch};
+  return {first, members, count, step, lowest, source_step, (highest - lowest) / pitch + 1, pitch};
+}
+
+void ConvAxis::divide(Index members, Scratch& scratch) {
+  if (members == 1) {
+    const Index step = transposed ? sweep.stride : 1;
+    phase_count = min(step, target_size);
+    phases = scratch.take<Phase>(phase_count);
+    for (Index i = 0; i < phase_count; ++i) {
+      phases[i] = phase_at(i, 1, ceil_div(target_size - i, step), step);
+    }
+  } else {
+    const Index rest = target_size % members;
+    phase_count = rest == 0 ? 1 : 2;
+    phases = scratch.take<Phase>(phase_count);
+    phases[0] = phase_at(0, members, target_size / members, members);
+    if (rest != 0) phases[1] = phase_at(target_size - rest, rest, 1, members);
+  }
+
+  reach = {0, 1};
+  for (Index i = 0; i < phase_count; ++i) {
+    const Phase& phase = phases[i];
+    // Bands cut all phases at the same steps, so each must reach as far as the longest would.
+    const Index steps = members == 1 ? phases[0].count : phase.count;
+    const Index span = (steps - 1) * phase.source_step + (phase.slots - 1) * phase.pitch + 1;
+    reach = {min(reach.first, phase.origin), max(reach.last, phase.origin + span)};
+  }
+}
+
+ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Scratch& scratch)
+    : batch(args.batch),
+      source_channels(transposed ? args.out_channels : args.in_channels),
+      target_channels(transposed ? args.in_channels : args.out_channels),
+      depthwise(args.groups > 1 && args.groups == source_channels &&
+                args.groups == target_channels),
+      groups(depthwise ? 1 : args.groups),
+      group_sources(source_channels / args.groups),
+      group_targets(target_channels / groups),
+      padding_value_(transposed ? 0 : args.padding_value) {
+  const auto axis = [&](const Sweep& sweep) {
+    return ConvAxis{sweep,
+                    transposed,
+                    transposed ? sweep.out : sweep.in,
+                    transposed ? sweep.in : sweep.out,
+                    nullptr,
+                    0,
+                    {}};
+  };
+  y = axis(args.y);
+  x = axis(args.x);
+  y.divide(1, scratch);
+  x.divide(choose_bundle(), scratch);
+  list_passes(scratch);
+  cut_pieces();
+}
+
+Index ConvPlan::choose_bundle() const {
+  if (depthwise || groups > 1 || group_targets % kLanes == 0) return 1;
+  // The vector operations, stores included, that one row of the target takes.
+  const auto cost = [&](Index members, Index count, Index slots) {
+    return count * (slots * group_sources * y.phases[0].slots + 4) *
+           ceil_div(members * group_targets, kLanes);
+  };
+  const Index period = x.transposed ? x.sweep.stride : 1;
+  Index best = 1;
+  Index best_cost = cost(1, x.target_size, ceil_div(x.sweep.kernel, period));
+  const Index most = min(x.target_size, min(kPanelColumns, 2 * kLanes) / group_targets);
+  for (Index members = max(period, 2); members <= most; members += period) {
+    const Index slots = x.phase_at(0, members, 1, members).slots;
+    const Index bundled = cost(members, ceil_div(x.target_size, members), slots);
+    if (bundled * 10 < best_cost * 9) {
+      best = members;
+      best_cost = bundled;
+    }
+  }
+  return best;
+}
+
+void ConvPlan::list_passes(Scratch& scratch) {
+  pass_count = y.phase_count * x.phase_count;
+  passes = scratch.take<Pass>(pass_count);
+  packed_size = 0;
+  cycles = 0;
+  for (Index i = 0; i < pass_count; ++i) {
+    Pass& pass = passes[i];
+    pass.y = y.phases[i / x.phase_count];
+    pass.x = x.phases[i % x.phase_count];
+    pass.depth = pass.y.slots * pass.x.slots * group_sources;
+    pass.panels = Panels(pass.x.members * group_targets, depthwise ? kLanes : kPanelColumns);
+    pass.packed_offset = packed_size;
+    packed_size = packed_offset(pass, groups, 0);
+    cycles += product_cycles(groups * batch * pass.y.count * pass.x.count, pass.depth,
+                             pass.panels.columns);
+  }
+}
+
+Index ConvPlan::staged_rows(Index steps) const {
+  return y.reach.size() - (total_steps_ - steps) * y.phases[0].source_step;
+}
+
+void ConvPlan::cut_pieces() {
+  // A piece's rows should fit the first-level cache, yet be enough to repay fetching the weights.
+  const Index row_floats = max(source_channels, x.phases[0].members * target_channels);
+  total_steps_ = y.phases[0].count;
+  const Index image_rows = total_steps_ * x.phases[0].count;
+  const Index rows = clamp(min(8192 / row_floats, batch * image_rows / 32), 128, 1024);
+  piece_images = clamp(rows / image_rows, 1, batch);
+  piece_images = ceil_div(batch, ceil_div(batch, piece_images));
+  piece_steps = ceil_div(total_steps_, clamp((image_rows + rows / 2) / rows, 1, total_steps_));
+  piece_count = ceil_div(batch, piece_images) * ceil_div(total_steps_, piece_steps);
+
+  const auto pads = [](const ConvAxis& axis) {
+    return axis.reach.first < 0 || axis.reach.last > axis.source_size;
+  };
+  // Multiplying by lane reads whole vectors, which could run past the end of the source.
+  needs_staging_ = pads(y) || pads(x) || (depthwise && source_channels % kLanes != 0);
+  staged_row_ = (needs_staging_ ? x.reach.size() : x.source_size) * source_channels;
+  staged_image_ = (needs_staging_ ? staged_rows(piece_steps) : y.source_size) * staged_row_;
+  staged_size = needs_staging_ ? piece_images * staged_image_ + kLanes : 0;
+}
+
+Piece ConvPlan::piece(Index index) const {
+  const Index bands = ceil_div(total_steps_, piece_steps);
+  const Index first_image = index / bands * piece_images;
+  const Index first_step = index % bands * piece_steps;
+  return {first_image, min(piece_images, batch - first_image), first_step,
+          min(piece_steps, total_steps_ - first_step)};
+}
+
+const float* ConvPlan::stage(const float* source, const Piece& piece, float* buffer) const {
+  const Index source_row = x.source_size * source_channels;
+  const Index top = y.reach.first + piece.first_step * y.phases[0].source_step;
+  if (!needs_staging_) return source + (piece.first_image * y.source_size + top) * source_row;
+
+  const Index before = -x.reach.first * source_channels;
+  const Index inside = min(x.reach.last, x.source_size) * source_channels;
+  const Index after = staged_row_ - before - inside;
+  const Index bottom = top + staged_rows(piece.steps);
+  const float padding = padding_value_;
+  for (Index image = 0; image < piece.images; ++image) {
+    const float* pixels = source + (piece.first_image + image) * y.source_size * source_row;
+    float* staged = buffer + image * staged_image_;
+    for (Index row = top; row < bottom; ++row, staged += staged_row_) {
+      if (row < 0 || row >= y.source_size) {
+        fill(staged, staged_row_, padding);
+        continue;
+      }
+      fill(staged, before, padding);
+      copy_run(staged + before, pixels + row * source_row, inside);
+      fill(staged + before + inside, after, padding);
+    }
+  }
+  return buffer;
+}
+
+void ConvPlan::multiply(const Product& product) const {
+  depthwise ? multiply_by_lane(product) : RUSHLIGHT_ISA::multiply(product);
+}
+
+}  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -1,0 +1,121 @@
+// A convolution, or its transpose, restated as Products over an image that is never unfolded.
+//
+// The source image is read and the target image is written (the weight gradient reads both). Along
+// each axis the target's positions fall into phases, within which all read the same pattern:
+//   - a convolution has one phase;
+//   - its transpose has one per residue of the stride, so that no inserted zero is multiplied;
+//   - with few target channels, neighbouring pixels are bundled into one Product row, as if they
+//     were more channels under a wider kernel, to fill the vector lanes.
+// A pass pairs a vertical phase with a horizontal one, and has its own packed weights.
+#pragma once
+
+#include "backend/cpu/kernels/product.h"
+
+namespace rushlight::cpu::RUSHLIGHT_ISA {
+
+/// For i < count, the `members` targets from first + i * step on read the sources
+/// origin + i * source_step + slot * pitch, for each slot.
+struct Phase {
+  Index first, members, count, step;
+  Index origin, source_step, slots, pitch;
+};
+
+struct ConvAxis {
+  /// Finds the source position that `target` reads through `tap`, if there is one.
+  bool reads(Index target, Index tap, Index& source) const;
+  Phase phase_at(Index first, Index members, Index count, Index step) const;
+  /// Fills in the phases and the reach, for bundles of `members`.
+  void divide(Index members, Scratch& scratch);
+
+  Sweep sweep;
+  bool transposed;
+  Index source_size, target_size;
+  Phase* phases;
+  Index phase_count;
+  Range reach;  ///< the source positions that are read, padding included
+};
+
+struct Pass {
+  /// The rows of this pass in a band of the target that starts at the phases' `first_step`.
+  Index steps_in(Index first_step, Index steps) const {
+    return clamp(y.count - first_step, 0, steps);
+  }
+
+  Phase y, x;
+  Index depth;    ///< rows of packed weights: y slots, by x slots, by a group's source channels
+  Panels panels;  ///< of its columns: members, by a group's target channels
+  Index packed_offset;
+};
+
+/// Some whole images, or a band of one, that fit the cache. Bands are counted in vertical steps.
+struct Piece {
+  Index first_image, images, first_step, steps;
+};
+
+class ConvPlan {
+ public:
+  /// The plan lives as long as `scratch`.
+  ConvPlan(const ConvArgs& args, bool transposed, Scratch& scratch);
+
+  Piece piece(Index index) const;
+
+  /// The piece's part of the source, with its padding around it. It is copied to `buffer`, of
+  /// staged_size floats, unless no padding is needed.
+  const float* stage(const float* source, const Piece& piece, float* buffer) const;
+
+  // Offsets in the staged source: of a Product row, of a slot from there, and of a group.
+  Index staged_offset(const Pass& pass, Index image, Index step, Index column) const {
+    return image * staged_image_ + step * pass.y.source_step * staged_row_ +
+           column * pass.x.source_step * source_channels;
+  }
+  Index slot_offset(const Pass& pass, Index y_slot, Index x_slot) const {
+    return (pass.y.origin + y_slot * pass.y.pitch - y.reach.first) * staged_row_ +
+           (pass.x.origin + x_slot * pass.x.pitch - x.reach.first) * source_channels;
+  }
+  /// Where a panel's operands start within a source pixel and a target pixel.
+  Index source_channel(Index group, Index column) const {
+    return depthwise ? column : group * group_sources;
+  }
+  Index target_channel(Index group, Index column) const { return group * group_targets + column; }
+
+  Index target_offset(const Pass& pass, Index image, Index step, Index column) const {
+    const Index row = image * y.target_size + pass.y.first + step * pass.y.step;
+    return (row * x.target_size + pass.x.first + column * pass.x.step) * target_channels;
+  }
+  Index packed_offset(const Pass& pass, Index group, Index panel) const {
+    return pass.packed_offset +
+           (group * pass.panels.count + panel) * pass.depth * pass.panels.width;
+  }
+
+  void pack_weights(const float* weight, float* packed) const;
+  /// The transpose of pack_weights(), summed over `copies` packed arrays.
+  void unpack_weights(const float* packed, Index copies, float* weight, Write write) const;
+  void multiply(const Product& product) const;
+
+  ConvAxis y, x;
+  Index batch, source_channels, target_channels;
+  /// A depthwise convolution counts as one group with one source channel, multiplied by lane.
+  bool depthwise;
+  Index groups, group_sources, group_targets;
+  Pass* passes;
+  Index pass_count, packed_size;
+  Index piece_count, piece_images, piece_steps;
+  Index staged_size;
+  double cycles;
+
+ private:
+  Index choose_bundle() const;
+  void list_passes(Scratch& scratch);
+  void cut_pieces();
+  Index staged_rows(Index steps) const;
+  template <class Body>
+  void for_each_weight_block(double cycles_per_vector, const Body& body) const;
+  template <class Body>
+  void for_each_placement(Index group, Range sources, const Body& body) const;
+
+  float padding_value_;
+  bool needs_staging_;
+  Index total_steps_, staged_row_, staged_image_;
+};
+
+}  // namespace rushlight::cpu::RUSHLIGHT_ISA

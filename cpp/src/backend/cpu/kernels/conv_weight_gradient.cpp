@@ -1,0 +1,127 @@
+// The gradient of a convolution's weight, in the plan's packed form. A Product's rows are the taps
+// and source channels, its columns are target channels, and its depth runs over the pixels.
+//
+// The pieces are dealt into a number of chunks that depends on the shape alone. Each chunk sums
+// into a packed array of its own, and those are added in order, so threads cannot change the
+// result.
+#include "backend/cpu/kernels/conv_plan.h"
+
+namespace rushlight::cpu::RUSHLIGHT_ISA {
+namespace {
+
+constexpr Index kWantedTasks = 16;
+constexpr Index kRowsPerTask = 288;
+
+/// Where each row of a pass's packed weights lies in the staged source.
+const Index* tabulate_rows(const ConvPlan& plan, const Pass& pass, Scratch& scratch) {
+  auto* rows = scratch.take<Index>(pass.depth);
+  for (Index y_slot = 0, row = 0; y_slot < pass.y.slots; ++y_slot) {
+    for (Index x_slot = 0; x_slot < pass.x.slots; ++x_slot) {
+      for (Index channel = 0; channel < plan.group_sources; ++channel) {
+        rows[row++] = plan.slot_offset(pass, y_slot, x_slot) + channel;
+      }
+    }
+  }
+  return rows;
+}
+
+/// The part of a pass's packed weights that one task computes.
+struct Block {
+  Index group, panel;
+  Range rows;
+};
+
+void add_piece(const ConvPlan& plan, const Pass& pass, const Index* row_table, const Block& block,
+               const Piece& piece, const float* staged, const float* gradient, float* packed,
+               Write write) {
+  const Index column = block.panel * pass.panels.width;
+  const Index columns = pass.panels.columns_in(block.panel);
+  const Index pixel_step = pass.x.step * plan.target_channels;
+  const Index lines = piece.images * piece.steps;
+  gradient += plan.target_channel(block.group, column);
+
+  // A panel that is ragged, or a thin slice of each pixel, is gathered into whole vectors.
+  const Index width = round_up(columns, kLanes);
+  const bool gather = columns != width || pixel_step > 2 * kPanelColumns;
+  Scratch scratch;
+  auto* gathered = gather ? scratch.take<float>(lines * pass.x.count * width) : nullptr;
+  auto* segments = scratch.take<Segment>(lines);
+  for (Index image = 0, line = 0; image < piece.images; ++image) {
+    for (Index step = 0; step < piece.steps; ++step, ++line) {
+      const Index at =
+          plan.target_offset(pass, piece.first_image + image, piece.first_step + step, 0);
+      segments[line] = {plan.staged_offset(pass, image, step, 0),
+                        gather ? line * pass.x.count * width : at};
+      for (Index pixel = 0; gather && pixel < pass.x.count; ++pixel) {
+        const float* from = gradient + at + pixel * pixel_step;
+        float* to = gathered + segments[line].right + pixel * width;
+        for_each_vector(columns,
+                        [=](Index i, auto lanes) { Whole::store(to + i, lanes.load(from + i)); });
+      }
+    }
+  }
+
+  plan.multiply({
+      .rows = block.rows.size(),
+      .columns = width,
+      .segments = segments,
+      .segment_count = lines,
+      .depth = pass.x.count,
+      .left = staged + plan.source_channel(block.group, column),
+      .left_rows = {row_table + block.rows.first, 0},
+      .left_step = pass.x.source_step * plan.source_channels,
+      .right = gather ? gathered : gradient,
+      .right_step = gather ? width : pixel_step,
+      .out = packed + plan.packed_offset(pass, block.group, block.panel) +
+             block.rows.first * pass.panels.width,
+      .out_rows = {nullptr, pass.panels.width},
+      .bias = nullptr,
+      .write = write,
+  });
+}
+
+}  // namespace
+
+void conv_weight_gradient(const ConvArgs& args) {
+  Scratch scratch;
+  const ConvPlan plan(args, false, scratch);
+  auto* row_tables = scratch.take<const Index*>(plan.pass_count);
+  for (Index i = 0; i < plan.pass_count; ++i) {
+    row_tables[i] = tabulate_rows(plan, plan.passes[i], scratch);
+  }
+
+  // Only bundles make a second pass, and those have one panel, so every pass splits the same way.
+  // A task stages all channels, so it takes enough panels to make that worth while.
+  const Index panels_per_group = plan.passes[0].panels.count;
+  const Index panels = plan.groups * panels_per_group;
+  const Index depth = plan.passes[0].depth;
+  const Index row_shares = ceil_div(depth, kRowsPerTask);
+  const Index panel_shares = clamp(panels * depth / kRowsPerTask, 1, panels);
+  const Index shares = row_shares * panel_shares;
+  const Index chunks = min(ceil_div(kWantedTasks, shares), plan.piece_count);
+  auto* sums = scratch.take<float>(chunks * plan.packed_size);
+
+  parallel_for(chunks * shares, plan.cycles, [&](Index task) {
+    const Index chunk = task / shares;
+    const Range pieces = part_of(plan.piece_count, chunk, chunks);
+    const Range own_panels = part_of(panels, task % shares / row_shares, panel_shares);
+    Scratch own;
+    auto* buffer = own.take<float>(plan.staged_size);
+    for (Index index = pieces.first; index < pieces.last; ++index) {
+      const Piece piece = plan.piece(index);
+      const float* staged = plan.stage(data(args.in), piece, buffer);
+      for (Index i = 0; i < plan.pass_count; ++i) {
+        const Range rows = part_of(plan.passes[i].depth, task % row_shares, row_shares);
+        for (Index panel = own_panels.first; panel < own_panels.last; ++panel) {
+          add_piece(plan, plan.passes[i], row_tables[i],
+                    {panel / panels_per_group, panel % panels_per_group, rows}, piece, staged,
+                    data(args.out), sums + chunk * plan.packed_size,
+                    index == pieces.first ? Write::Overwrite : Write::Add);
+        }
+      }
+    }
+  });
+  plan.unpack_weights(sums, chunks, data(args.weight), args.write);
+}
+
+}  // namespace rushlight::cpu::RUSHLIGHT_ISA

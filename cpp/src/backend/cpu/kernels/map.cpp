@@ -1,0 +1,146 @@
+// Element-wise formulas. Each is compiled for plain rows only. An operand that is strided,
+// broadcast along a row or of another dtype passes through a small buffer first.
+#include "backend/cpu/kernels/functions.h"
+#include "backend/cpu/kernels/tiles.h"
+
+namespace rushlight::cpu::RUSHLIGHT_ISA {
+namespace {
+
+/// A tile whose operands all have the arithmetic dtype and a column stride of one.
+struct Rows {
+  void* data[Loop::kOperands];
+  Index strides[Loop::kOperands];
+  Index rows, columns;
+  float p, q;
+  Write write;
+
+  template <class T>
+  T* row(int operand, Index index) const {
+    return static_cast<T*>(data[operand]) + index * strides[operand];
+  }
+};
+
+using RowsFunction = void (*)(const Rows&);
+
+template <class Expression>
+[[gnu::flatten]] void evaluate_floats(const Rows& arguments) {
+  const Rows tile = arguments;  // a copy that the stores cannot alias
+  for (Index row = 0; row < tile.rows; ++row) {
+    auto* out = tile.row<float>(Loop::kOut, row);
+    const auto* x = tile.row<float>(Loop::kX, row);
+    const auto* y = tile.row<float>(Loop::kY, row);
+    const auto* g = tile.row<float>(Loop::kG, row);
+    for_each_vector(tile.columns, [&](Index i, auto lanes) {
+      const Vec value = Expression{}(lanes.load(x + i), lanes.load(y + i), lanes.load(g + i),
+                                     Vec(tile.p), Vec(tile.q));
+      put(lanes, out + i, value, tile.write);
+    });
+  }
+}
+
+template <class Expression, class T>
+void evaluate_integers(const Rows& arguments) {
+  const Rows tile = arguments;
+  for (Index row = 0; row < tile.rows; ++row) {
+    T* out = tile.row<T>(Loop::kOut, row);
+    const T* x = tile.row<T>(Loop::kX, row);
+    const T* y = tile.row<T>(Loop::kY, row);
+    const T* g = tile.row<T>(Loop::kG, row);
+    for (Index i = 0; i < tile.columns; ++i) {
+      out[i] = static_cast<T>(Expression{}(Index{x[i]}, Index{y[i]}, Index{g[i]}, 0, 0));
+    }
+  }
+}
+
+template <FormulaKind Kind, class Value, class Dx, class Dy>
+RowsFunction function_for(const MapArgs& args, Value /*unused*/, Dx /*unused*/, Dy /*unused*/) {
+  if constexpr (Kind != FormulaKind::Real) {
+    if (args.arithmetic == DType::Int64) return evaluate_integers<Value, std::int64_t>;
+    if (args.arithmetic == DType::UInt8) return evaluate_integers<Value, std::uint8_t>;
+  }
+  if (args.term == Term::Dx) return evaluate_floats<Dx>;
+  if (args.term == Term::Dy) return evaluate_floats<Dy>;
+  return evaluate_floats<Value>;
+}
+
+#define RUSHLIGHT_EXPRESSION(expression)                                        \
+  []([[maybe_unused]] auto x, [[maybe_unused]] auto y, [[maybe_unused]] auto g, \
+     [[maybe_unused]] auto p, [[maybe_unused]] auto q) { return expression; }
+#define RUSHLIGHT_CASE(name, arity, kind, value, dx, dy)                      \
+  case Formula::name:                                                         \
+    return function_for<FormulaKind::kind>(args, RUSHLIGHT_EXPRESSION(value), \
+                                           RUSHLIGHT_EXPRESSION(dx), RUSHLIGHT_EXPRESSION(dy));
+
+RowsFunction function_for(const MapArgs& args) {
+  switch (args.formula) { RUSHLIGHT_FORMULAS(RUSHLIGHT_CASE) }  // NOLINT(misc-redundant-expression)
+  __builtin_unreachable();
+}
+
+/// Brings tiles into the form of Rows, and evaluates them.
+class Evaluator {
+ public:
+  explicit Evaluator(const MapArgs& args) : args_(args), function_(function_for(args)) {}
+
+  void operator()(const Tile* tiles, Index rows, Index columns) {
+    // Short rows would leave most lanes idle, so such a tile is made into one long row.
+    const bool flatten = rows > 1 && columns < kLanes / 2;
+    Rows plain{{},      {},      flatten ? 1 : rows, flatten ? rows * columns : columns,
+               args_.p, args_.q, args_.write};
+    for (int i = 0; i < Loop::kOperands; ++i) {
+      Tile tile = tiles[i];
+      if (tile.data == nullptr) {
+        tile = {plain.data[Loop::kOut], args_.arithmetic, plain.strides[Loop::kOut], 1};  // unread
+      } else if (tile.dtype != args_.arithmetic || (tile.column_stride != 1 && columns > 1) ||
+                 (flatten && tile.row_stride != columns)) {
+        tile = staged(i, tile, rows, columns, flatten);
+      }
+      plain.data[i] = tile.data;
+      plain.strides[i] = tile.row_stride;
+    }
+    function_(plain);
+    if (plain.data[Loop::kOut] != tiles[Loop::kOut].data) {
+      copy_tile(tiles[Loop::kOut], {plain.data[Loop::kOut], args_.arithmetic, columns, 1}, rows,
+                columns);
+    }
+  }
+
+ private:
+  struct Stage {
+    alignas(64) std::int64_t buffer[kTileElements];
+    const void* source = nullptr;
+    Index rows = 0, columns = 0;
+  };
+
+  Tile staged(int operand, const Tile& tile, Index rows, Index columns, bool flatten) {
+    Stage& stage = stages_[operand];
+    const bool one_row = tile.row_stride == 0 && !flatten && operand != Loop::kOut;
+    const Tile buffer{stage.buffer, args_.arithmetic, one_row ? 0 : columns, 1};
+    // A broadcast operand is often the same from tile to tile.
+    const bool cached = stage.source == tile.data && stage.rows == rows && stage.columns == columns;
+    if (operand == Loop::kOut ? args_.write == Write::Add : !cached) {
+      copy_tile(buffer, tile, one_row ? 1 : rows, columns);
+      stage.source = tile.data;
+      stage.rows = rows;
+      stage.columns = columns;
+    }
+    return buffer;
+  }
+
+  const MapArgs& args_;
+  RowsFunction function_;
+  Stage stages_[Loop::kOperands];
+};
+
+}  // namespace
+
+void map(const MapArgs& args) {
+  const Tiling tiling(args.loop);
+  parallel_ranges(tiling.count(), cycles_for(tiling.elements_per_tile(), 8) + 50, [&](Range range) {
+    Evaluator evaluate(args);
+    tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
+      evaluate(tiles, rows, columns);
+    });
+  });
+}
+
+}  // namespace rushlight::cpu::RUSHLIGHT_ISA

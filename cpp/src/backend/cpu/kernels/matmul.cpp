@@ -1,0 +1,190 @@
+// out[batch, rows, columns] = left[batch, rows, depth] right[batch, depth, columns] + bias[columns]
+//
+// How rows and columns are shared out has no effect on any sum, so it may follow the thread count.
+#include "backend/cpu/kernels/product.h"
+#include "backend/cpu/kernels/tiles.h"
+
+namespace rushlight::cpu::RUSHLIGHT_ISA {
+namespace {
+
+const float* matrix_of(const Matrices& matrices, Index item) {
+  return data(matrices.buffer) + item * matrices.batch_stride;
+}
+
+// By inner products: for a thin result whose operands both run along the depth, as in a linear
+// layer on a small batch. Nothing is packed, but each sum must be added up across its lanes.
+
+constexpr int kInnerRows = kRegisters == 32 ? 6 : 3;
+constexpr int kInnerColumns = 4;
+
+double inner_product_cycles(const MatmulArgs& args) {
+  return static_cast<double>(args.rows * round_up(args.columns, kInnerColumns)) *
+         (0.55 * static_cast<double>(ceil_div(args.depth, kLanes)) + 3);
+}
+
+template <int Rows>
+void inner_tile(const MatmulArgs& args, Index item, Range rows, Index column) {
+  if constexpr (Rows > 1) {
+    if (rows.size() < Rows) return inner_tile<Rows - 1>(args, item, rows, column);
+  }
+  const Index columns = min(kInnerColumns, args.columns - column);
+  const Index left_stride = args.left.row_stride;
+  const float* left = matrix_of(args.left, item) + rows.first * left_stride;
+  const float* right[kInnerColumns];
+  for (Index n = 0; n < kInnerColumns; ++n) {
+    right[n] =
+        matrix_of(args.right, item) + (column + min(n, columns - 1)) * args.right.column_stride;
+  }
+
+  Vec sums[Rows][kInnerColumns] = {};
+  for_each_vector(args.depth, [&](Index k, auto lanes) __attribute__((always_inline)) {
+    Vec values[Rows];
+#pragma GCC unroll 8
+    for (int m = 0; m < Rows; ++m) values[m] = lanes.load(left + m * left_stride + k);
+#pragma GCC unroll 4
+    for (int n = 0; n < kInnerColumns; ++n) {
+      const Vec factor = lanes.load(right[n] + k);
+#pragma GCC unroll 8
+      for (int m = 0; m < Rows; ++m) sums[m][n] = multiply_add(values[m], factor, sums[m][n]);
+    }
+  });
+
+  float totals[Rows][kInnerColumns];
+#pragma GCC unroll 8
+  for (int m = 0; m < Rows; ++m) {
+#pragma GCC unroll 4
+    for (int n = 0; n < kInnerColumns; ++n) totals[m][n] = sum_of(sums[m][n]);
+  }
+  const float* bias = data(args.bias);
+  for (int m = 0; m < Rows; ++m) {
+    float* out = data(args.out) + (item * args.rows + rows.first + m) * args.columns + column;
+    for (Index n = 0; n < columns; ++n) {
+      const float total = bias != nullptr ? totals[m][n] + bias[column + n] : totals[m][n];
+      out[n] = args.write == Write::Add ? out[n] + total : total;
+    }
+  }
+}
+
+void by_inner_products(const MatmulArgs& args) {
+  constexpr Index kBlockRows = Index{8} * kInnerRows;
+  const Index blocks = ceil_div(args.rows, kBlockRows);
+  const Index strips = ceil_div(args.columns, kInnerColumns);
+  const double cycles = inner_product_cycles(args) / static_cast<double>(blocks * strips);
+  parallel_ranges(args.batch * blocks * strips, cycles, [&](Range range) {
+    for (Index task = range.first; task < range.last; ++task) {
+      const Index first = task / strips % blocks * kBlockRows;
+      const Index last = min(args.rows, first + kBlockRows);
+      for (Index row = first; row < last; row += kInnerRows) {
+        inner_tile<kInnerRows>(args, task / strips / blocks, {row, min(last, row + kInnerRows)},
+                               task % strips * kInnerColumns);
+      }
+    }
+  });
+}
+
+// By outer products: the general case.
+
+constexpr Index kDepthBlock = 512;
+constexpr Index kCachedFloats = 8192;  // what the first-level cache holds
+
+bool should_pack_right(const MatmulArgs& args, Index rows, Index columns) {
+  const Matrices& right = args.right;
+  if (right.column_stride != 1 || columns % kLanes != 0) return true;
+  // Rows that lie far apart crowd a few cache sets, which matters if they are read many times.
+  return rows > 48 && right.row_stride > 2 * kPanelColumns && args.depth > 64;
+}
+
+void multiply_block(const MatmulArgs& args, Index item, Range rows, Index column, Index columns) {
+  const Index width = round_up(columns, kLanes);
+  const Index steps = ceil_div(args.depth, kDepthBlock);
+  Scratch scratch;
+  float* packed = nullptr;
+  if (should_pack_right(args, rows.size(), columns)) {
+    const Index size = ceil_div(args.depth, steps) * width;
+    packed = scratch.take<float>(size);
+    if (columns < width) fill(packed, size, 0);
+  }
+  float bias[kPanelColumns] = {};
+  if (args.bias.handle != nullptr) copy_run(bias, data(args.bias) + column, columns);
+
+  for (Index step = 0; step < steps; ++step) {
+    const Range depth = part_of(args.depth, step, steps);
+    const float* right = matrix_of(args.right, item) + depth.first * args.right.row_stride +
+                         column * args.right.column_stride;
+    if (packed != nullptr) {
+      copy_tile(float_tile(packed, width, 1),
+                float_tile(right, args.right.row_stride, args.right.column_stride), depth.size(),
+                columns);
+    }
+    const Segment segment{depth.first * args.left.column_stride, 0};
+    multiply({
+        .rows = rows.size(),
+        .columns = columns,
+        .segments = &segment,
+        .segment_count = 1,
+        .depth = depth.size(),
+        .left = matrix_of(args.left, item) + rows.first * args.left.row_stride,
+        .left_rows = {nullptr, args.left.row_stride},
+        .left_step = args.left.column_stride,
+        .right = packed != nullptr ? packed : right,
+        .right_step = packed != nullptr ? width : args.right.row_stride,
+        .out = data(args.out) + (item * args.rows + rows.first) * args.columns + column,
+        .out_rows = {nullptr, args.columns},
+        .bias = step == 0 ? bias : nullptr,
+        .write = step == 0 ? args.write : Write::Add,
+    });
+  }
+}
+
+/// A row-major copy of the left operand.
+Matrices packed_left(const MatmulArgs& args, Scratch& scratch) {
+  const Index stride = round_up(args.depth, kLanes) | 16;  // an odd number of cache lines
+  const Matrices packed{
+      {scratch.take<float>(args.batch * args.rows * stride), 0}, args.rows * stride, stride, 1};
+  const auto strided = [](const Matrices& m) {
+    return Strided{m.buffer, DType::Float32, {m.batch_stride, m.row_stride, m.column_stride}};
+  };
+  CopyArgs transfer{};
+  transfer.loop = {3, {args.batch, args.rows, args.depth}, {strided(packed), strided(args.left)}};
+  copy(transfer);
+  return packed;
+}
+
+void by_outer_products(MatmulArgs args) {
+  const Panels panels(args.columns);
+  Scratch scratch;
+  if (panels.count > 2 && args.left.column_stride > 1 &&
+      args.depth * args.left.column_stride > 4 * kCachedFloats) {
+    args.left = packed_left(args, scratch);
+  }
+
+  // Each block of rows packs the right operand anew, so blocks are tall when there is packing.
+  const Index tallest = should_pack_right(args, args.rows, panels.width) ? 384 : 48;
+  const Index for_threads = ceil_div(available_threads(), args.batch * panels.count);
+  const Index blocks = max(ceil_div(args.rows, tallest), min(for_threads, ceil_div(args.rows, 12)));
+  const double cycles = product_cycles(ceil_div(args.rows, blocks), args.depth, panels.width) + 100;
+  parallel_ranges(args.batch * blocks * panels.count, cycles, [&](Range range) {
+    for (Index task = range.first; task < range.last; ++task) {
+      const Index panel = task % panels.count;
+      const Index block = task / panels.count;
+      multiply_block(args, block / blocks, part_of(args.rows, block % blocks, blocks),
+                     panel * panels.width, panels.columns_in(panel));
+    }
+  });
+}
+
+}  // namespace
+
+void matmul(const MatmulArgs& args) {
+  constexpr Index kLongestInnerProduct = 4096 * kLanes;  // one running sum stays accurate this far
+  const bool along_depth = args.left.column_stride == 1 && args.right.row_stride == 1;
+  const double packing = cycles_for(args.depth * round_up(args.columns, kLanes), 5);
+  if (along_depth && args.depth <= kLongestInnerProduct &&
+      inner_product_cycles(args) < product_cycles(args.rows, args.depth, args.columns) + packing) {
+    by_inner_products(args);
+  } else {
+    by_outer_products(args);
+  }
+}
+
+}  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -1,0 +1,326 @@
+// Batch and group norm on [slabs, rows, channels], each way in two passes: one sums per channel,
+// and one applies per-channel coefficients. A slab's rows are cut into parts by shape alone, and
+// the parts' sums are combined in order, in double precision.
+#include "backend/cpu/kernels/strips.h"
+
+namespace rushlight::cpu::RUSHLIGHT_ISA {
+namespace {
+
+/// Two sums per channel.
+struct Sums {
+  double* first;
+  double* second;
+};
+
+class Slab {
+ public:
+  Slab(const NormArgs& args, Index index, Scratch& scratch)
+      : args_(args),
+        scratch_(scratch),
+        strips_(args.channels),
+        index_(index),
+        groups_(ceil_div(args.channels, args.group_size)),
+        parts_(clamp(args.rows * args.channels / kPartElements, 1, ceil_div(args.rows, 32))),
+        x_(at(args.x)) {}
+
+  void forward() {
+    if (args_.measure) measure();
+    const Affine affine = this->affine();
+    float* y = at(args_.y);
+    with_slope([&](auto slope) {
+      for_each_part([&](Index /*part*/, Index start, Index rows) {
+        const float* x = x_ + start;
+        float* out = y + start;
+        strips_.for_each(rows, [=](Strip strip, auto lanes) {
+          const auto normalise = affine.at(strip, lanes);
+          for (Index i = strip.first; i < strip.last; i += strip.stride) {
+            const Vec z = normalise(lanes.load(x + i) - normalise.mean);
+            lanes.store(out + i, slope(z, z));
+          }
+        });
+      });
+    });
+  }
+
+  void backward(const NormGradientArgs& gradients) {
+    const Affine affine = this->affine();
+    const float* dy = at(args_.y);
+    with_slope([&](auto slope) {
+      const Sums sums = sum_parts([&](Index start, Index rows, float* first, float* second) {
+        const float* x = x_ + start;
+        const float* upstream = dy + start;
+        strips_.for_each(rows, [=](Strip strip, auto lanes) {
+          const auto normalise = affine.at(strip, lanes);
+          Vec sum = 0;
+          Vec moment = 0;
+          for (Index i = strip.first; i < strip.last; i += strip.stride) {
+            const Vec centred = lanes.load(x + i) - normalise.mean;
+            const Vec g = slope(normalise(centred), lanes.load(upstream + i));
+            sum += g;
+            moment = multiply_add(g, centred, moment);
+          }
+          put(lanes, first + strip.column, sum, Write::Add);
+          put(lanes, second + strip.column, moment, Write::Add);
+        });
+      });
+      const Correction correction = finish_sums(sums, gradients);
+      if (gradients.dx.handle == nullptr) return;
+
+      const Write write = gradients.write;
+      for_each_part([&](Index /*part*/, Index start, Index rows) {
+        const float* x = x_ + start;
+        const float* upstream = dy + start;
+        float* dx = at(gradients.dx) + start;
+        strips_.for_each(rows, [=](Strip strip, auto lanes) {
+          const auto normalise = affine.at(strip, lanes);
+          const Vec per_centred = lanes.load(correction.per_centred + strip.column);
+          const Vec constant = lanes.load(correction.constant + strip.column);
+          for (Index i = strip.first; i < strip.last; i += strip.stride) {
+            const Vec centred = lanes.load(x + i) - normalise.mean;
+            const Vec g = slope(normalise(centred), lanes.load(upstream + i));
+            put(lanes, dx + i,
+                multiply_add(g, normalise.gain, multiply_add(centred, per_centred, constant)),
+                write);
+          }
+        });
+      });
+    });
+  }
+
+ private:
+  static constexpr Index kPartElements = 8192;
+
+  /// z = (x - mean) * gain + shift, as wide rows. Centring first keeps large means exact.
+  struct Affine {
+    struct Lanes {
+      Vec operator()(Vec centred) const { return multiply_add(centred, gain, shift); }
+      Vec mean, gain, shift;
+    };
+    Lanes at(Strip strip, auto lanes) const {
+      return {lanes.load(mean + strip.column), lanes.load(gain + strip.column),
+              lanes.load(shift + strip.column)};
+    }
+    float *mean, *gain, *shift;
+  };
+
+  /// What the statistics' own dependence on x adds to its gradient, as wide rows.
+  struct Correction {
+    float *per_centred, *constant;
+  };
+
+  float* at(Buffer buffer) const { return data(buffer) + index_ * args_.rows * args_.channels; }
+  float* wide_row() { return scratch_.take<float>(strips_.width()); }
+  float& mean_of(Index group) const { return data(args_.mean)[index_ * groups_ + group]; }
+  float& variance_of(Index group) const { return data(args_.variance)[index_ * groups_ + group]; }
+  double scale_of(Index channel) const {
+    return args_.scale.handle != nullptr ? data(args_.scale)[channel] : 1;
+  }
+  double inverse_deviation_of(Index group) const {
+    return 1 / __builtin_sqrtf(variance_of(group) + args_.epsilon);
+  }
+  Range channels_of(Index group) const {
+    return {group * args_.group_size, min(args_.channels, (group + 1) * args_.group_size)};
+  }
+
+  /// Calls body(slope), where slope(z, v) scales v by the activation's slope at z.
+  template <class Body>
+  void with_slope(const Body& body) const {
+    if (args_.slope == 1) return body([](Vec /*z*/, Vec v) { return v; });
+    body([negative = args_.slope](Vec z, Vec v) { return pick(z > 0, v, v * negative); });
+  }
+
+  /// Calls body(part, first element, rows).
+  template <class Body>
+  void for_each_part(const Body& body) const {
+    parallel_for(parts_, cycles_for(args_.rows * args_.channels, 4),
+                 [&](Index part) __attribute__((flatten)) {
+                   const Range rows = part_of(args_.rows, part, parts_);
+                   body(part, rows.first * args_.channels, rows.size());
+                 });
+  }
+
+  /// Adds up a wide row's columns by channel.
+  void fold(const float* wide, double* totals) const {
+    for (Index start = 0; start < strips_.width(); start += args_.channels) {
+      for (Index c = 0; c < args_.channels; ++c) totals[c] += wide[start + c];
+    }
+  }
+
+  Sums zero_sums() {
+    auto* both = scratch_.take<double>(2 * args_.channels);
+    for (Index i = 0; i < 2 * args_.channels; ++i) both[i] = 0;
+    return {both, both + args_.channels};
+  }
+
+  /// Runs body(first element, rows, first, second), which adds to two wide rows, on every part.
+  /// Returns those rows, laid out [part, 2, stride].
+  template <class Body>
+  const float* run_parts(Index stride, const Body& body) {
+    auto* results = scratch_.take<float>(parts_ * 2 * stride);
+    for_each_part([&](Index part, Index start, Index rows) {
+      float* own = results + part * 2 * stride;
+      fill(own, 2 * stride, 0);
+      body(start, rows, own, own + stride);
+    });
+    return results;
+  }
+
+  template <class Body>
+  Sums sum_parts(const Body& body) {
+    const Index stride = round_up(strips_.width(), kLanes);
+    const float* results = run_parts(stride, body);
+    const Sums sums = zero_sums();
+    for (Index part = 0; part < parts_; ++part) {
+      fold(results + part * 2 * stride, sums.first);
+      fold(results + (part * 2 + 1) * stride, sums.second);
+    }
+    return sums;
+  }
+
+  /// Each channel's mean and variance, from its deviations from a guess at the mean. If the guess
+  /// is within a few standard deviations, one pass is as accurate as two.
+  Sums moments_about(float* guess) {
+    strips_.spread(guess);
+    const Sums sums = sum_parts([&](Index start, Index rows, float* first, float* second) {
+      const float* x = x_ + start;
+      strips_.for_each(rows, [=](Strip strip, auto lanes) {
+        const Vec origin = lanes.load(guess + strip.column);
+        Vec sum = 0;
+        Vec squares = 0;
+        for (Index i = strip.first; i < strip.last; i += strip.stride) {
+          const Vec deviation = lanes.load(x + i) - origin;
+          sum += deviation;
+          squares = multiply_add(deviation, deviation, squares);
+        }
+        put(lanes, first + strip.column, sum, Write::Add);
+        put(lanes, second + strip.column, squares, Write::Add);
+      });
+    });
+
+    const auto rows = static_cast<double>(args_.rows);
+    for (Index c = 0; c < args_.channels; ++c) {
+      const double excess = sums.first[c] / rows;
+      sums.first[c] = guess[c] + excess;
+      sums.second[c] = sums.second[c] / rows - excess * excess;
+    }
+    return sums;
+  }
+
+  void measure() {
+    float* guess = wide_row();
+    guess_means(guess);
+    Sums sums = moments_about(guess);
+    bool misled = false;  // by an outlier among the samples
+    for (Index c = 0; c < args_.channels; ++c) {
+      const auto mean = static_cast<float>(sums.first[c]);
+      misled |= (mean - guess[c]) * (mean - guess[c]) > 4 * sums.second[c];
+      guess[c] = mean;
+    }
+    if (misled) sums = moments_about(guess);
+    for (Index group = 0; group < groups_; ++group) {
+      const Range members = channels_of(group);
+      double mean = 0;
+      for (Index c = members.first; c < members.last; ++c) mean += sums.first[c];
+      mean /= static_cast<double>(members.size());
+      double variance = 0;
+      for (Index c = members.first; c < members.last; ++c) {
+        variance += sums.second[c] + (sums.first[c] - mean) * (sums.first[c] - mean);
+      }
+      mean_of(group) = static_cast<float>(mean);
+      variance_of(group) =
+          static_cast<float>(variance < 0 ? 0 : variance / static_cast<double>(members.size()));
+    }
+  }
+
+  /// The mean of a few rows from all over the slab. The odd step avoids meeting only image corners.
+  void guess_means(float* guess) const {
+    constexpr Index kSamples = 16;
+    const Index channels = args_.channels;
+    const Index step = (args_.rows / kSamples) | 1;
+    const Index samples = min(kSamples, ceil_div(args_.rows, step));
+    for_each_vector(channels, [&](Index c, auto lanes) {
+      const Vec origin = lanes.load(x_ + c);
+      Vec sum = 0;
+      for (Index i = 1; i < samples; ++i) sum += lanes.load(x_ + i * step * channels + c) - origin;
+      lanes.store(guess + c, origin + sum / static_cast<float>(samples));
+    });
+  }
+
+  Affine affine() {
+    const Affine affine{wide_row(), wide_row(), wide_row()};
+    const float* shift = data(args_.shift);
+    for (Index group = 0; group < groups_; ++group) {
+      const double inverse_deviation = inverse_deviation_of(group);
+      const Range members = channels_of(group);
+      for (Index c = members.first; c < members.last; ++c) {
+        affine.mean[c] = mean_of(group);
+        affine.gain[c] = static_cast<float>(scale_of(c) * inverse_deviation);
+        affine.shift[c] = shift != nullptr ? shift[c] : 0;
+      }
+    }
+    strips_.spread(affine.mean);
+    strips_.spread(affine.gain);
+    strips_.spread(affine.shift);
+    return affine;
+  }
+
+  /// From the sums of g and of g * (x - mean), writes the gradients of scale and shift.
+  Correction finish_sums(const Sums& sums, const NormGradientArgs& gradients) {
+    const Correction correction{wide_row(), wide_row()};
+    float* dscale = data(gradients.dscale) + index_ * args_.channels;
+    float* dshift = data(gradients.dshift) + index_ * args_.channels;
+    for (Index group = 0; group < groups_; ++group) {
+      const double inverse = inverse_deviation_of(group);
+      const Range members = channels_of(group);
+      double sum = 0;
+      double moment = 0;
+      for (Index c = members.first; c < members.last; ++c) {
+        dshift[c] = static_cast<float>(sums.first[c]);
+        dscale[c] = static_cast<float>(sums.second[c] * inverse);
+        sum += scale_of(c) * sums.first[c];
+        moment += scale_of(c) * sums.second[c];
+      }
+      const double factor = -inverse / static_cast<double>(args_.rows * members.size());
+      for (Index c = members.first; c < members.last; ++c) {
+        correction.per_centred[c] =
+            args_.measure ? static_cast<float>(factor * moment * inverse * inverse) : 0;
+        correction.constant[c] = args_.measure ? static_cast<float>(factor * sum) : 0;
+      }
+    }
+    strips_.spread(correction.per_centred);
+    strips_.spread(correction.constant);
+    return correction;
+  }
+
+  const NormArgs& args_;
+  Scratch& scratch_;
+  Strips strips_;
+  Index index_, groups_, parts_;
+  const float* x_;
+};
+
+/// Many slabs go to the threads whole, so both passes find them in cache. Few are split into parts.
+template <class Body>
+void for_each_slab(const NormArgs& args, const Body& body) {
+  const auto run = [&](Range range) {
+    for (Index index = range.first; index < range.last; ++index) {
+      Scratch scratch;
+      Slab slab(args, index, scratch);
+      body(slab);
+    }
+  };
+  if (args.slabs < 8) return run({0, args.slabs});
+  parallel_ranges(args.slabs, cycles_for(args.rows * args.channels, 8) + 500, run);
+}
+
+}  // namespace
+
+void norm(const NormArgs& args) {
+  for_each_slab(args, [](Slab& slab) { slab.forward(); });
+}
+
+void norm_gradient(const NormGradientArgs& args) {
+  for_each_slab(args.norm, [&](Slab& slab) { slab.backward(args); });
+}
+
+}  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -1,0 +1,66 @@
+// The micro-kernel behind matrix products and all three passes of convolution.
+#pragma once
+
+#include "backend/cpu/kernels/simd.h"
+
+namespace rushlight::cpu::RUSHLIGHT_ISA {
+
+inline constexpr Index kPanelVectors = kRegisters == 32 ? 4 : 2;
+inline constexpr Index kPanelColumns = kPanelVectors * kLanes;
+
+/// Where each row starts: at table[row] or, without a table, at row * stride.
+struct RowOffsets {
+  const Index* table;
+  Index stride;
+};
+
+/// Where one run of the sum starts in either operand.
+struct Segment {
+  Index left, right;
+};
+
+/// out[m, n] = bias[n] + the sum, over all segments s and k < depth, of
+///   left[left_rows[m] + s.left + k * left_step] * right[s.right + k * right_step + n].
+/// The left operand may thus be an image that is never unfolded. `right` and `bias` are read in
+/// whole vectors, so they must be padded to that; `out` need not be.
+struct Product {
+  Index rows;
+  Index columns;  ///< at most kPanelColumns
+  const Segment* segments;
+  Index segment_count, depth;
+  const float* left;
+  RowOffsets left_rows;
+  Index left_step;
+  const float* right;
+  Index right_step;
+  float* out;
+  RowOffsets out_rows;
+  const float* bias;  ///< optional
+  Write write;
+};
+
+void multiply(const Product& product);
+
+/// As multiply(), for at most one vector of columns, but column n reads `left` at n further on.
+/// Each channel then meets only itself, as in a depthwise convolution.
+void multiply_by_lane(const Product& product);
+
+/// Columns cut into equal panels of whole vectors, each narrow enough for one Product.
+struct Panels {
+  Panels() = default;
+  explicit Panels(Index total_columns, Index widest = kPanelColumns)
+      : columns(total_columns),
+        count(ceil_div(columns, widest)),
+        width(round_up(ceil_div(columns, count), kLanes)) {}
+
+  Index columns_in(Index panel) const { return min(width, columns - panel * width); }
+
+  Index columns, count, width;
+};
+
+/// Estimates the cycles of a product.
+inline double product_cycles(Index rows, Index depth, Index columns) {
+  return static_cast<double>(rows * ceil_div(columns, kLanes)) * static_cast<double>(depth + 4) / 2;
+}
+
+}  // namespace rushlight::cpu::RUSHLIGHT_ISA

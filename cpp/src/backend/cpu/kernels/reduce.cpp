@@ -1,0 +1,197 @@
+// Reductions of [outer, length, inner] along the middle. A long axis is cut into chunks whose
+// results are reduced again, which spreads the work and keeps sums as accurate as pairwise ones.
+#include "backend/cpu/kernels/strips.h"
+
+namespace rushlight::cpu::RUSHLIGHT_ISA {
+namespace {
+
+struct Sum {
+  static constexpr float kNeutral = 0;
+  static constexpr Index kNeutralInteger = 0;
+  static Vec of(Vec a, Vec b) { return a + b; }
+  static Index of(Index a, Index b) { return a + b; }
+  static float of(float a, float b) { return a + b; }
+  static float across(Vec a) { return sum_of(a); }
+};
+
+struct Max {
+  static constexpr float kNeutral = -kInfinity;
+  static constexpr Index kNeutralInteger = INT64_MIN;
+  static Vec of(Vec a, Vec b) { return pick(a > b || is_nan(a), a, b); }
+  static Index of(Index a, Index b) { return max(a, b); }
+  static float of(float a, float b) { return a > b || __builtin_isnan(a) ? a : b; }
+  static float across(Vec a) {
+    return of(sum_of(pick(is_nan(a), a, kNeutral)), packet::predux_max(a.lanes));
+  }
+};
+
+struct Min {
+  static constexpr float kNeutral = kInfinity;
+  static constexpr Index kNeutralInteger = INT64_MAX;
+  static Vec of(Vec a, Vec b) { return pick(a < b || is_nan(a), a, b); }
+  static Index of(Index a, Index b) { return min(a, b); }
+  static float of(float a, float b) { return a < b || __builtin_isnan(a) ? a : b; }
+  static float across(Vec a) { return -Max::across(-a); }
+};
+
+/// Folds the vectors at first, first + stride, ... below last. Four chains hide the latency of
+/// each.
+template <class Fold, class Lanes>
+[[gnu::always_inline]] inline Vec fold_vectors(const float* in, Strip strip, Lanes lanes) {
+  Vec chains[4] = {Fold::kNeutral, Fold::kNeutral, Fold::kNeutral, Fold::kNeutral};
+  Index at = strip.first;
+  for (; at + 3 * strip.stride < strip.last; at += 4 * strip.stride) {
+#pragma GCC unroll 4
+    for (Index i = 0; i < 4; ++i)
+      chains[i] = Fold::of(chains[i], lanes.load(in + at + i * strip.stride));
+  }
+  for (; at < strip.last; at += strip.stride) chains[0] = Fold::of(chains[0], lanes.load(in + at));
+  return Fold::of(Fold::of(chains[0], chains[1]), Fold::of(chains[2], chains[3]));
+}
+
+template <class Fold>
+float fold_run(const float* in, Index length) {
+  constexpr Index kBlock = 32 * kLanes;
+  const Index whole = length - length % kLanes;
+  Vec total = Partial(length - whole).load_or(in + whole, Fold::kNeutral);
+  for (Index first = 0; first < whole; first += kBlock) {
+    total = Fold::of(
+        total, fold_vectors<Fold>(in, {0, first, min(whole, first + kBlock), kLanes}, Whole{}));
+  }
+  return Fold::across(total);
+}
+
+template <class Fold>
+Index fold_run(const Index* in, Index length) {
+  Index total = Fold::kNeutralInteger;
+  for (Index i = 0; i < length; ++i) total = Fold::of(total, in[i]);
+  return total;
+}
+
+/// Folds `rows` rows that lie `stride` apart into out[0 .. columns).
+template <class Fold>
+void fold_rows(const float* in, Index rows, Index stride, Index columns, float* out) {
+  const auto fold_strip = [in](float* totals, Strip strip, auto lanes) {
+    float* total = totals + strip.column;
+    lanes.store(total, Fold::of(lanes.load(total), fold_vectors<Fold>(in, strip, lanes)));
+  };
+  const Strips strips(columns);
+  if (stride != columns || strips.width() == columns || rows < 4 * strips.rows_per_wide_row()) {
+    fill(out, columns, Fold::kNeutral);
+    for (Index first = 0; first < rows; first += 16) {
+      for_each_vector(columns, [&](Index i, auto lanes) {
+        fold_strip(out, {i, first * stride + i, min(rows, first + 16) * stride, stride}, lanes);
+      });
+    }
+    return;
+  }
+  Scratch scratch;
+  auto* wide = scratch.take<float>(strips.width());
+  fill(wide, strips.width(), Fold::kNeutral);
+  strips.for_each(rows, [&](Strip strip, auto lanes) { fold_strip(wide, strip, lanes); });
+  fold_rows<Fold>(wide, strips.rows_per_wide_row(), columns, columns, out);
+}
+
+template <class Fold>
+void fold_rows(const Index* in, Index rows, Index stride, Index columns, Index* out) {
+  for (Index i = 0; i < columns; ++i) out[i] = Fold::kNeutralInteger;
+  for (Index row = 0; row < rows; ++row) {
+    for (Index i = 0; i < columns; ++i) out[i] = Fold::of(out[i], in[row * stride + i]);
+  }
+}
+
+template <class Fold, class T>
+void fold(const T* in, Index outer, Index length, Index inner, T* out) {
+  constexpr Index kBandColumns = 1024;
+  const Index chunk = max(256, 256 * kLanes / inner);
+  const Index chunks = max(1, ceil_div(length, chunk));
+  const Index bands = ceil_div(inner, kBandColumns);
+  Scratch scratch;
+  T* results = chunks > 1 ? scratch.take<T>(outer * chunks * inner) : out;
+
+  const double cycles = cycles_for(min(length, chunk) * min(inner, kBandColumns), 3) + 20;
+  parallel_ranges(outer * chunks * bands, cycles, [&](Range range) {
+    Index band = range.first % bands;
+    Index part = range.first / bands % chunks;
+    Index item = range.first / bands / chunks;
+    for (Index task = range.first; task < range.last; ++task) {
+      const Index column = band * kBandColumns;
+      const Index rows = min(chunk, length - part * chunk);
+      const T* source = in + (item * length + part * chunk) * inner + column;
+      T* target = results + (item * chunks + part) * inner + column;
+      if (inner == 1) {
+        *target = fold_run<Fold>(source, rows);
+      } else {
+        fold_rows<Fold>(source, rows, inner, min(kBandColumns, inner - column), target);
+      }
+      if (++band < bands) continue;
+      band = 0;
+      if (++part < chunks) continue;
+      part = 0;
+      ++item;
+    }
+  });
+  if (chunks > 1) fold<Fold>(results, outer, chunks, inner, out);
+}
+
+Index find(const Index* in, Index value) {
+  Index i = 0;
+  while (in[i] != value) ++i;
+  return i;
+}
+
+Index find(const float* in, Index length, float value) {
+  Index start = 0;
+  for (; start + kLanes < length; start += kLanes) {
+    const Vec lanes = Whole::load(in + start);
+    if (packet::predux_any(Packet((lanes == value || is_nan(lanes)).lanes))) break;
+  }
+  while (start + 1 < length && in[start] != value && !__builtin_isnan(in[start])) ++start;
+  return start;
+}
+
+template <class Fold, class T>
+void locate(const T* in, Index rows, Index length, Index* out) {
+  parallel_ranges(rows, cycles_for(length, 6) + 30, [&](Range range) {
+    for (Index row = range.first; row < range.last; ++row) {
+      const T* values = in + row * length;
+      if constexpr (std::is_same_v<T, float>) {
+        out[row] = find(values, length, fold_run<Fold>(values, length));
+      } else {
+        out[row] = find(values, fold_run<Fold>(values, length));
+      }
+    }
+  });
+}
+
+template <class T>
+void reduce_as(const ReduceArgs& args) {
+  const T* in = data<T>(args.in);
+  switch (args.reduction) {
+    case Reduction::Sum:
+      return fold<Sum>(in, args.outer, args.length, args.inner, data<T>(args.out));
+    case Reduction::Max:
+      return fold<Max>(in, args.outer, args.length, args.inner, data<T>(args.out));
+    case Reduction::Min:
+      return fold<Min>(in, args.outer, args.length, args.inner, data<T>(args.out));
+    case Reduction::ArgMax: return locate<Max>(in, args.outer, args.length, data<Index>(args.out));
+    case Reduction::ArgMin: return locate<Min>(in, args.outer, args.length, data<Index>(args.out));
+  }
+}
+
+}  // namespace
+
+void reduce(const ReduceArgs& args) {
+  if (args.dtype == DType::Int64) return reduce_as<Index>(args);
+  reduce_as<float>(args);
+  if (args.divisor == 1) return;
+  float* out = data(args.out);
+  parallel_ranges(args.outer * args.inner, cycles_for(1, 6), [&](Range range) {
+    float* first = out + range.first;
+    for_each_vector(range.size(), [&](Index i, auto lanes) {
+      lanes.store(first + i, lanes.load(first + i) / args.divisor);
+    });
+  });
+}
+
+}  // namespace rushlight::cpu::RUSHLIGHT_ISA

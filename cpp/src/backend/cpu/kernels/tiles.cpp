@@ -1,0 +1,151 @@
+#include "backend/cpu/kernels/tiles.h"
+
+#include "backend/cpu/kernels/simd.h"
+
+namespace rushlight::cpu::RUSHLIGHT_ISA {
+namespace {
+
+/// Any nonzero byte is true, as in arrays that NumPy hands over.
+struct Flag {
+  std::uint8_t byte;
+};
+
+template <class To, class From>
+To convert(From value) {
+  if constexpr (std::is_same_v<From, Flag>) {
+    return convert<To>(value.byte != 0 ? 1 : 0);
+  } else if constexpr (std::is_same_v<To, Flag>) {
+    return {value != 0};
+  } else if constexpr (std::is_same_v<To, std::uint8_t> && std::is_floating_point_v<From>) {
+    return static_cast<To>(static_cast<std::int32_t>(value));  // wraps around, as NumPy's does
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class To, class From>
+void convert_tile(const Tile& to, const Tile& from, Index rows, Index columns) {
+  const Index to_step = to.column_stride;
+  const Index from_step = from.column_stride;
+  for (Index row = 0; row < rows; ++row) {
+    To* __restrict target = static_cast<To*>(to.data) + row * to.row_stride;
+    const From* __restrict source = static_cast<const From*>(from.data) + row * from.row_stride;
+    if (to_step == 1 && from_step == 1) {
+      for (Index i = 0; i < columns; ++i) target[i] = convert<To>(source[i]);
+    } else if (to_step == 1 && from_step == 0) {
+      for (Index i = 0; i < columns; ++i) target[i] = convert<To>(*source);
+    } else {
+      for (Index i = 0; i < columns; ++i) target[i * to_step] = convert<To>(source[i * from_step]);
+    }
+  }
+}
+
+template <class Body>
+void with_element_type(DType dtype, const Body& body) {
+  switch (dtype) {
+    case DType::Bool: return body(Flag{});
+    case DType::UInt8: return body(std::uint8_t{});
+    case DType::Int32: return body(std::int32_t{});
+    case DType::Int64: return body(std::int64_t{});
+    case DType::Float32: return body(float{});
+    case DType::Float64: return body(double{});
+  }
+}
+
+/// to[row * to_stride + column] = from[column * from_stride + row], for up to kLanes of each.
+template <class RowLanes, class ColumnLanes>
+void transpose_block(float* to, Index to_stride, const float* from, Index from_stride, Index rows,
+                     Index columns, RowLanes row_lanes, ColumnLanes column_lanes) {
+  packet::PacketBlock<Packet, kLanes> block;
+#pragma GCC unroll 16
+  for (Index i = 0; i < kLanes; ++i) {
+    block.packet[i] = row_lanes.load(from + min(i, columns - 1) * from_stride).lanes;
+  }
+  packet::ptranspose(block);
+#pragma GCC unroll 16
+  for (Index i = 0; i < kLanes; ++i) {
+    if (i < rows) column_lanes.store(to + i * to_stride, block.packet[i]);
+  }
+}
+
+[[gnu::flatten]] void transpose(float* to, Index to_stride, const float* from, Index from_stride,
+                                Index rows, Index columns) {
+  for_each_vector(columns, [=](Index column, auto column_lanes) {
+    for_each_vector(rows, [=](Index row, auto row_lanes) {
+      constexpr bool kAllRows = std::is_same_v<decltype(row_lanes), Whole>;
+      constexpr bool kAllColumns = std::is_same_v<decltype(column_lanes), Whole>;
+      transpose_block(to + row * to_stride + column, to_stride, from + column * from_stride + row,
+                      from_stride, kAllRows ? kLanes : rows - row,
+                      kAllColumns ? kLanes : columns - column, row_lanes, column_lanes);
+    });
+  });
+}
+
+/// Returns false if the strides leave no use for vectors.
+bool copy_floats(const Tile& to, const Tile& from, Index rows, Index columns) {
+  auto* target = static_cast<float*>(to.data);
+  const auto* source = static_cast<const float*>(from.data);
+  const Index to_stride = to.row_stride;
+  const Index from_stride = from.row_stride;
+  if (to.column_stride != 1) return false;
+  if (from.column_stride == 1) {
+    for (Index row = 0; row < rows; ++row) {
+      copy_run(target + row * to_stride, source + row * from_stride, columns);
+    }
+  } else if (from.column_stride == 0) {
+    for (Index row = 0; row < rows; ++row) {
+      fill(target + row * to_stride, columns, source[row * from_stride]);
+    }
+  } else if (from_stride == 1 && min(rows, kLanes) * min(columns, kLanes) > 2 * kLanes) {
+    transpose(target, to_stride, source, from.column_stride, rows, columns);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void copy_tile(const Tile& to, const Tile& from, Index rows, Index columns) {
+  const bool floats = to.dtype == DType::Float32 && from.dtype == DType::Float32;
+  if (floats && copy_floats(to, from, rows, columns)) return;
+  with_element_type(to.dtype, [&]<class To>(To) {
+    with_element_type(from.dtype,
+                      [&]<class From>(From) { convert_tile<To, From>(to, from, rows, columns); });
+  });
+}
+
+Tiling::Tiling(const Loop& loop) : loop_(simplify(loop)) {
+  constexpr Index kTransposedColumns = 64;
+  const Index rows = loop_.shape[loop_.rank - 2];
+  const Index columns = loop_.shape[loop_.rank - 1];
+  tile_columns_ = min(columns, kTileElements);
+  for (int i = 0; i < Loop::kOperands; ++i) {
+    const Strided& operand = loop_.operands[i];
+    element_sizes_[i] = size_of(operand.dtype);
+    if (operand.strides[loop_.rank - 2] == 1 && operand.strides[loop_.rank - 1] > 1) {
+      tile_columns_ = min(columns, max(kTransposedColumns, kTileElements / rows / kLanes * kLanes));
+    }
+  }
+  tile_rows_ = min(rows, kTileElements / tile_columns_);
+  if (tile_rows_ < rows && tile_rows_ > kLanes) tile_rows_ -= tile_rows_ % kLanes;
+  count_ = 1;
+  for (int axis = 0; axis < loop_.rank; ++axis) count_ *= ceil_div(loop_.shape[axis], step(axis));
+}
+
+void copy(const CopyArgs& args) {
+  double real = args.real;
+  Index integer = args.integer;
+  void* constant = args.constant_dtype == DType::Float64 ? static_cast<void*>(&real) : &integer;
+  const Tile everywhere{constant, args.constant_dtype, 0, 0};
+
+  const Tiling tiling(args.loop);
+  parallel_ranges(tiling.count(), cycles_for(tiling.elements_per_tile(), 4) + 30, [&](Range range) {
+    tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
+      const Tile& from = tiles[Loop::kX];
+      copy_tile(tiles[Loop::kOut], from.data != nullptr ? from : everywhere, rows, columns);
+    });
+  });
+}
+
+}  // namespace rushlight::cpu::RUSHLIGHT_ISA

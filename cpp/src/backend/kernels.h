@@ -1,0 +1,230 @@
+// The whole of what a backend computes. Kernels see buffers and plain structs, never a tensor, and
+// trust their arguments: the ops have checked them.
+#pragma once
+
+#include <cstdint>
+
+#include "backend/formulas.h"
+#include "rushlight/types.h"
+
+namespace rushlight {
+
+/// A place in a backend's memory. Optional operands have a null handle.
+struct Buffer {
+  void* handle;
+  Index offset;  ///< in elements
+};
+
+// Element by element
+
+struct Strided {
+  Buffer buffer;
+  DType dtype;
+  Index strides[kMaxRank];
+};
+
+/// A result and up to three inputs, all of one shape and any dtypes. An input either is the result
+/// or does not overlap it.
+struct Loop {
+  static constexpr int kOut = 0, kX = 1, kY = 2, kG = 3, kOperands = 4;
+  int rank;
+  Index shape[kMaxRank];
+  Strided operands[kOperands];
+};
+
+struct MapArgs {
+  Loop loop;
+  Formula formula;
+  Term term;
+  DType arithmetic;  ///< Float32, Int64 or UInt8
+  float p, q;
+  Write write;
+};
+
+/// Copies x to the result, converting its dtype. Without an x, fills the result with the constant.
+struct CopyArgs {
+  Loop loop;
+  DType constant_dtype;  ///< Float64 or Int64: which of the next two counts
+  double real;
+  Index integer;
+};
+
+// Reductions
+
+enum class Reduction : std::uint8_t { Sum, Max, Min, ArgMax, ArgMin };
+
+/// Dense [outer, length, inner] to [outer, inner], of Float32 or Int64. The two Arg forms take
+/// inner = 1 and give Int64; the first extreme wins. NaN beats every number.
+struct ReduceArgs {
+  Reduction reduction;
+  DType dtype;
+  Index outer, length, inner;
+  float divisor;  ///< of a Float32 sum
+  Buffer in, out;
+};
+
+// Products
+
+struct Matrices {
+  Buffer buffer;
+  Index batch_stride, row_stride, column_stride;
+};
+
+/// Dense out[batch, rows, columns] = left[batch, rows, depth] right[batch, depth, columns] + bias.
+struct MatmulArgs {
+  Index batch, rows, depth, columns;
+  Matrices left, right;
+  Buffer bias;  ///< [columns], optional
+  Buffer out;
+  Write write;
+};
+
+/// Output i reads the inputs i * stride - padding + tap * dilation, for taps below `kernel`.
+struct Sweep {
+  Index in, out, kernel, stride, padding, dilation;
+};
+
+/// Images are dense [batch, height, width, channels]. The weight is dense
+/// [out_channels, in_channels / groups, kernel height, kernel width]. Each of the three kernels
+/// writes one of `in`, `weight` and `out`, and reads the other two.
+struct ConvArgs {
+  Index batch, in_channels, out_channels, groups;
+  Sweep y, x;
+  float padding_value;
+  Buffer in, weight, out;
+  Buffer bias;  ///< optional: added to the image that is written
+  Write write;
+};
+
+// Pooling
+
+/// Which inputs along one axis belong to an output.
+enum class WindowRule : std::uint8_t {
+  Sliding,   ///< as Sweep says, less the cells beyond the edges
+  Adaptive,  ///< equal shares of the axis, rounded outward
+  Nearest,   ///< the inputs j with floor(j * scale) = i: the transpose of upsampling
+};
+
+struct PoolAxis {
+  WindowRule rule;
+  Sweep sweep;
+  float scale;
+};
+
+enum class Pooling : std::uint8_t {
+  Max,
+  Sum,
+  Mean,        ///< divides by the number of real cells
+  PaddedMean,  ///< counts the padding too
+};
+
+/// Images are dense [batch, height, width, channels]. `pool` reads `in` and writes `out`; `unpool`
+/// is its transpose.
+struct PoolArgs {
+  Pooling pooling;
+  Index batch, channels;
+  PoolAxis y, x;
+  Buffer in, out;
+  Buffer winners;  ///< for Max: like `out`, the tap that won. Optional in `pool`
+  Write write;     ///< always Overwrite in a Max `pool`
+};
+
+// Normalisation
+
+/// x and y are dense [slabs, rows, channels]. In each slab, each run of `group_size` channels (the
+/// last may be shorter) has one mean and variance. A batch norm has one slab and groups of one.
+struct NormArgs {
+  Index slabs, rows, channels, group_size;
+  float epsilon;
+  bool measure;           ///< whether the statistics come from x, or are given
+  float slope;            ///< of a leaky ReLU that follows the norm; 1 for none
+  Buffer mean, variance;  ///< [slabs, groups]; the variance is the biased one
+  Buffer scale, shift;    ///< [channels], optional
+  Buffer x, y;
+};
+
+/// `norm.y` holds the gradient of y.
+struct NormGradientArgs {
+  NormArgs norm;
+  Buffer dx;              ///< optional, and may be `norm.y`
+  Buffer dscale, dshift;  ///< [slabs, channels], overwritten
+  Write write;            ///< of dx
+};
+
+// Classes
+
+/// Along the rows of dense [rows, length].
+struct SoftmaxArgs {
+  Index rows, length;
+  bool logarithm;
+  Buffer x, y;
+  Buffer dy;    ///< for the gradient, which reads y and dy, and writes x
+  Write write;  ///< of the gradient
+};
+
+/// losses[row] = -weight[label] * scores[row, label], or 0 where the label is the ignored one.
+/// Any other label outside the classes is an error.
+struct NllArgs {
+  const char* op;  ///< for that error
+  Index rows, classes, ignored_label;
+  Buffer scores;         ///< the gradient overwrites these, and reads `losses`
+  Buffer labels;         ///< Int64
+  Buffer class_weights;  ///< optional
+  Buffer losses;
+  Buffer row_weights;  ///< optional: weight[label], or 0
+};
+
+// Random numbers
+
+enum class Distribution : std::uint8_t { Uniform, Normal };
+
+/// Element i is a function of (seed, stream, i) alone: offset + scale * a standard draw.
+struct RandomArgs {
+  Distribution distribution;
+  std::uint64_t seed, stream;
+  float offset, scale;
+  Index count;
+  Buffer out;
+};
+
+// Optimizers
+
+enum class UpdateRule : std::uint8_t { Sgd, Adam };
+
+/// One parameter, with its gradient and its state in the same dense layout.
+struct UpdateSlot {
+  Index count;
+  Buffer parameter, gradient;
+  Buffer state[3];  ///< Sgd: velocity. Adam: both moments, and the second one's maximum. Optional
+  double step;      ///< counts from 1
+};
+
+struct UpdateArgs {
+  UpdateRule rule;
+  const UpdateSlot* slots;
+  Index slot_count;
+  double rate, weight_decay, momentum, dampening, smoothing, epsilon;
+  bool nesterov, decoupled_decay, maximize;
+};
+
+struct Kernels {
+  void (*map)(const MapArgs&);
+  void (*copy)(const CopyArgs&);
+  void (*reduce)(const ReduceArgs&);
+  void (*matmul)(const MatmulArgs&);
+  void (*conv)(const ConvArgs&);
+  void (*conv_transposed)(const ConvArgs&);
+  void (*conv_weight_gradient)(const ConvArgs&);
+  void (*pool)(const PoolArgs&);
+  void (*unpool)(const PoolArgs&);
+  void (*norm)(const NormArgs&);
+  void (*norm_gradient)(const NormGradientArgs&);
+  void (*softmax)(const SoftmaxArgs&);
+  void (*softmax_gradient)(const SoftmaxArgs&);
+  void (*nll)(const NllArgs&);
+  void (*nll_gradient)(const NllArgs&);
+  void (*random)(const RandomArgs&);
+  void (*update)(const UpdateArgs&);
+};
+
+}  // namespace rushlight

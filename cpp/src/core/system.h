@@ -1,0 +1,52 @@
+// All that depends on the operating system or the processor. The rest is standard C++.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <optional>
+#include <string>
+
+#include "rushlight/types.h"
+
+namespace rushlight::system {
+
+std::optional<std::string> environment(const char* name);
+
+/// The CPUs that this process may keep busy, given its affinity and its container's quota.
+int usable_cpus();
+
+/// The tightest CPU quota of the control groups described below `root`, rounded up.
+std::optional<int> cpu_quota(const std::filesystem::path& root);
+
+bool has_avx2();
+bool has_avx512();
+
+/// Tells the processor that this thread is spinning.
+void spin_pause();
+
+/// Treats subnormal floats as zero on this thread while it lives. They are up to 100 times slower.
+class FlushSubnormals {
+ public:
+  FlushSubnormals();
+  FlushSubnormals(const FlushSubnormals&) = delete;
+  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
+  ~FlushSubnormals();
+
+ private:
+  std::uint64_t saved_mode_;
+};
+
+/// Memory aligned to a cache line, or null. Large blocks go straight back to the system when freed.
+void* allocate(Index bytes);
+void release(void* block, Index bytes);
+
+/// Any of the three may be null.
+void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
+
+/// Replaces `path` with what `write` produces. After a failure or a crash the old file is intact.
+void write_atomically(const std::filesystem::path& path,
+                      const std::function<void(std::ostream&)>& write);
+
+}  // namespace rushlight::system

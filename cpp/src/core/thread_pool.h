@@ -1,0 +1,23 @@
+#pragma once
+
+#include "rushlight/types.h"
+
+namespace rushlight {
+
+struct Job {
+  void (*run)(const void* context, Index piece);
+  const void* context;
+  Index pieces;
+  /// A rough count of the processor cycles that all pieces take together.
+  double cycles;
+};
+
+/// Runs every piece once, with subnormals flushed, and rethrows what a piece throws. The calling
+/// thread does it all when the job is small, when it is a piece of another job, or when the workers
+/// are serving another thread.
+void run_job(const Job& job);
+
+/// For choosing how finely to cut work, where that cannot change a result.
+Index available_threads();
+
+}  // namespace rushlight

@@ -1,0 +1,198 @@
+#include "rushlight/nn/module.h"
+
+#include <map>
+#include <unordered_set>
+
+#include "autograd/node.h"
+#include "rushlight/autograd.h"
+#include "rushlight/ops.h"
+#include "rushlight/safetensors.h"
+
+namespace rushlight::nn {
+namespace {
+
+/// Lists the members below a module under their paths: its tensors first, then each child.
+class Walk {
+ public:
+  Walk(const Module& root, bool recurse) : recurse_(recurse) { visit(root, ""); }
+  std::vector<Member> members;
+
+ private:
+  void visit(const Module& module, const std::string& prefix) {
+    std::vector<Member> own = module.members();
+    std::ranges::stable_sort(own, {}, &Member::kind);
+    ancestors_.insert(&module);
+    for (Member& member : own) {
+      // A layer may keep a reference to the model that holds it.
+      if (ancestors_.contains(member.module.get())) continue;
+      member.name = prefix + member.name;
+      members.push_back(member);
+      if (member.kind == MemberKind::Child && recurse_) visit(*member.module, member.name + '.');
+    }
+    ancestors_.erase(&module);
+  }
+
+  bool recurse_;
+  std::unordered_set<const Module*> ancestors_;
+};
+
+template <class T>
+Named<T> distinct(const Module& root, bool recurse, T Member::* field, MemberKind first_kind,
+                  MemberKind last_kind) {
+  Named<T> result;
+  std::unordered_set<const void*> seen;
+  for (Member& member : Walk(root, recurse).members) {
+    const void* identity = member.module != nullptr ? static_cast<void*>(member.module.get())
+                                                    : member.tensor.impl().get();
+    if (member.kind >= first_kind && member.kind <= last_kind && seen.insert(identity).second) {
+      result.emplace_back(std::move(member.name), member.*field);
+    }
+  }
+  return result;
+}
+
+std::string quoted_list(const std::vector<std::string>& names) {
+  std::string list;
+  for (const std::string& name : names) list += text(list.empty() ? "'" : ", '", name, "'");
+  return list.empty() ? "none" : list;
+}
+
+}  // namespace
+
+Tensor Module::forward(const Tensor& /*input*/) {
+  fail(ErrorKind::Unsupported, "this module has no forward() that takes one tensor");
+}
+
+Tensor Module::operator()(const Tensor& input) {
+  const Running running(*this);
+  return forward(input);
+}
+
+std::vector<Member> Module::members() const {
+  std::vector<Member> result;
+  for (const Slot& slot : slots_) {
+    if (slot.tensor->defined()) result.push_back({slot.name, slot.kind, *slot.tensor, nullptr});
+  }
+  for (const auto& [name, child] : children_)
+    result.push_back({name, MemberKind::Child, {}, child});
+  return result;
+}
+
+Named<std::shared_ptr<Module>> Module::named_children() const {
+  return distinct(*this, false, &Member::module, MemberKind::Child, MemberKind::Child);
+}
+
+Named<std::shared_ptr<Module>> Module::named_descendants() const {
+  return distinct(*this, true, &Member::module, MemberKind::Child, MemberKind::Child);
+}
+
+Named<Tensor> Module::named_parameters(bool recurse) const {
+  return distinct(*this, recurse, &Member::tensor, MemberKind::Parameter, MemberKind::Parameter);
+}
+
+Named<Tensor> Module::named_buffers(bool recurse) const {
+  return distinct(*this, recurse, &Member::tensor, MemberKind::Buffer, MemberKind::TransientBuffer);
+}
+
+std::vector<Tensor> Module::parameters() const {
+  std::vector<Tensor> result;
+  for (auto& [name, parameter] : named_parameters()) result.push_back(std::move(parameter));
+  return result;
+}
+
+Named<Tensor> Module::state_dict() const {
+  Named<Tensor> state;
+  for (Member& member : Walk(*this, true).members) {
+    if (member.kind <= MemberKind::Buffer)
+      state.emplace_back(std::move(member.name), member.tensor.detach());
+  }
+  return state;
+}
+
+SkippedKeys Module::load_state_dict(const Named<Tensor>& state, bool strict) const {
+  std::map<std::string, Tensor> unused(state.begin(), state.end());
+  std::vector<std::pair<Tensor, Tensor>> copies;
+  SkippedKeys skipped;
+  for (const auto& [name, target] : state_dict()) {
+    const auto found = unused.extract(name);
+    if (found.empty()) {
+      skipped.missing_keys.push_back(name);
+      continue;
+    }
+    if (found.mapped().shape() != target.shape()) {
+      fail(ErrorKind::Shape, "load_state_dict: '", name, "' has shape ", found.mapped().shape(),
+           " but the model expects ", target.shape());
+    }
+    check_current("load_state_dict", found.mapped().array());
+    check_writable("load_state_dict", target.array());
+    copies.emplace_back(target, found.mapped());
+  }
+  for (const auto& [name, tensor] : unused) skipped.unexpected_keys.push_back(name);
+  if (strict && (!skipped.missing_keys.empty() || !unused.empty())) {
+    fail(ErrorKind::State, "load_state_dict: the keys differ from the model's. Missing: ",
+         quoted_list(skipped.missing_keys), ". Unexpected: ", quoted_list(skipped.unexpected_keys));
+  }
+  const NoGrad no_grad;
+  for (const auto& [target, source] : copies) copy_(target, source);
+  return skipped;
+}
+
+void Module::save(const std::filesystem::path& path) const {
+  write_safetensors(path, state_dict());
+}
+
+void Module::train(bool mode) {
+  // A layer may keep a reference to the model that holds it.
+  thread_local std::unordered_set<const Module*> ancestors;
+  if (!ancestors.insert(this).second) return;
+  const std::shared_ptr<const void> leave(this, [](const Module* self) { ancestors.erase(self); });
+  training = mode;
+  for (const auto& [name, child] : named_children()) {
+    if (!ancestors.contains(child.get())) child->train(mode);
+  }
+}
+
+void Module::zero_grad(bool set_to_none) const { clear_gradients(parameters(), set_to_none); }
+
+void Module::register_parameter(std::string name, Tensor& slot) {
+  slots_.push_back({std::move(name), MemberKind::Parameter, &slot});
+}
+
+void Module::register_buffer(std::string name, Tensor& slot) {
+  slots_.push_back({std::move(name), MemberKind::Buffer, &slot});
+}
+
+void Module::set_child(const std::string& name, std::shared_ptr<Module> module) {
+  if (module == nullptr || module.get() == this) {
+    fail(ErrorKind::DType, "the child '", name, "' must be another module");
+  }
+  const auto entry =
+      std::ranges::find(children_, name, [](const auto& child) { return child.first; });
+  if (entry != children_.end()) {
+    entry->second = std::move(module);
+  } else {
+    children_.emplace_back(name, std::move(module));
+  }
+}
+
+Running::Running(const Module& module) : module_(module) {}
+
+std::string Running::place() const {
+  const Running* outermost = this;
+  while (const auto* next = dynamic_cast<const Running*>(outermost->outer())) outermost = next;
+  if (outermost == this) return {};
+  for (const auto& [name, module] : outermost->module_.named_descendants()) {
+    if (module.get() == &module_) return "layer " + name;
+  }
+  return outer()->place();  // a layer that the model does not hold
+}
+
+void clear_gradients(Inputs tensors, bool set_to_none) {
+  const NoGrad no_grad;
+  for (const Tensor& tensor : tensors) {
+    if (set_to_none) tensor.set_grad({});
+    if (tensor.grad().defined()) copy_(tensor.grad(), 0);
+  }
+}
+
+}  // namespace rushlight::nn

@@ -1,0 +1,50 @@
+#include "ops/checks.h"
+
+namespace rushlight {
+
+void check_float(std::string_view op, std::string_view role, const Array& array) {
+  if (!array.defined())
+    fail(ErrorKind::DType, op, ": ", role, " must be a tensor, but none was given");
+  if (array.dtype() != DType::Float32) {
+    fail(ErrorKind::DType, op, ": ", role, " must be float32, but is ", array.dtype(), " (shape ",
+         array.shape(), "); convert it with .float()");
+  }
+}
+
+void check_optional_vector(std::string_view op, std::string_view role, const Array& array,
+                           Index size) {
+  if (!array.defined()) return;
+  check_float(op, role, array);
+  if (array.shape() != Dims{size}) {
+    fail(ErrorKind::Shape, op, ": ", role, " must have shape ", Dims{size}, ", but has shape ",
+         array.shape());
+  }
+}
+
+void check_arithmetic(std::string_view op, const Array& array) {
+  if (!array.defined()) fail(ErrorKind::DType, op, ": a tensor is required, but none was given");
+  if (array.dtype() == DType::Float64 || array.dtype() == DType::Int32) {
+    fail(ErrorKind::DType, op, ": a ", array.dtype(), " tensor (shape ", array.shape(),
+         ") can only be held and converted; call ",
+         is_floating(array.dtype()) ? ".float()" : ".long()", " first");
+  }
+}
+
+void check_broadcasts_to(std::string_view op, const Dims& shape, const Dims& target) {
+  if (broadcast_shapes(op, target, shape) != target) {
+    fail(ErrorKind::Shape, op, ": shape ", shape, " does not broadcast to shape ", target);
+  }
+}
+
+int kind_of(DType dtype) {
+  return static_cast<int>(dtype != DType::Bool) + static_cast<int>(is_floating(dtype));
+}
+
+DType promote(const Array& a, const Array& b) {
+  if (kind_of(a.dtype()) == kind_of(b.dtype()) && (a.rank() == 0) != (b.rank() == 0)) {
+    return a.rank() > 0 ? a.dtype() : b.dtype();
+  }
+  return std::max(a.dtype(), b.dtype());
+}
+
+}  // namespace rushlight

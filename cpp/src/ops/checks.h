@@ -1,0 +1,31 @@
+// Checks and dtype rules that several ops share.
+#pragma once
+
+#include <string_view>
+
+#include "rushlight/array.h"
+#include "rushlight/error.h"
+
+namespace rushlight {
+
+/// `role` names the operand, as in "the weight".
+void check_float(std::string_view op, std::string_view role, const Array& array);
+
+/// An undefined array passes. A defined one must be float32, with `size` elements along its one
+/// axis.
+void check_optional_vector(std::string_view op, std::string_view role, const Array& array,
+                           Index size);
+
+/// Fails for the dtypes that can only be held and converted.
+void check_arithmetic(std::string_view op, const Array& array);
+
+void check_broadcasts_to(std::string_view op, const Dims& shape, const Dims& target);
+
+/// PyTorch's rule: an array without dimensions counts only if it is of a higher kind (bool,
+/// integer, floating) than the other.
+DType promote(const Array& a, const Array& b);
+
+/// 0 for bool, 1 for integers, 2 for floating dtypes.
+int kind_of(DType dtype);
+
+}  // namespace rushlight

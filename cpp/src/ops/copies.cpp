@@ -1,0 +1,150 @@
+// Ops that move values without changing them.
+#include <array>
+
+#include "array/compute.h"
+#include "ops/checks.h"
+#include "rushlight/op.h"
+#include "rushlight/ops.h"
+
+namespace rushlight {
+namespace {
+
+class Convert final : public Op {
+ public:
+  Convert(DType dtype, bool row_major) : dtype_(dtype), row_major_(row_major) {}
+
+  std::string_view name() const override { return "convert"; }
+  Record attributes() const override {
+    return {{"dtype", name_of(dtype_)}, {"contiguous", row_major_}};
+  }
+
+  Array forward(ForwardCall& call) const override {
+    const Array& x = call.input(0);
+    Array result = row_major_ ? Array::empty(x.shape(), dtype_, x.device()) : empty_like(x, dtype_);
+    copy(result, x);
+    return result;
+  }
+
+  void backward(BackwardCall& call) const override { call.give(0, call.gradient()); }
+
+ private:
+  DType dtype_;
+  bool row_major_;
+};
+
+class Assign final : public Op {
+ public:
+  std::string_view name() const override { return "copy_"; }
+
+  Array forward(ForwardCall& call) const override {
+    const Array& target = call.input(0);
+    Array source = call.input(1);
+    if (!source.defined()) fail(ErrorKind::DType, "copy_: there is no source to copy");
+    while (source.rank() > target.rank() && source.size(0) == 1) source = source.squeezed(0);
+    check_broadcasts_to(name(), source.shape(), target.shape());
+    if (!source.is_same_window(target))
+      copy(target, source.may_overlap(target) ? copy_of(source) : source);
+    return target;
+  }
+
+  void backward(BackwardCall& call) const override {
+    const Array& gradient = call.gradient();
+    if (call.wants(0)) call.give(0, constant(0.0, gradient.device()).expanded(gradient.shape()));
+    if (!call.wants(1)) return;
+    const Dims& shape = call.input_shape(1);
+    const Dims trimmed = shape.slice(std::max(shape.size() - gradient.rank(), 0), shape.size());
+    call.give(1, reshaped(summed_to(gradient, trimmed), shape));
+  }
+};
+
+class Cat final : public Op {
+ public:
+  Cat(int axis, std::vector<Index> lengths) : axis_(axis), lengths_(std::move(lengths)) {}
+
+  std::string_view name() const override { return "cat"; }
+  Record attributes() const override { return {{"dim", Index{axis_}}}; }
+
+  Array forward(ForwardCall& call) const override {
+    const Array* largest = &call.input(0);
+    Dims shape = largest->shape().with(axis_, 0);
+    DType dtype = DType::Bool;
+    for (const Array& part : call.inputs()) {
+      shape[axis_] += part.size(axis_);
+      dtype = std::max(dtype, part.dtype());
+      if (part.numel() > largest->numel()) largest = &part;
+    }
+    Array result = Array::empty(shape, largest->order(), dtype, largest->device());
+    for_each_part(result, [&](Index input, const Array& part) { copy(part, call.input(input)); });
+    return result;
+  }
+
+  void backward(BackwardCall& call) const override {
+    for_each_part(call.gradient(), [&](Index input, const Array& part) {
+      if (call.wants(input)) call.give(input, part);
+    });
+  }
+
+ private:
+  template <class Body>
+  void for_each_part(const Array& whole, const Body& body) const {
+    Index start = 0;
+    for (Index input = 0; input < std::ssize(lengths_); start += lengths_[input++]) {
+      body(input, whole.sliced(axis_, start, lengths_[input]));
+    }
+  }
+
+  int axis_;
+  std::vector<Index> lengths_;
+};
+
+}  // namespace
+
+Tensor clone(const Tensor& x) { return apply_op<Convert>({x}, x.dtype(), false); }
+
+Tensor contiguous(const Tensor& x) {
+  return x.array().is_contiguous() ? x : apply_op<Convert>({x}, x.dtype(), true);
+}
+
+Tensor to(const Tensor& x, DType dtype) {
+  return x.dtype() == dtype ? x : apply_op<Convert>({x}, dtype, false);
+}
+
+Tensor copy_(const Tensor& x, const Operand& source) {
+  return apply_op_in_place(std::make_shared<Assign>(), std::array{x, source.beside(x)});
+}
+
+Tensor cat(Inputs tensors, Index dim) {
+  if (tensors.empty()) fail(ErrorKind::Shape, "cat: there must be at least one tensor");
+  // As in PyTorch, a tensor of shape [0] joins anything: loops start from one to collect results.
+  std::vector<Tensor> parts(tensors.begin(), tensors.end());
+  if (std::ranges::any_of(parts, [](const Tensor& part) { return part.rank() > 1; })) {
+    std::erase_if(parts, [](const Tensor& part) { return part.shape() == Dims{0}; });
+  }
+  const Dims& first = parts[0].shape();
+  const int axis = resolve_axis("cat", dim, first.size());
+  std::vector<Index> lengths;
+  for (const Tensor& part : parts) {
+    if (part.rank() != first.size() || part.shape().with(axis, 0) != first.with(axis, 0)) {
+      fail(ErrorKind::Shape, "cat: shapes must be equal except in dim ", axis, ", but got ", first,
+           " and ", part.shape());
+    }
+    lengths.push_back(part.shape()[axis]);
+  }
+  return apply_op(std::make_shared<Cat>(axis, std::move(lengths)), parts);
+}
+
+Tensor stack(Inputs tensors, Index dim) {
+  if (tensors.empty()) fail(ErrorKind::Shape, "stack: there must be at least one tensor");
+  const int axis = resolve_axis("stack", dim, tensors[0].rank() + 1);
+  std::vector<Tensor> parts;
+  for (const Tensor& part : tensors) {
+    if (part.shape() != tensors[0].shape()) {
+      fail(ErrorKind::Shape, "stack: shapes must be equal, but got ", tensors[0].shape(), " and ",
+           part.shape());
+    }
+    parts.push_back(unsqueeze(part, axis));
+  }
+  return cat(parts, axis);
+}
+
+}  // namespace rushlight

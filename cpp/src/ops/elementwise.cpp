@@ -1,0 +1,223 @@
+// One op serves every formula in backend/formulas.h.
+#include "ops/elementwise.h"
+
+#include <array>
+#include <limits>
+
+#include "array/compute.h"
+#include "ops/checks.h"
+#include "rushlight/nn/functional.h"
+#include "rushlight/op.h"
+#include "rushlight/ops.h"
+
+namespace rushlight {
+namespace {
+
+/// Whether `variable` stands in the expression as a name of its own.
+constexpr bool mentions(std::string_view expression, char variable) {
+  const auto continues_name = [&](std::size_t at) {
+    const char c = at < expression.size() ? expression[at] : ' ';
+    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '_';
+  };
+  for (std::size_t at = 0; at < expression.size(); ++at) {
+    if (expression[at] == variable && !continues_name(at - 1) && !continues_name(at + 1))
+      return true;
+  }
+  return false;
+}
+
+struct Derivative {
+  constexpr Derivative(std::string_view expression)
+      : uses_x(mentions(expression, 'x')),
+        uses_y(mentions(expression, 'y')),
+        is_identity(expression == "g") {}
+  bool uses_x, uses_y, is_identity;
+};
+
+struct FormulaFacts {
+  std::string_view name;
+  int arity;
+  FormulaKind kind;
+  bool uses_p, uses_q;
+  std::array<Derivative, 2> derivatives;
+};
+
+#define RUSHLIGHT_DESCRIBE(name, arity, kind, value, dx, dy) \
+  FormulaFacts{#name,                                        \
+               arity,                                        \
+               FormulaKind::kind,                            \
+               mentions(#value, 'p'),                        \
+               mentions(#value, 'q'),                        \
+               {Derivative(#dx), Derivative(#dy)}},
+constexpr std::array kFacts{RUSHLIGHT_FORMULAS(RUSHLIGHT_DESCRIBE)};
+#undef RUSHLIGHT_DESCRIBE
+
+class Map final : public Op {
+ public:
+  explicit Map(const Elementwise& function)
+      : facts_(kFacts[static_cast<int>(function.formula)]),
+        expression_{function.formula, static_cast<float>(function.p),
+                    static_cast<float>(function.q)} {}
+
+  std::string_view name() const override { return facts_.name; }
+
+  Record attributes() const override {
+    Record record;
+    if (facts_.uses_p) record.set("p", expression_.p);
+    if (facts_.uses_q) record.set("q", expression_.q);
+    return record;
+  }
+
+  Array forward(ForwardCall& call) const override {
+    for (const Array& input : call.inputs()) check_arithmetic(name(), input);
+    const Array& x = call.input(0);
+    Array y = facts_.arity > 1 ? call.input(1) : Array();
+    const Dims shape = broadcast_shapes(name(), x.shape(), y.shape());
+    const DType common = facts_.kind == FormulaKind::Real ? DType::Float32
+                         : y.defined()                    ? promote(x, y)
+                                                          : x.dtype();
+    const DType dtype = facts_.kind == FormulaKind::Test ? DType::Bool : common;
+
+    if (call.in_place()) {
+      check_fits(x, shape, dtype);
+      if (y.defined() && y.may_overlap(x) && !y.is_same_window(x)) y = copy_of(y);
+    }
+    keep_variables(call, x, y);
+    const Array& model = x.shape() == shape || y.shape() != shape ? x : y;
+    Array result =
+        call.in_place() ? x : Array::empty(shape, model.expanded(shape).order(), dtype, x.device());
+    Expression expression = expression_;
+    expression.arithmetic = arithmetic_for(common, x, y);
+    evaluate(expression, {x, y}, result);
+    return result;
+  }
+
+  void backward(BackwardCall& call) const override {
+    const Array& gradient = call.gradient();
+    for (int input = 0; input < facts_.arity; ++input) {
+      if (!call.wants(input)) continue;
+      const Derivative& derivative = facts_.derivatives[input];
+      const Dims& shape = call.input_shape(input);
+      if (derivative.is_identity) {
+        call.give(input, summed_to(gradient, shape));
+        continue;
+      }
+      const Array x = derivative.uses_x ? call.kept(0) : Array();
+      const Array y = derivative.uses_y ? call.kept(1) : Array();
+      Expression expression = expression_;
+      expression.term = input == 0 ? Term::Dx : Term::Dy;
+      const auto kernel = [&](const Array& to, Write write) {
+        evaluate(expression, {x, y, gradient}, to, write);
+      };
+      if (shape != gradient.shape()) {
+        const Array unsummed = empty_like(gradient, DType::Float32);
+        kernel(unsummed, Write::Overwrite);
+        call.give(input, summed_to(unsummed, shape));
+      } else if (input + 1 == facts_.arity || !call.wants(input + 1)) {
+        call.write(input, call.input_order(input), kernel, gradient);  // its last use
+      } else {
+        call.write(input, call.input_order(input), kernel);
+      }
+    }
+  }
+
+ private:
+  /// Bytes compute as bytes only among themselves, so that no other operand wraps around.
+  static DType arithmetic_for(DType common, const Array& x, const Array& y) {
+    if (is_floating(common)) return DType::Float32;
+    const bool bytes = size_of(x.dtype()) == 1 && (!y.defined() || size_of(y.dtype()) == 1);
+    return bytes ? DType::UInt8 : DType::Int64;
+  }
+
+  void check_fits(const Array& target, const Dims& shape, DType dtype) const {
+    if (shape != target.shape()) {
+      fail(ErrorKind::Shape, name(), "_: the result has shape ", shape,
+           ", which cannot be written in place to shape ", target.shape());
+    }
+    if (kind_of(dtype) > kind_of(target.dtype())) {
+      fail(ErrorKind::DType, name(), "_: the result is ", dtype,
+           ", which cannot be written in place to ", target.dtype());
+    }
+  }
+
+  void keep_variables(ForwardCall& call, const Array& x, const Array& y) const {
+    bool needs_x = false;
+    bool needs_y = false;
+    for (int input = 0; input < facts_.arity; ++input) {
+      needs_x |= call.wants(input) && facts_.derivatives[input].uses_x;
+      needs_y |= call.wants(input) && facts_.derivatives[input].uses_y;
+    }
+    if (!needs_x && !needs_y) return;
+    call.keep({needs_x ? x : Array()});
+    if (needs_y && facts_.arity == 1) call.keep_result();
+    if (needs_y && facts_.arity > 1) call.keep({y});
+  }
+
+  const FormulaFacts& facts_;
+  Expression expression_;
+};
+
+Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high,
+             bool in_place) {
+  if (!low && !high) fail(ErrorKind::Value, "clamp: at least one of min and max must be given");
+  if (is_floating(x.dtype()) || (low && low->is_real()) || (high && high->is_real())) {
+    constexpr double kInfinity = std::numeric_limits<double>::infinity();
+    return map({Formula::clamp, low.value_or(-kInfinity).real(), high.value_or(kInfinity).real()},
+               {x}, in_place);
+  }
+  const Tensor raised = low ? map({Formula::maximum}, {x, Operand(*low).beside(x)}, in_place) : x;
+  return high ? map({Formula::minimum}, {raised, Operand(*high).beside(x)}, in_place) : raised;
+}
+
+}  // namespace
+
+Tensor map(const Elementwise& function, std::initializer_list<Tensor> inputs, bool in_place) {
+  auto op = std::make_shared<Map>(function);
+  return in_place ? apply_op_in_place(std::move(op), inputs) : apply_op(std::move(op), inputs);
+}
+
+Tensor Operand::beside(const Operand& other) const {
+  if (!number_) return tensor_;
+  return full({}, *number_, number_->dtype(), other.number_ ? Device() : other.tensor_.device());
+}
+
+#define RUSHLIGHT_DEFINE(name)                                       \
+  Tensor name(const Tensor& x) { return map({Formula::name}, {x}); } \
+  Tensor name##_(const Tensor& x) { return map({Formula::name}, {x}, true); }
+RUSHLIGHT_UNARY_FUNCTIONS(RUSHLIGHT_DEFINE)
+#undef RUSHLIGHT_DEFINE
+
+#define RUSHLIGHT_DEFINE(name)                               \
+  Tensor name(const Operand& x, const Operand& y) {          \
+    return map({Formula::name}, {x.beside(y), y.beside(x)}); \
+  }                                                          \
+  Tensor name##_(const Tensor& x, const Operand& y) {        \
+    return map({Formula::name}, {x, y.beside(x)}, true);     \
+  }
+RUSHLIGHT_BINARY_FUNCTIONS(RUSHLIGHT_DEFINE)
+#undef RUSHLIGHT_DEFINE
+
+Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high) {
+  return clamp(x, low, high, false);
+}
+
+Tensor clamp_(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high) {
+  return clamp(x, low, high, true);
+}
+
+Tensor lerp(const Tensor& x, const Tensor& y, double weight) {
+  return map({Formula::weighted_sum, 1 - weight, weight}, {x, y});
+}
+
+Tensor lerp_(const Tensor& x, const Tensor& y, double weight) {
+  return map({Formula::weighted_sum, 1 - weight, weight}, {x, y}, true);
+}
+
+Tensor nn::leaky_relu(const Tensor& input, double negative_slope, bool in_place) {
+  if (negative_slope >= 0) return map({Formula::leaky_relu, negative_slope}, {input}, in_place);
+  // The formula's derivative reads the sign of the result, which a negative slope would hide.
+  const Tensor result = relu(input) - negative_slope * relu(-input);
+  return in_place ? copy_(input, result) : result;
+}
+
+}  // namespace rushlight

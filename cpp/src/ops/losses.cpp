@@ -1,0 +1,199 @@
+#include <array>
+
+#include "array/compute.h"
+#include "ops/checks.h"
+#include "ops/elementwise.h"
+#include "rushlight/nn/functional.h"
+#include "rushlight/op.h"
+#include "rushlight/ops.h"
+
+namespace rushlight {
+namespace {
+
+using nn::ClassLossOptions;
+using nn::Reduce;
+
+Tensor reduce(const Tensor& losses, Reduce reduction) {
+  if (reduction == Reduce::None) return losses;
+  return reduction == Reduce::Mean ? mean(losses) : sum(losses);
+}
+
+/// The losses of input and target, element by element.
+Tensor compare(std::string_view op, const Elementwise& loss, const Tensor& input,
+               const Tensor& target) {
+  check_float(op, "the input", input.array());
+  check_float(op, "the target", target.array());
+  if (input.shape() != target.shape()) {
+    fail(ErrorKind::Shape, op, ": the input has shape ", input.shape(),
+         " but the target has shape ", target.shape(), "; they must be equal");
+  }
+  return map(loss, {input, target});
+}
+
+Tensor weighted(std::string_view op, const Tensor& losses, const Tensor& weight) {
+  if (!weight.defined()) return losses;
+  check_broadcasts_to(op, weight.shape(), losses.shape());
+  return losses * weight;
+}
+
+void check_probabilities(std::string_view op, std::string_view role, const Tensor& values) {
+  if (values.numel() == 0) return;
+  const double lowest = amin(values.detach()).item().real();
+  const double highest = amax(values.detach()).item().real();
+  if (!(lowest >= 0 && highest <= 1)) {
+    fail(ErrorKind::Shape, op, ": ", role, " must lie in [0, 1], but ranges from ", lowest, " to ",
+         highest);
+  }
+}
+
+int class_axis(std::string_view op, const Array& scores) {
+  check_float(op, "the input", scores);
+  if (scores.rank() == 0)
+    fail(ErrorKind::Shape, op, ": the input must be (C) or (N, C, ...), but has shape []");
+  return scores.rank() > 1 ? 1 : 0;
+}
+
+/// Inputs: log-probabilities, labels, class weights.
+class Nll final : public Op {
+ public:
+  /// `caller` is the function that errors name.
+  Nll(const char* caller, Index ignored_label, Reduce reduction)
+      : caller_(caller), ignored_label_(ignored_label), reduction_(reduction) {}
+
+  std::string_view name() const override { return "nll_loss"; }
+  Record attributes() const override {
+    return {{"ignore_index", ignored_label_}, {"reduction", nn::name_of(reduction_)}};
+  }
+
+  Array forward(ForwardCall& call) const override {
+    const int axis = class_axis(caller_, call.input(0));
+    check(call, axis);
+    const Array scores =
+        laid_out(call.input(0), with_innermost(Dims::ascending(call.input(0).rank()), axis));
+    const Array labels = contiguous(converted(call.input(1), DType::Int64));
+    const Array class_weights = contiguous(call.input(2));
+    const Array losses = floats_beside(scores, labels.shape());
+    const Array row_weights =
+        reduction_ == Reduce::Mean ? floats_beside(scores, labels.shape()) : Array();
+    NllArgs args = describe(scores, labels, class_weights, losses);
+    args.row_weights = buffer_of(row_weights);
+    kernels_of(scores).nll(args);
+
+    const Array total_weight = row_weights.defined() ? total_of(row_weights) : Array();
+    call.keep({labels, class_weights, total_weight});
+    Array result = reduction_ == Reduce::None ? losses : total_of(losses);
+    if (total_weight.defined()) evaluate({Formula::div}, {result, total_weight}, result);
+    return result;
+  }
+
+  void backward(BackwardCall& call) const override {
+    const Array& labels = call.kept(0);
+    const Array per_row = floats_beside(labels, labels.shape());
+    if (reduction_ == Reduce::Mean) {
+      evaluate({Formula::div}, {call.gradient(), call.kept(2)}, per_row);
+    } else {
+      copy(per_row, call.gradient());
+    }
+    const Dims& shape = call.input_shape(0);
+    Array scores = floats_beside(
+        labels, shape, with_innermost(Dims::ascending(shape.size()), shape.size() > 1 ? 1 : 0));
+    kernels_of(scores).nll_gradient(describe(scores, labels, call.kept(1), per_row));
+    call.give(0, std::move(scores));
+  }
+
+ private:
+  static Array total_of(const Array& values) {
+    return reshaped(reduced(values, Dims::ascending(values.rank()), Reduction::Sum), {});
+  }
+
+  void check(const ForwardCall& call, int axis) const {
+    const Dims& shape = call.input(0).shape();
+    const Array& labels = call.input(1);
+    if (labels.dtype() != DType::Int64 && labels.dtype() != DType::UInt8) {
+      fail(ErrorKind::DType, caller_, ": labels must be int64, but are ", labels.dtype(),
+           " (shape ", labels.shape(), "); convert them with .long()");
+    }
+    if (labels.shape() != shape.without(axis)) {
+      fail(ErrorKind::Shape, caller_, ": an input of shape ", shape, " needs labels of shape ",
+           shape.without(axis), ", but they have shape ", labels.shape());
+    }
+    check_optional_vector(caller_, "the class weights", call.input(2), shape[axis]);
+    if (call.wants(2))
+      fail(ErrorKind::Unsupported, caller_, ": the class weights cannot require grad");
+  }
+
+  NllArgs describe(const Array& scores, const Array& labels, const Array& class_weights,
+                   const Array& losses) const {
+    return {caller_,
+            labels.numel(),
+            scores.size(class_axis(caller_, scores)),
+            ignored_label_,
+            buffer_of(scores),
+            buffer_of(labels),
+            buffer_of(class_weights),
+            buffer_of(losses),
+            {}};
+  }
+
+  const char* caller_;
+  Index ignored_label_;
+  Reduce reduction_;
+};
+
+}  // namespace
+
+const char* nn::name_of(Reduce reduction) {
+  return std::array{"none", "mean", "sum"}[static_cast<int>(reduction)];
+}
+
+Tensor nn::mse_loss(const Tensor& input, const Tensor& target, Reduce reduction) {
+  return reduce(compare("mse_loss", {Formula::squared_error}, input, target), reduction);
+}
+
+Tensor nn::binary_cross_entropy(const Tensor& input, const Tensor& target, const Tensor& weight,
+                                Reduce reduction) {
+  constexpr std::string_view kOp = "binary_cross_entropy";
+  const Tensor losses = compare(kOp, {Formula::binary_cross_entropy}, input, target);
+  check_probabilities(kOp, "the input", input);
+  check_probabilities(kOp, "the target", target);
+  return reduce(weighted(kOp, losses, weight), reduction);
+}
+
+Tensor nn::nll_loss(const Tensor& input, const Tensor& target, const Tensor& weight,
+                    const ClassLossOptions& options) {
+  return apply_op<Nll>({input, target, weight}, "nll_loss", options.ignore_index,
+                       options.reduction);
+}
+
+Tensor nn::cross_entropy(const Tensor& input, const Tensor& target, const Tensor& weight,
+                         const ClassLossOptions& options) {
+  constexpr const char* kOp = "cross_entropy";
+  const double smoothing = options.label_smoothing;
+  if (!(smoothing >= 0 && smoothing <= 1)) {
+    fail(ErrorKind::Value, kOp, ": label_smoothing must lie in [0, 1], but got ", smoothing);
+  }
+  const int axis = class_axis(kOp, input.array());
+  const Index classes = input.size(axis);
+  const Tensor scores = log_softmax(input, axis);
+  const auto nll = [&](const Tensor& values, Reduce reduction) {
+    return apply_op<Nll>({values, target, weight}, kOp, options.ignore_index, reduction);
+  };
+  const bool probabilities = is_floating(target.dtype()) && target.shape() == input.shape();
+  if (!probabilities && smoothing == 0) return nll(scores, options.reduction);
+
+  if (weight.defined()) check_optional_vector(kOp, "the class weights", weight.array(), classes);
+  const Dims along_classes = Dims::filled(input.rank(), 1).with(axis, classes);
+  const Tensor surprises = weight.defined() ? scores * -reshape(weight, along_classes) : -scores;
+  const double share = smoothing / static_cast<double>(classes);
+  if (probabilities)
+    return reduce(sum(surprises * (target * (1 - smoothing) + share), {axis}), options.reduction);
+
+  const Tensor sharp = nll(scores, Reduce::None);
+  const Tensor losses =
+      sharp * (1 - smoothing) + sum(surprises, {axis}) * ne(target, options.ignore_index) * share;
+  if (options.reduction != Reduce::Mean) return reduce(losses, options.reduction);
+  // Scores of -1 make the loss count the labels' weights.
+  return sum(losses) / nll(expand(Operand(-1.0).beside(input), input.shape()), Reduce::Sum);
+}
+
+}  // namespace rushlight

@@ -1,0 +1,232 @@
+#include "array/compute.h"
+#include "array/storage.h"
+#include "autograd/node.h"
+#include "ops/checks.h"
+#include "rushlight/nn/functional.h"
+#include "rushlight/op.h"
+
+namespace rushlight {
+namespace {
+
+/// What batch and group norm share. Inputs: x, weight, bias.
+class Normalizing : public Op {
+ public:
+  void backward(BackwardCall& call) const override {
+    const Operands kept{call.kept(0), call.kept(1), call.kept(2), call.kept(3), call.kept(4)};
+    const Dims order = channels_last(kept.x.rank());
+    const Array& gradient = call.gradient(order);
+    const NormArgs args = describe(kept, gradient);
+    const Array dscale = floats_beside(gradient, {args.slabs, args.channels});
+    const Array dshift = floats_beside(gradient, {args.slabs, args.channels});
+    const auto kernel = [&](const Array& dx, Write write) {
+      if (gradient.numel() > 0) {
+        kernels_of(gradient).norm_gradient(
+            {args, buffer_of(dx), buffer_of(dscale), buffer_of(dshift), write});
+      } else {
+        fill(dscale, 0);
+        fill(dshift, 0);
+      }
+    };
+    if (call.wants(0)) {
+      call.write(0, order, kernel, gradient);
+    } else {
+      kernel({}, Write::Overwrite);
+    }
+    if (call.wants(1)) call.give(1, summed_to(dscale, {args.channels}));
+    if (call.wants(2)) call.give(2, summed_to(dshift, {args.channels}));
+  }
+
+ protected:
+  struct Operands {
+    Array x, scale, shift, mean, variance;
+  };
+
+  /// Fills in the sizes and constants.
+  virtual NormArgs sizes_for(const Dims& shape) const = 0;
+
+  Operands checked_operands(const ForwardCall& call) const {
+    const Array& x = call.input(0);
+    check_float(name(), "the input", x);
+    if (x.rank() < 2)
+      fail(ErrorKind::Shape, name(), ": the input must be (N, C, ...), but has shape ", x.shape());
+    for (const Array& vector : std::span(call.inputs()).subspan(1)) {
+      if (vector.defined() && vector.rank() == 1 && vector.size(0) != x.size(1)) {
+        fail(ErrorKind::Shape, name(), ": input has ", x.size(1), " channels (shape ", x.shape(),
+             ") but the layer expects ", vector.size(0));
+      }
+      check_optional_vector(name(), "each of the weight, bias and statistics", vector, x.size(1));
+    }
+    return {laid_out(x, channels_last(x.rank())),
+            contiguous(call.input(1)),
+            contiguous(call.input(2)),
+            {},
+            {}};
+  }
+
+  Array normalize(ForwardCall& call, const Operands& operands) const {
+    const auto& [x, scale, shift, mean, variance] = operands;
+    Array y = floats_beside(x, x.shape(), channels_last(x.rank()));
+    if (y.numel() > 0) kernels_of(x).norm(describe(operands, y));
+    call.keep({x, scale, shift, mean, variance});
+    return y;
+  }
+
+ private:
+  NormArgs describe(const Operands& operands, const Array& y) const {
+    NormArgs args = sizes_for(y.shape());
+    args.mean = buffer_of(operands.mean);
+    args.variance = buffer_of(operands.variance);
+    args.scale = buffer_of(operands.scale);
+    args.shift = buffer_of(operands.shift);
+    args.x = buffer_of(operands.x);
+    args.y = buffer_of(y);
+    return args;
+  }
+};
+
+/// Further inputs: the running mean and variance, which training updates in place.
+class BatchNorm final : public Normalizing {
+ public:
+  explicit BatchNorm(const nn::BatchNormOptions& options) : options_(options) {}
+
+  std::string_view name() const override { return "batch_norm"; }
+  Record attributes() const override {
+    return {{"training", options_.training},
+            {"momentum", options_.momentum},
+            {"eps", options_.eps},
+            {"unbiased", options_.unbiased},
+            {"slope", options_.slope}};
+  }
+
+  Array forward(ForwardCall& call) const override {
+    Operands operands = checked_operands(call);
+    const Array& running_mean = call.input(3);
+    const Array& running_variance = call.input(4);
+    if (running_mean.defined() != running_variance.defined() ||
+        (!options_.training && !running_mean.defined())) {
+      fail(ErrorKind::Value,
+           "batch_norm: running_mean and running_var go together, and evaluation needs them");
+    }
+    if (!options_.training) {
+      // Copies, if kept: a training step may update the originals before the backward pass.
+      operands.mean = call.recording() ? copy_of(running_mean) : contiguous(running_mean);
+      operands.variance =
+          call.recording() ? copy_of(running_variance) : contiguous(running_variance);
+      return normalize(call, operands);
+    }
+
+    const Dims& shape = operands.x.shape();
+    const Index count = sizes_for(shape).rows;
+    if (count == 1) {
+      fail(ErrorKind::Value,
+           "batch_norm: training needs more than one value per channel, but the input has shape ",
+           shape);
+    }
+    operands.mean = floats_beside(operands.x, {shape[1]});
+    operands.variance = floats_beside(operands.x, {shape[1]});
+    Array y = normalize(call, operands);
+    if (running_mean.defined() && count > 0) {
+      update(running_mean, operands.mean, 1);
+      update(running_variance, operands.variance,
+             options_.unbiased ? static_cast<double>(count) / static_cast<double>(count - 1) : 1);
+    }
+    return y;
+  }
+
+ private:
+  NormArgs sizes_for(const Dims& shape) const override {
+    return {1,
+            shape.without(1).product(),
+            shape[1],
+            1,
+            static_cast<float>(options_.eps),
+            options_.training,
+            static_cast<float>(options_.slope),
+            {},
+            {},
+            {},
+            {},
+            {},
+            {}};
+  }
+
+  void update(const Array& running, const Array& measured, double correction) const {
+    check_writable(name(), running);
+    evaluate({Formula::weighted_sum, static_cast<float>(1 - options_.momentum),
+              static_cast<float>(options_.momentum * correction)},
+             {running, measured}, running);
+    running.storage()->note_write();
+  }
+
+  nn::BatchNormOptions options_;
+};
+
+class GroupNorm final : public Normalizing {
+ public:
+  explicit GroupNorm(const nn::GroupNormOptions& options) : options_(options) {}
+
+  std::string_view name() const override { return "group_norm"; }
+  Record attributes() const override {
+    return {{"group_size", options_.group_size}, {"eps", options_.eps}, {"slope", options_.slope}};
+  }
+
+  Array forward(ForwardCall& call) const override {
+    if (options_.group_size < 1) {
+      fail(ErrorKind::Value, "group_norm: a group needs at least one channel, but got ",
+           options_.group_size);
+    }
+    Operands operands = checked_operands(call);
+    const Dims shape{operands.x.size(0), (operands.x.size(1) - 1) / options_.group_size + 1};
+    operands.mean = floats_beside(operands.x, shape);
+    operands.variance = floats_beside(operands.x, shape);
+    return normalize(call, operands);
+  }
+
+ private:
+  NormArgs sizes_for(const Dims& shape) const override {
+    return {shape[0],
+            shape.slice(2, shape.size()).product(),
+            shape[1],
+            std::min(options_.group_size, shape[1]),
+            static_cast<float>(options_.eps),
+            true,
+            static_cast<float>(options_.slope),
+            {},
+            {},
+            {},
+            {},
+            {},
+            {}};
+  }
+
+  nn::GroupNormOptions options_;
+};
+
+}  // namespace
+
+Tensor nn::batch_norm(const Tensor& input, const Tensor& running_mean, const Tensor& running_var,
+                      const Tensor& weight, const Tensor& bias, const BatchNormOptions& options) {
+  for (const Tensor& statistic : {running_mean, running_var}) {
+    if (statistic.defined() && statistic.requires_grad()) {
+      fail(ErrorKind::Unsupported, "batch_norm: the running statistics cannot require grad");
+    }
+  }
+  return apply_op<BatchNorm>({input, weight, bias, running_mean, running_var}, options);
+}
+
+Tensor nn::group_norm(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                      const GroupNormOptions& options) {
+  return apply_op<GroupNorm>({input, weight, bias}, options);
+}
+
+Tensor nn::group_norm(const Tensor& input, Index num_groups, const Tensor& weight,
+                      const Tensor& bias, double eps, double slope) {
+  if (input.rank() < 2 || num_groups < 1 || input.size(1) % num_groups != 0) {
+    fail(ErrorKind::Shape,
+         "group_norm: the input must be (N, C, ...) with C a multiple of num_groups (", num_groups,
+         "), but has shape ", input.shape());
+  }
+  return group_norm(input, weight, bias, {input.size(1) / num_groups, eps, slope});
+}
+
+}  // namespace rushlight

@@ -1,0 +1,230 @@
+// Pooling, and upsampling as the transpose of a pooled sum.
+#include <array>
+#include <cmath>
+
+#include "array/compute.h"
+#include "ops/checks.h"
+#include "ops/images.h"
+#include "rushlight/op.h"
+
+namespace rushlight {
+namespace {
+
+using nn::Pair;
+using nn::PoolOptions;
+using nn::Rounding;
+
+/// What the ops of this file share. Each says how its windows lie along the two axes.
+class Windowed : public Op {
+ public:
+  Windowed(std::string_view op_name, int spatial_axes, Pooling pooling, bool enlarges = false)
+      : name_(op_name), spatial_axes_(spatial_axes), pooling_(pooling), enlarges_(enlarges) {}
+
+  std::string_view name() const override { return name_; }
+
+  Array forward(ForwardCall& call) const override {
+    check_float(name_, "the input", call.input(0));
+    const ImageShape images(name_, call.input(0).shape(), spatial_axes_);
+    check(images);
+    PoolArgs args = describe(images);
+    const Array input = laid_out(call.input(0), images.order());
+    const auto size = enlarges_ ? &Sweep::in : &Sweep::out;
+    Array result = floats_beside(
+        input, images.resized(images.channels(), args.y.sweep.*size, args.x.sweep.*size),
+        images.order());
+    if (pooling_ == Pooling::Max && call.recording()) {
+      const Array winners = floats_beside(input, result.shape(), images.order());
+      args.winners = buffer_of(winners);
+      call.keep({winners});
+    }
+    run(args, input, result, enlarges_);
+    return result;
+  }
+
+  void backward(BackwardCall& call) const override {
+    const ImageShape images(name_, call.input_shape(0), spatial_axes_);
+    PoolArgs args = describe(images);
+    if (pooling_ == Pooling::Max) args.winners = buffer_of(call.kept(0));
+    const Array& gradient = call.gradient(images.order());
+    call.write(0, images.order(), [&](const Array& to, Write write) {
+      args.write = write;
+      run(args, gradient, to, !enlarges_);
+    });
+  }
+
+ protected:
+  virtual void check(const ImageShape& images) const = 0;
+  virtual PoolAxis windows(Index input_size, Index Pair::* axis) const = 0;
+
+ private:
+  PoolArgs describe(const ImageShape& images) const {
+    return {pooling_,
+            images.batch(),
+            images.channels(),
+            windows(images.height(), &Pair::y),
+            windows(images.width(), &Pair::x),
+            {},
+            {},
+            {},
+            Write::Overwrite};
+  }
+
+  static void run(PoolArgs args, const Array& from, const Array& to, bool transposed) {
+    if (args.batch == 0) return;
+    args.in = buffer_of(transposed ? to : from);
+    args.out = buffer_of(transposed ? from : to);
+    (transposed ? kernels_of(from).unpool : kernels_of(from).pool)(args);
+  }
+
+  std::string_view name_;
+  int spatial_axes_;
+  Pooling pooling_;
+  bool enlarges_;
+};
+
+class SlidingPool final : public Windowed {
+ public:
+  SlidingPool(std::string_view op_name, int spatial_axes, Pooling pooling,
+              const PoolOptions& options)
+      : Windowed(op_name, spatial_axes, pooling),
+        options_(options),
+        stride_(options.stride.value_or(options.kernel)) {}
+
+  Record attributes() const override {
+    constexpr std::array kRoundings{"floor", "ceil", "clipped"};
+    return {{"kernel", list_of(options_.kernel)},
+            {"stride", list_of(stride_)},
+            {"padding", list_of(options_.padding)},
+            {"dilation", list_of(options_.dilation)},
+            {"rounding", kRoundings[static_cast<int>(options_.rounding)]},
+            {"count_padding", options_.count_padding}};
+  }
+
+ private:
+  void check(const ImageShape& images) const override {
+    const Pair kernel = options_.kernel;
+    check_pair(name(), "kernel_size", kernel, 1);
+    check_pair(name(), "the kernel's area", kernel.y * kernel.x, 1);  // a float must count its taps
+    check_pair(name(), "stride", stride_, 1);
+    check_pair(name(), "padding", options_.padding, 0);
+    check_pair(name(), "dilation", options_.dilation, 1);
+    if (2 * options_.padding.y > kernel.y || 2 * options_.padding.x > kernel.x) {
+      fail(ErrorKind::Shape, name(), ": padding must be at most half the kernel, but got ",
+           options_.padding, " and ", kernel);
+    }
+    for (const PoolAxis& axis :
+         {windows(images.height(), &Pair::y), windows(images.width(), &Pair::x)}) {
+      // Dilated taps can straddle a tiny input without meeting it.
+      if (axis.sweep.out < 1 || (axis.sweep.padding > 0 && axis.sweep.in < axis.sweep.dilation)) {
+        fail(ErrorKind::Shape, name(), ": an input of shape ", images.shape(),
+             " is too small for kernel ", kernel, " with padding ", options_.padding,
+             " and dilation ", options_.dilation);
+      }
+    }
+  }
+
+  PoolAxis windows(Index in, Index Pair::* axis) const override {
+    Sweep sweep{in,
+                0,
+                options_.kernel.*axis,
+                stride_.*axis,
+                options_.padding.*axis,
+                options_.dilation.*axis};
+    const Index starting_inside = (in + sweep.padding - 1) / sweep.stride + 1;
+    Index travel = in + 2 * sweep.padding - (sweep.kernel - 1) * sweep.dilation - 1;
+    if (options_.rounding == Rounding::Ceil) travel += sweep.stride - 1;
+    const Index fitting = travel < 0 ? 0 : travel / sweep.stride + 1;
+    sweep.out = options_.rounding == Rounding::Clipped ? starting_inside
+                                                       : std::min(fitting, starting_inside);
+    return {WindowRule::Sliding, sweep, 0};
+  }
+
+  PoolOptions options_;
+  Pair stride_;
+};
+
+class AdaptivePool final : public Windowed {
+ public:
+  explicit AdaptivePool(Pair size)
+      : Windowed("adaptive_avg_pool2d", 2, Pooling::Mean), size_(size) {}
+  Record attributes() const override { return {{"size", list_of(size_)}}; }
+
+ private:
+  void check(const ImageShape& /*images*/) const override {
+    check_pair(name(), "output_size", size_, 1);
+  }
+
+  PoolAxis windows(Index in, Index Pair::* axis) const override {
+    return {WindowRule::Adaptive, {in, size_.*axis, 1, 1, 0, 1}, 0};
+  }
+
+  Pair size_;
+};
+
+class Upsample final : public Windowed {
+ public:
+  /// `steps` says how far each output moves along the input.
+  Upsample(int spatial_axes, Pair size, std::array<double, 2> steps)
+      : Windowed("interpolate", spatial_axes, Pooling::Sum, true), size_(size), steps_(steps) {}
+
+  Record attributes() const override {
+    return {{"size", list_of(size_)}, {"steps", std::vector(steps_.begin(), steps_.end())}};
+  }
+
+ private:
+  void check(const ImageShape& /*images*/) const override {
+    check_pair(name(), "the output size", size_, 1);
+  }
+
+  PoolAxis windows(Index in, Index Pair::* axis) const override {
+    return {WindowRule::Nearest,
+            {size_.*axis, in, 1, 1, 0, 1},
+            static_cast<float>(steps_[axis == &Pair::x ? 1 : 0])};
+  }
+
+  Pair size_;
+  std::array<double, 2> steps_;
+};
+
+}  // namespace
+
+Tensor nn::max_pool2d(const Tensor& input, const PoolOptions& options) {
+  return apply_op<SlidingPool>({input}, "max_pool2d", 2, Pooling::Max, options);
+}
+
+Tensor nn::avg_pool2d(const Tensor& input, const PoolOptions& options) {
+  return apply_op<SlidingPool>({input}, "avg_pool2d", 2,
+                               options.count_padding ? Pooling::PaddedMean : Pooling::Mean,
+                               options);
+}
+
+Tensor nn::adaptive_avg_pool2d(const Tensor& input, Pair size) {
+  return apply_op<AdaptivePool>({input}, size);
+}
+
+Tensor nn::interpolate(const Tensor& input, const std::vector<Index>& sizes,
+                       const std::vector<double>& factors) {
+  const int spatial_axes = input.rank() - 2;
+  if (spatial_axes != 1 && spatial_axes != 2) {
+    fail(ErrorKind::Shape,
+         "interpolate: the input must be (N, C, L) or (N, C, H, W), but has shape ", input.shape());
+  }
+  const Index given = std::ssize(sizes) + std::ssize(factors);
+  if (sizes.empty() == factors.empty() || (given != 1 && given != spatial_axes)) {
+    fail(ErrorKind::Value, "interpolate: give either size or scale_factor, with 1 or ",
+         spatial_axes, " values, but got ", Record{{"size", sizes}, {"scale_factor", factors}});
+  }
+  std::array<Index, 2> size{1, 1};
+  std::array<double, 2> steps{1, 1};
+  for (int axis = 2 - spatial_axes; axis < 2; ++axis) {
+    const auto in = static_cast<double>(input.size(axis - 2));
+    const Index which = given == 2 ? axis : 0;
+    size[axis] = sizes.empty()
+                     ? static_cast<Index>(std::fmin(std::fmax(in * factors[which], 0), 1e18))
+                     : sizes[which];
+    steps[axis] = sizes.empty() ? 1 / factors[which] : in / static_cast<double>(size[axis]);
+  }
+  return apply_op<Upsample>({input}, spatial_axes, Pair{size[0], size[1]}, steps);
+}
+
+}  // namespace rushlight

@@ -1,0 +1,182 @@
+#include "array/compute.h"
+#include "ops/checks.h"
+#include "ops/elementwise.h"
+#include "rushlight/op.h"
+#include "rushlight/ops.h"
+
+namespace rushlight {
+namespace {
+
+/// The axes that `dims` names, or all of them. A tensor without dimensions accepts dim 0.
+Dims axes_of(std::string_view op, const Tensor& x, const Dims& dims) {
+  Dims axes;
+  for (const Index dim : dims) {
+    const int axis = resolve_axis(op, dim, std::max(x.rank(), 1));
+    if (axes.contains(axis)) fail(ErrorKind::Shape, op, ": dim ", axis, " appears twice in ", dims);
+    axes.push_back(axis);
+  }
+  return dims.empty() || x.rank() == 0 ? Dims::ascending(x.rank()) : axes;
+}
+
+class Reducing : public Op {
+ public:
+  Reducing(std::string_view op_name, const Dims& axes, bool keepdim)
+      : name_(op_name), axes_(axes), keepdim_(keepdim) {}
+
+  std::string_view name() const override { return name_; }
+  Record attributes() const override { return {{"dims", list_of(axes_)}, {"keepdim", keepdim_}}; }
+
+ protected:
+  const Dims& axes() const { return axes_; }
+  Index count_in(const Dims& shape) const { return shape.pick(axes_).product(); }
+
+  /// The input in the dtype that the kernel takes.
+  Array operand(const Array& x) const {
+    check_arithmetic(name_, x);
+    return is_floating(x.dtype()) ? x : converted(x, DType::Int64);
+  }
+
+  void check_not_empty(const Array& x) const {
+    if (count_in(x.shape()) == 0) {
+      fail(ErrorKind::Shape, name_, ": there is nothing to choose from along dims ", axes_,
+           " of shape ", x.shape());
+    }
+  }
+
+  Array without_axes(Array result) const {
+    for (int axis = result.rank() - 1; axis >= 0 && !keepdim_; --axis) {
+      if (axes_.contains(axis)) result = result.squeezed(axis);
+    }
+    return result;
+  }
+
+  Array with_axes(const Array& result, Dims input_shape) const {
+    for (const Index axis : axes_) input_shape[axis] = 1;
+    return reshaped(result, input_shape);
+  }
+
+ private:
+  std::string_view name_;
+  Dims axes_;
+  bool keepdim_;
+};
+
+class Sum final : public Reducing {
+ public:
+  Sum(const Dims& axes, bool keepdim, bool averages)
+      : Reducing(averages ? "mean" : "sum", axes, keepdim), averages_(averages) {}
+
+  Array forward(ForwardCall& call) const override {
+    const Array& x = call.input(0);
+    if (averages_) check_float(name(), "the input", x);
+    return without_axes(reduced(operand(x), axes(), Reduction::Sum, divisor(x.shape())));
+  }
+
+  void backward(BackwardCall& call) const override {
+    const Dims& shape = call.input_shape(0);
+    Array share = with_axes(call.gradient(), shape);
+    if (averages_) share = reduced(share, {}, Reduction::Sum, divisor(shape));
+    call.give(0, share.expanded(shape));
+  }
+
+ private:
+  double divisor(const Dims& shape) const {
+    return averages_ ? static_cast<double>(count_in(shape)) : 1;
+  }
+
+  bool averages_;
+};
+
+class Extreme final : public Reducing {
+ public:
+  Extreme(const Dims& axes, bool keepdim, Reduction reduction)
+      : Reducing(reduction == Reduction::Max ? "amax" : "amin", axes, keepdim),
+        reduction_(reduction) {}
+
+  Array forward(ForwardCall& call) const override {
+    const Array& x = call.input(0);
+    check_not_empty(x);
+    call.keep({x});
+    call.keep_result();
+    return without_axes(converted(reduced(operand(x), axes(), reduction_), x.dtype()));
+  }
+
+  /// Ties share the gradient evenly.
+  void backward(BackwardCall& call) const override {
+    const Array& x = call.kept(0);
+    const Array chosen = empty_like(x, DType::Float32);
+    evaluate({Formula::eq}, {x, with_axes(call.kept(1), x.shape())}, chosen);
+    const Array share = reduced(chosen, axes(), Reduction::Sum);
+    evaluate({Formula::div}, {with_axes(call.gradient(), x.shape()), share}, share);
+    evaluate({Formula::mul}, {chosen, share}, chosen);
+    call.give(0, chosen);
+  }
+
+ private:
+  Reduction reduction_;
+};
+
+/// Along one axis, or along all in row-major order.
+class Locate final : public Reducing {
+ public:
+  Locate(std::string_view op_name, const Dims& axes, bool keepdim, Reduction reduction)
+      : Reducing(op_name, axes, keepdim), reduction_(reduction) {}
+
+  Array forward(ForwardCall& call) const override {
+    const Array& x = call.input(0);
+    check_not_empty(x);
+    Dims order = Dims::ascending(x.rank());
+    if (axes().size() == 1) order = with_innermost(x.order(), static_cast<int>(axes()[0]));
+    Dims shape = x.shape();
+    for (const Index axis : axes()) shape[axis] = 1;
+    const Array rows = laid_out(operand(x), order);
+    const Array result = Array::empty(shape, order, DType::Int64, x.device());
+    kernels_of(x).reduce({reduction_, rows.dtype(), result.numel(), count_in(x.shape()), 1, 1,
+                          buffer_of(rows), buffer_of(result)});
+    return without_axes(result);
+  }
+
+ private:
+  Reduction reduction_;
+};
+
+Tensor locate(std::string_view op, Reduction reduction, const Tensor& x, std::optional<Index> dim,
+              bool keepdim) {
+  return apply_op<Locate>({x}, op, axes_of(op, x, dim ? Dims{*dim} : Dims{}), keepdim, reduction);
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& x, const Dims& dims, bool keepdim) {
+  return apply_op<Sum>({x}, axes_of("sum", x, dims), keepdim, false);
+}
+
+Tensor mean(const Tensor& x, const Dims& dims, bool keepdim) {
+  return apply_op<Sum>({x}, axes_of("mean", x, dims), keepdim, true);
+}
+
+Tensor var(const Tensor& x, const Dims& dims, double correction, bool keepdim) {
+  check_float("var", "the input", x.array());
+  const auto count = static_cast<double>(x.shape().pick(axes_of("var", x, dims)).product());
+  // The deviations sum to zero, so no gradient flows through the mean.
+  const Tensor squares = map({Formula::squared_error}, {x, mean(x.detach(), dims, true)});
+  return sum(squares, dims, keepdim) / std::max(count - correction, 0.0);
+}
+
+Tensor amax(const Tensor& x, const Dims& dims, bool keepdim) {
+  return apply_op<Extreme>({x}, axes_of("amax", x, dims), keepdim, Reduction::Max);
+}
+
+Tensor amin(const Tensor& x, const Dims& dims, bool keepdim) {
+  return apply_op<Extreme>({x}, axes_of("amin", x, dims), keepdim, Reduction::Min);
+}
+
+Tensor argmax(const Tensor& x, std::optional<Index> dim, bool keepdim) {
+  return locate("argmax", Reduction::ArgMax, x, dim, keepdim);
+}
+
+Tensor argmin(const Tensor& x, std::optional<Index> dim, bool keepdim) {
+  return locate("argmin", Reduction::ArgMin, x, dim, keepdim);
+}
+
+}  // namespace rushlight

@@ -1,0 +1,195 @@
+// Ops whose result looks at the memory of their input.
+#include "array/compute.h"
+#include "array/storage.h"
+#include "ops/checks.h"
+#include "rushlight/op.h"
+#include "rushlight/ops.h"
+
+namespace rushlight {
+namespace {
+
+class Reshape final : public Op {
+ public:
+  Reshape(const Dims& shape, bool must_alias) : shape_(shape), must_alias_(must_alias) {}
+
+  std::string_view name() const override { return must_alias_ ? "view" : "reshape"; }
+  Record attributes() const override { return {{"shape", list_of(shape_)}}; }
+
+  Array forward(ForwardCall& call) const override {
+    const Array& x = call.input(0);
+    Array result = reshaped(x, resolve(x));
+    if (must_alias_ && result.storage() != x.storage())
+      result.storage()->pose_as_view_of(*x.storage());
+    return result;
+  }
+
+  void backward(BackwardCall& call) const override {
+    call.give(0, reshaped(call.gradient(), call.input_shape(0)));
+  }
+
+ private:
+  Dims resolve(const Array& x) const {
+    Dims shape = shape_;
+    if (Index* open = std::ranges::find(shape, -1); open != shape.end()) {
+      *open = 1;
+      const Index others = shape.product();
+      *open = others > 0 ? x.numel() / others : -1;
+    }
+    if (shape.product() != x.numel() ||
+        std::ranges::any_of(shape, [](Index size) { return size < 0; })) {
+      fail(ErrorKind::Shape, name(), ": shape ", shape_, " cannot hold the ", x.numel(),
+           " elements of shape ", x.shape());
+    }
+    return shape;
+  }
+
+  Dims shape_;
+  bool must_alias_;
+};
+
+class Permute final : public Op {
+ public:
+  explicit Permute(const Dims& axes) : axes_(axes) {}
+
+  std::string_view name() const override { return "permute"; }
+  Record attributes() const override { return {{"dims", list_of(axes_)}}; }
+  Array forward(ForwardCall& call) const override { return call.input(0).permuted(axes_); }
+  void backward(BackwardCall& call) const override {
+    call.give(0, call.gradient().permuted(inverse(axes_)));
+  }
+
+ private:
+  Dims axes_;
+};
+
+class Expand final : public Op {
+ public:
+  explicit Expand(const Dims& shape) : shape_(shape) {}
+
+  std::string_view name() const override { return "expand"; }
+  Record attributes() const override { return {{"shape", list_of(shape_)}}; }
+
+  Array forward(ForwardCall& call) const override {
+    const Array& x = call.input(0);
+    const int added = shape_.size() - x.rank();
+    Dims shape = shape_;
+    for (int axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] == -1 && axis >= added && added >= 0) shape[axis] = x.size(axis - added);
+      if (shape[axis] < 0)
+        fail(ErrorKind::Shape, "expand: cannot expand shape ", x.shape(), " to ", shape_);
+    }
+    check_broadcasts_to(name(), x.shape(), shape);
+    return x.expanded(shape);
+  }
+
+  void backward(BackwardCall& call) const override {
+    call.give(0, summed_to(call.gradient(), call.input_shape(0)));
+  }
+
+ private:
+  Dims shape_;
+};
+
+class Narrow final : public Op {
+ public:
+  Narrow(int axis, Index start, Index length, Index step, bool drops_axis)
+      : axis_(axis), start_(start), length_(length), step_(step), drops_axis_(drops_axis) {}
+
+  std::string_view name() const override { return drops_axis_ ? "select" : "narrow"; }
+  Record attributes() const override {
+    return {{"dim", Index{axis_}}, {"start", start_}, {"length", length_}, {"step", step_}};
+  }
+
+  Array forward(ForwardCall& call) const override { return part_of(call.input(0)); }
+
+  void backward(BackwardCall& call) const override {
+    call.write(0, call.input_order(0), [&](const Array& to, Write write) {
+      if (write == Write::Overwrite) fill(to, 0);
+      copy(part_of(to), call.gradient(), write);
+    });
+  }
+
+ private:
+  Array part_of(const Array& whole) const {
+    const Array part = whole.sliced(axis_, start_, length_, step_);
+    return drops_axis_ ? part.squeezed(axis_) : part;
+  }
+
+  int axis_;
+  Index start_, length_, step_;
+  bool drops_axis_;
+};
+
+}  // namespace
+
+Tensor reshape(const Tensor& x, const Dims& shape) { return apply_op<Reshape>({x}, shape, false); }
+
+Tensor view(const Tensor& x, const Dims& shape) { return apply_op<Reshape>({x}, shape, true); }
+
+Tensor flatten(const Tensor& x, Index first_dim, Index last_dim) {
+  const Dims shape = x.rank() > 0 ? x.shape() : Dims{1};
+  const int first = resolve_axis("flatten", first_dim, shape.size());
+  const int last = resolve_axis("flatten", last_dim, shape.size());
+  if (first > last)
+    fail(ErrorKind::Shape, "flatten: dim ", first_dim, " comes after dim ", last_dim);
+  Dims merged = shape.with(first, shape.slice(first, last + 1).product());
+  for (int axis = last; axis > first; --axis) merged = merged.without(axis);
+  return reshape(x, merged);
+}
+
+Tensor unsqueeze(const Tensor& x, Index dim) {
+  return reshape(x, x.shape().with_inserted(resolve_axis("unsqueeze", dim, x.rank() + 1), 1));
+}
+
+Tensor squeeze(const Tensor& x, std::optional<Index> dim) {
+  const int only = dim ? resolve_axis("squeeze", *dim, std::max(x.rank(), 1)) : -1;
+  Dims shape;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.shape()[axis] != 1 || (dim && axis != only)) shape.push_back(x.shape()[axis]);
+  }
+  return reshape(x, shape);
+}
+
+Tensor permute(const Tensor& x, const Dims& dims) {
+  Dims axes = dims;
+  for (Index& axis : axes) axis = resolve_axis("permute", axis, x.rank());
+  if (!std::ranges::is_permutation(axes, Dims::ascending(x.rank()))) {
+    fail(ErrorKind::Shape, "permute: ", dims, " must list each dim of shape ", x.shape(), " once");
+  }
+  return apply_op<Permute>({x}, axes);
+}
+
+Tensor transpose(const Tensor& x, Index dim0, Index dim1) {
+  Dims axes = Dims::ascending(x.rank());
+  const int rank = std::max(x.rank(), 1);
+  std::swap(axes[resolve_axis("transpose", dim0, rank)],
+            axes[resolve_axis("transpose", dim1, rank)]);
+  return apply_op<Permute>({x}, axes);
+}
+
+Tensor expand(const Tensor& x, const Dims& shape) { return apply_op<Expand>({x}, shape); }
+
+Tensor narrow(const Tensor& x, Index dim, Index start, Index length, Index step) {
+  const int axis = resolve_axis("narrow", dim, x.rank());
+  const Index size = x.shape()[axis];
+  const Index first = start < 0 ? start + size : start;
+  const Index room = step > 0 ? (size - 1 - first) / step : step < 0 ? -(first / step) : -1;
+  if (length < 0 || first < 0 || first > size ||
+      (length > 0 && (first == size || length - 1 > room))) {
+    fail(ErrorKind::Range, "narrow: ", length, " positions from ", start, " in steps of ", step,
+         " do not fit dim ", axis, " of shape ", x.shape());
+  }
+  return apply_op<Narrow>({x}, axis, first, length, step, false);
+}
+
+Tensor select(const Tensor& x, Index dim, Index index) {
+  const int axis = resolve_axis("select", dim, x.rank());
+  const Index size = x.shape()[axis];
+  if (index < -size || index >= size) {
+    fail(ErrorKind::Range, "select: index ", index, " is out of range for dim ", axis, " of shape ",
+         x.shape());
+  }
+  return apply_op<Narrow>({x}, axis, index < 0 ? index + size : index, 1, 1, true);
+}
+
+}  // namespace rushlight

@@ -1,0 +1,15 @@
+# Builds against conda-forge's Eigen: create and activate this, then `pip install --no-build-isolation .`
+name: rushlight
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - pip
+  - cmake
+  - ninja
+  - scikit-build-core>=0.11
+  - pybind11>=3
+  - eigen>=3.4
+  - nlohmann_json
+  - numpy>=2.1
+  - tqdm

@@ -1,0 +1,58 @@
+// What the files of this folder share.
+#pragma once
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "casters.h"
+#include "rushlight/error.h"
+
+namespace rushlight::python {
+
+using namespace pybind11::literals;
+using TensorClass = py::class_<TensorImpl, std::shared_ptr<TensorImpl>>;
+
+void bind_runtime(py::module_& module);
+TensorClass bind_tensor(py::module_& module);
+void bind_numpy(py::module_& module, TensorClass& tensor);
+void bind_creation(py::module_& module);
+void bind_elementwise(py::module_& module, TensorClass& tensor);
+void bind_ops(py::module_& module, TensorClass& tensor);
+void bind_indexing(py::module_& module, TensorClass& tensor);
+void bind_autograd(py::module_& module);
+void bind_functional(py::module_& module);
+void bind_init(py::module_& module);
+void bind_module(py::module_& module);
+void bind_layers(py::module_& module);
+void bind_losses(py::module_& module);
+void bind_optimizers(py::module_& module);
+void bind_schedules(py::module_& module);
+
+/// Binds a function both as `rl.name(x, ...)` and as `x.name(...)`.
+template <class Function, class... Extra>
+void def_both(py::module_& module, TensorClass& tensor, const char* name, Function function,
+              const Extra&... extra) {
+  module.def(name, function, "input"_a, extra...);
+  tensor.def(name, function, extra...);
+}
+
+/// As as_operand(), but anything else is an error about `role`.
+Tensor to_tensor(py::handle object, std::string_view role);
+
+/// Sizes given either as `f(2, 3)` or as `f((2, 3))`.
+Dims dims_from(const py::args& arguments);
+
+/// Calls Python code. If the interpreter is shutting down and wants this thread gone, the thread
+/// waits for the end here, since unwinding C++ frames without the GIL would crash.
+py::object call_python(py::handle callable, const py::tuple& arguments, py::handle keywords = {});
+
+/// Keeps a Python object alive for C++.
+std::shared_ptr<void> hold(py::object object);
+
+void refuse_second_derivatives(bool create_graph);
+
+/// For PyTorch's arguments that have one value here: any other is an error, never ignored.
+void require_default(std::string_view function, std::string_view argument, bool is_default,
+                     std::string_view allowed);
+
+}  // namespace rushlight::python

@@ -1,0 +1,148 @@
+// What every bound layer has: Python subclasses, attributes that reach C++, and a record of its
+// constructor's arguments, from which it is printed and pickled.
+#pragma once
+
+#include <functional>
+
+#include "bindings.h"
+#include "rushlight/nn/module.h"
+
+namespace rushlight::python {
+
+/// The parameters, buffers and modules among a Python object's attributes.
+void append_reflected_members(py::handle self, std::vector<nn::Member>& members);
+
+/// The class of every module made in Python. It lets C++ see what Python added or overrode.
+template <class Layer>
+class Scripted final : public Layer, public py::trampoline_self_life_support {
+ public:
+  using Layer::Layer;
+
+  Tensor forward(const Tensor& input) override {
+    const py::function own = override_of("forward");
+    return own ? to_tensor(call_python(own, py::make_tuple(input)),
+                           "a layer's result in a Sequential")
+               : Layer::forward(input);
+  }
+
+  void train(bool mode) override {
+    if (const py::function own = override_of("train")) {
+      call_python(own, py::make_tuple(mode));
+    } else {
+      Layer::train(mode);
+    }
+  }
+
+  std::vector<nn::Member> members() const override {
+    std::vector<nn::Member> members = Layer::members();
+    append_reflected_members(py::cast(static_cast<const Layer*>(this)), members);
+    return members;
+  }
+
+ private:
+  py::function override_of(const char* name) const {
+    return py::get_override(static_cast<const Layer*>(this), name);
+  }
+
+  const std::type_info& forward_owner() const override {
+    return override_of("forward") ? typeid(Scripted) : typeid(Layer);
+  }
+};
+
+/// Defines a property. All share one pair of signatures, which keeps the build short.
+void def_attribute(py::handle type, const char* name, std::function<py::object(nn::Module&)> get,
+                   std::function<void(nn::Module&, py::handle)> set);
+
+template <class Layer, class Parent = nn::Module>
+class LayerClass {
+ public:
+  LayerClass(py::module_& module, const char* name, const char* doc)
+      : type(module, name, py::dynamic_attr(), doc) {
+    type.attr("_settings") = py::dict();
+    if constexpr (!requires(Layer layer, Tensor x) { layer(x, x); }) {
+      type.def(
+          "forward", [](Layer& self, const Tensor& input) { return self.Layer::forward(input); },
+          "input"_a, "Compute the layer's result. Call the layer itself rather than this.");
+    }
+    if constexpr (requires(Layer layer) { layer.reset_parameters(); }) {
+      type.def(
+          "reset_parameters", [](Layer& self) { self.reset_parameters(); },
+          "Draw the initial values again.");
+    }
+  }
+
+  /// `make` returns a new Scripted<Layer>.
+  template <class Make, class... Extra>
+  LayerClass& init(Make make, const Extra&... extra) {
+    type.def(py::init(make), extra...);
+    return *this;
+  }
+
+  /// With the arguments of one of Layer's own constructors.
+  template <class... Arguments, class... Extra>
+  LayerClass& init_with(const Extra&... extra) {
+    type.def(py::init_alias<Arguments...>(), extra...);
+    return *this;
+  }
+
+  /// An argument of the constructor that is also a field, reached through the members in `path`.
+  template <class... Path>
+  LayerClass& setting(const char* name, Path... path) {
+    return computed_setting(
+        name, [=](Layer& layer) { return (layer.*....*path); },
+        [=](Layer& layer, py::handle value) { assign((layer.*....*path), value, name); });
+  }
+
+  /// An argument of the constructor that is an attribute, but no field. Without `set` it is
+  /// read-only.
+  template <class Get, class Set = std::nullptr_t>
+  LayerClass& computed_setting(const char* name, Get get, Set set = nullptr) {
+    std::function<void(nn::Module&, py::handle)> setter;
+    if constexpr (!std::is_null_pointer_v<Set>) {
+      setter = [=](nn::Module& self, py::handle value) { set(dynamic_cast<Layer&>(self), value); };
+    }
+    def_attribute(
+        type, name, [=](nn::Module& self) { return py::cast(get(dynamic_cast<Layer&>(self))); },
+        setter);
+    type.attr("_settings")[name] = name;
+    return *this;
+  }
+
+  /// An argument of the constructor that says whether the layer has the tensor of that name.
+  LayerClass& flag_for(const char* name, const char* tensor_name) {
+    type.attr("_settings")[name] = text('?', tensor_name);
+    return *this;
+  }
+
+  LayerClass& parameter(const char* name, Tensor Layer::* field) {
+    return tensor(name, field, true);
+  }
+  LayerClass& buffer(const char* name, Tensor Layer::* field) { return tensor(name, field, false); }
+
+  py::classh<Layer, Scripted<Layer>, Parent> type;
+
+  template <class T>
+  static void assign(T& field, py::handle value, const char* name) {
+    py::detail::make_caster<T> caster;
+    if (!caster.load(value, true))
+      fail(ErrorKind::DType, name, " cannot be ", std::string(py::repr(value)));
+    field = py::detail::cast_op<T>(caster);
+  }
+
+ private:
+  LayerClass& tensor(const char* name, Tensor Layer::* field, bool is_parameter) {
+    def_attribute(
+        type, name, [=](nn::Module& self) { return py::cast(dynamic_cast<Layer&>(self).*field); },
+        [=](nn::Module& self, py::handle value) {
+          const Tensor given = value.is_none() ? Tensor() : to_tensor(value, name);
+          if (is_parameter && given.defined() && !given.is_parameter()) {
+            fail(ErrorKind::DType, name,
+                 " must be an nn.Parameter or None, but got a plain tensor");
+          }
+          dynamic_cast<Layer&>(self).*field = given;
+        });
+    return *this;
+  }
+};
+
+}  // namespace rushlight::python

@@ -1,0 +1,53 @@
+#include "rushlight/nn/losses.h"
+
+#include "layer_class.h"
+
+namespace rushlight::python {
+namespace {
+
+using namespace nn;
+
+template <class Layer>
+LayerClass<Layer> loss_class(py::module_& module, const char* name, const char* doc) {
+  LayerClass<Layer> layer(module, name, doc);
+  layer.setting("reduction", &Layer::reduction)
+      .buffer("weight", &Layer::weight)
+      .type.def(
+          "forward",
+          [](const Layer& self, const Tensor& input, const Tensor& target) {
+            return self(input, target);
+          },
+          "input"_a, "target"_a, "Compute the loss. Call the module itself rather than this.");
+  return layer;
+}
+
+}  // namespace
+
+void bind_losses(py::module_& module) {
+  loss_class<MSELoss>(module, "MSELoss", "The squared error. The shapes must be equal.")
+      .init_with<Reduce>(py::kw_only(), "reduction"_a = "mean");
+  loss_class<BCELoss>(module, "BCELoss", "The cross-entropy of probabilities, element by element.")
+      .init_with<MaybeTensor, Reduce>("weight"_a = py::none(), py::kw_only(),
+                                      "reduction"_a = "mean");
+  loss_class<NLLLoss>(module, "NLLLoss", "The negative log-probability of each label.")
+      .init(
+          [](const MaybeTensor& weight, Index ignore_index, Reduce reduction) {
+            return new Scripted<NLLLoss>(weight, ClassLossOptions{ignore_index, reduction});
+          },
+          "weight"_a = py::none(), py::kw_only(), "ignore_index"_a = -100, "reduction"_a = "mean")
+      .setting("ignore_index", &NLLLoss::ignore_index);
+  loss_class<CrossEntropyLoss>(
+      module, "CrossEntropyLoss",
+      "The cross-entropy of scores (N, C, ...) against labels or probabilities.")
+      .init(
+          [](const MaybeTensor& weight, Index ignore_index, Reduce reduction, double smoothing) {
+            return new Scripted<CrossEntropyLoss>(
+                weight, ClassLossOptions{ignore_index, reduction, smoothing});
+          },
+          "weight"_a = py::none(), py::kw_only(), "ignore_index"_a = -100, "reduction"_a = "mean",
+          "label_smoothing"_a = 0.0)
+      .setting("ignore_index", &CrossEntropyLoss::ignore_index)
+      .setting("label_smoothing", &CrossEntropyLoss::label_smoothing);
+}
+
+}  // namespace rushlight::python

@@ -1,0 +1,214 @@
+// Module and Sequential.
+#include <pybind11/stl/filesystem.h>
+#include <pybind11/typing.h>
+
+#include "layer_class.h"
+#include "rushlight/nn/containers.h"
+
+namespace rushlight::python {
+namespace {
+
+using nn::Module;
+using ModuleClass = py::classh<Module, Scripted<Module>>;
+
+template <class T>
+using Iterator = py::typing::Iterator<T>;
+
+py::object reflection(const char* function) {
+  return py::module_::import("rushlight.nn._reflection").attr(function);
+}
+
+template <class T>
+Iterator<py::typing::Tuple<std::string, T>> iterate_named(Named<T> entries,
+                                                          const std::string& prefix) {
+  for (auto& [name, value] : entries)
+    name = text(prefix, prefix.empty() || name.empty() ? "" : ".", name);
+  return py::iter(py::cast(entries));
+}
+
+template <class T>
+Iterator<T> iterate_values(const Named<T>& entries) {
+  py::list values;
+  for (const auto& [name, value] : entries) values.append(value);
+  return py::iter(values);
+}
+
+Named<std::shared_ptr<Module>> with_descendants(const std::shared_ptr<Module>& module) {
+  Named<std::shared_ptr<Module>> modules = module->named_descendants();
+  modules.emplace(modules.begin(), "", module);
+  return modules;
+}
+
+void bind_iterators(ModuleClass& type) {
+  type.def(
+          "parameters",
+          [](const Module& self, bool recurse) {
+            return iterate_values(self.named_parameters(recurse));
+          },
+          "recurse"_a = true, "Every parameter, once each.")
+      .def(
+          "named_parameters",
+          [](const Module& self, const std::string& prefix, bool recurse) {
+            return iterate_named(self.named_parameters(recurse), prefix);
+          },
+          "prefix"_a = "", "recurse"_a = true, "Every parameter, with its path.")
+      .def(
+          "buffers",
+          [](const Module& self, bool recurse) {
+            return iterate_values(self.named_buffers(recurse));
+          },
+          "recurse"_a = true, "Every buffer, once each.")
+      .def(
+          "named_buffers",
+          [](const Module& self, const std::string& prefix, bool recurse) {
+            return iterate_named(self.named_buffers(recurse), prefix);
+          },
+          "prefix"_a = "", "recurse"_a = true, "Every buffer, with its path.")
+      .def(
+          "children", [](const Module& self) { return iterate_values(self.named_children()); },
+          "The modules directly below this one.")
+      .def(
+          "named_children",
+          [](const Module& self) { return iterate_named(self.named_children(), ""); },
+          "The modules directly below this one, with their names.")
+      .def(
+          "modules",
+          [](const std::shared_ptr<Module>& self) {
+            return iterate_values(with_descendants(self));
+          },
+          "This module and all below it.")
+      .def(
+          "named_modules",
+          [](const std::shared_ptr<Module>& self, const std::string& prefix) {
+            return iterate_named(with_descendants(self), prefix);
+          },
+          py::kw_only(), "prefix"_a = "", "This module and all below it, with their paths.");
+}
+
+void bind_state(py::module_& module, ModuleClass& type) {
+  py::class_<nn::SkippedKeys>(module, "SkippedKeys",
+                              "The names that `load_state_dict` passed over.")
+      .def_readonly("missing_keys", &nn::SkippedKeys::missing_keys, "In the model, but not given.")
+      .def_readonly("unexpected_keys", &nn::SkippedKeys::unexpected_keys,
+                    "Given, but not in the model.")
+      .def("__iter__", [](const nn::SkippedKeys& self) {
+        return py::iter(py::make_tuple(self.missing_keys, self.unexpected_keys));
+      });
+  type.def(
+          "state_dict",
+          [](const Module& self) -> py::typing::Dict<std::string, Tensor> {
+            return py::dict(py::cast(self.state_dict()));
+          },
+          "Parameters and buffers by path. They share the model's memory.")
+      .def(
+          "load_state_dict",
+          [](const Module& self, const std::map<std::string, Tensor>& state, bool strict) {
+            return self.load_state_dict({state.begin(), state.end()}, strict);
+          },
+          "state_dict"_a, "strict"_a = true,
+          "Copy values in. Everything is checked before anything changes.")
+      .def("save", &Module::save, "path"_a,
+           "Write `state_dict()` as a safetensors file, atomically.");
+}
+
+void bind_base(py::module_& module) {
+  ModuleClass type(
+      module, "Module", py::dynamic_attr(),
+      "A layer or a model. Subclasses define `forward`, and keep layers and parameters as "
+      "attributes, alone or in lists and dicts.");
+  type.attr("_settings") = py::dict();
+  type.def(py::init_alias<>())
+      .def("__call__",
+           [](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
+             const nn::Running running(self.cast<const Module&>());
+             return call_python(self.attr("forward"), arguments, keywords);
+           })
+      .def(
+          "forward",
+          [](const py::object& self, const py::args& /*arguments*/,
+             const py::kwargs& /*keywords*/) -> py::object {
+            fail(ErrorKind::Unsupported, Py_TYPE(self.ptr())->tp_name,
+                 " does not define forward()");
+          },
+          "Compute the module's result. Call the module itself rather than this.")
+      .def_readwrite("training", &Module::training,
+                     "Whether layers such as batch norm act as in training.")
+      .def(
+          "train",
+          [](const std::shared_ptr<Module>& self, bool mode) {
+            self->Module::train(mode);
+            return self;
+          },
+          "mode"_a = true, "Set `training` here and in every module below.")
+      .def(
+          "eval", [](const py::object& self) { return self.attr("train")(false); },
+          "`train(False)`")
+      .def("zero_grad", &Module::zero_grad, "set_to_none"_a = true,
+           "Drop the gradients of all parameters.")
+      .def(
+          "register_buffer",
+          [](const py::object& self, const std::string& name, const MaybeTensor& tensor,
+             bool persistent) { reflection("register_buffer")(self, name, tensor, persistent); },
+          "name"_a, "tensor"_a, "persistent"_a = true,
+          "Add a tensor that is saved with the model but not trained.")
+      .def(
+          "extra_repr",
+          [](const py::object& self) -> py::str { return reflection("describe_settings")(self); },
+          "The text between the parentheses when the module is printed.")
+      .def("__repr__",
+           [](const py::object& self) -> py::str { return reflection("describe")(self); });
+  bind_iterators(type);
+  bind_state(module, type);
+}
+
+void bind_sequential(py::module_& module) {
+  using nn::Sequential;
+  LayerClass<Sequential>(module, "Sequential",
+                         "Layers that run in order. It takes them one by one, or as a dict.")
+      .init([](const py::args& layers) {
+        auto self = std::make_unique<Scripted<Sequential>>();
+        for (const py::handle layer : layers) self->append(layer.cast<std::shared_ptr<Module>>());
+        return self.release();
+      })
+      .type.def("__len__", [](const Sequential& self) { return self.layers().size(); })
+      .def("__iter__", [](const Sequential& self) { return iterate_values(self.layers()); })
+      .def("__getitem__", [](const Sequential& self, Index index) {
+        return self
+            .layers()[resolve_axis("Sequential", index, static_cast<int>(self.layers().size()))]
+            .second;
+      });
+}
+
+}  // namespace
+
+void append_reflected_members(py::handle self, std::vector<nn::Member>& members) {
+  if (py::len(self.attr("__dict__")) == 0) return;
+  for (const py::handle entry : call_python(reflection("members_of"), py::make_tuple(self))) {
+    auto [name, value, persistent] = entry.cast<std::tuple<std::string, py::object, bool>>();
+    if (py::isinstance<Module>(value)) {
+      members.push_back(
+          {std::move(name), nn::MemberKind::Child, {}, value.cast<std::shared_ptr<Module>>()});
+      continue;
+    }
+    Tensor tensor = to_tensor(value, name);
+    const auto buffer_kind = persistent ? nn::MemberKind::Buffer : nn::MemberKind::TransientBuffer;
+    const auto kind = tensor.is_parameter() ? nn::MemberKind::Parameter : buffer_kind;
+    members.push_back({std::move(name), kind, std::move(tensor), nullptr});
+  }
+}
+
+void def_attribute(py::handle type, const char* name, std::function<py::object(Module&)> get,
+                   std::function<void(Module&, py::handle)> set) {
+  const py::object setter =
+      set ? py::cpp_function(std::move(set), py::is_method(type)) : py::object(py::none());
+  type.attr(name) =
+      py::module_::import("builtins")
+          .attr("property")(py::cpp_function(std::move(get), py::is_method(type)), setter);
+}
+
+void bind_module(py::module_& module) {
+  bind_base(module);
+  bind_sequential(module);
+}
+
+}  // namespace rushlight::python

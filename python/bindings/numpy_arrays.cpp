@@ -1,0 +1,155 @@
+// Tensors and NumPy arrays share memory in both directions. DLPack and the buffer protocol go
+// through NumPy.
+#include "numpy_arrays.h"
+
+#include "bindings.h"
+
+namespace rushlight::python {
+namespace {
+
+py::module_ numpy() { return py::module_::import("numpy"); }
+
+py::dtype numpy_dtype(DType dtype) {
+  switch (dtype) {
+    case DType::Bool: return py::dtype::of<bool>();
+    case DType::UInt8: return py::dtype::of<std::uint8_t>();
+    case DType::Int32: return py::dtype::of<std::int32_t>();
+    case DType::Int64: return py::dtype::of<std::int64_t>();
+    case DType::Float32: return py::dtype::of<float>();
+    case DType::Float64: break;
+  }
+  return py::dtype::of<double>();
+}
+
+/// The dtype with the same kind and size, whatever the byte order.
+std::optional<DType> equal_dtype(const py::dtype& dtype) {
+  switch (dtype.kind()) {
+    case 'b': return DType::Bool;
+    case 'u': return dtype.itemsize() == 1 ? std::optional(DType::UInt8) : std::nullopt;
+    case 'i':
+      return dtype.itemsize() < 4
+                 ? std::nullopt
+                 : std::optional(dtype.itemsize() == 4 ? DType::Int32 : DType::Int64);
+    case 'f':
+      if (dtype.itemsize() == 4) return DType::Float32;
+      return dtype.itemsize() == 8 ? std::optional(DType::Float64) : std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+/// The dtype that ops take for such numbers.
+DType working_dtype(const py::dtype& dtype) {
+  if (dtype.kind() == 'f') return DType::Float32;
+  if (dtype.kind() == 'b') return DType::Bool;
+  if (dtype.kind() == 'u' && dtype.itemsize() == 1) return DType::UInt8;
+  if (dtype.kind() == 'u' || dtype.kind() == 'i') return DType::Int64;
+  fail(ErrorKind::DType, "a tensor holds real numbers or bools, but got data of dtype ",
+       std::string(py::str(dtype)));
+}
+
+/// Why a tensor cannot share this array's memory, or null if it can.
+const char* obstacle_to_sharing(const py::array& array) {
+  if (array.dtype().byteorder() == '>') return "it is big-endian";
+  if ((array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_) == 0)
+    return "its elements are not aligned";
+  return nullptr;
+}
+
+Tensor share(const py::array& array, DType dtype) {
+  const Dims shape(std::vector<Index>(array.shape(), array.shape() + array.ndim()));
+  Dims strides = shape;
+  for (int axis = 0; axis < shape.size(); ++axis)
+    strides[axis] = array.strides(axis) / array.itemsize();
+  return Tensor(Array::borrow(const_cast<void*>(array.data()), dtype, shape, strides, hold(array),
+                              array.writeable()));
+}
+
+/// Into pooled memory, which is aligned for the kernels.
+Tensor copy_as(const py::array& array, DType dtype) {
+  working_dtype(array.dtype());  // refuses what is not a number
+  Tensor result =
+      empty(Dims(std::vector<Index>(array.shape(), array.shape() + array.ndim())), dtype);
+  call_python(numpy().attr("copyto"), py::make_tuple(to_numpy(result), array, "unsafe"));
+  return result;
+}
+
+Tensor from_numpy(const py::object& object) {
+  if (!py::isinstance<py::array>(object)) {
+    fail(ErrorKind::DType, "from_numpy: expected a NumPy array, but got ",
+         Py_TYPE(object.ptr())->tp_name);
+  }
+  const auto array = py::reinterpret_borrow<py::array>(object);
+  const auto dtype = equal_dtype(array.dtype());
+  if (!dtype) {
+    fail(ErrorKind::DType, "from_numpy: cannot share an array of dtype ",
+         std::string(py::str(array.dtype())),
+         ": tensors hold float32, float64, int64, int32, uint8 or bool. rl.tensor() copies and "
+         "converts");
+  }
+  if (const char* obstacle = obstacle_to_sharing(array)) {
+    fail(ErrorKind::Value, "from_numpy: cannot share this array, because ", obstacle,
+         ". rl.tensor() copies it");
+  }
+  return share(array, *dtype);
+}
+
+}  // namespace
+
+py::array to_numpy(const Tensor& tensor) {
+  const void* data = tensor.host_data();
+  std::vector<Index> strides;
+  for (const Index stride : tensor.array().strides())
+    strides.push_back(stride * size_of(tensor.dtype()));
+  const py::capsule owner(new Array(tensor.array()),
+                          [](void* array) { delete static_cast<Array*>(array); });
+  py::array array(numpy_dtype(tensor.dtype()), tensor.shape(), std::move(strides), data, owner);
+  if (!tensor.is_writable()) array.attr("setflags")("write"_a = false);
+  return array;
+}
+
+Tensor operand_from(const py::array& array) {
+  const DType dtype = working_dtype(array.dtype());
+  const bool shareable =
+      equal_dtype(array.dtype()) == dtype && obstacle_to_sharing(array) == nullptr;
+  return shareable ? share(array, dtype) : copy_as(array, dtype);
+}
+
+Tensor tensor_from(py::handle data, std::optional<DType> dtype) {
+  const py::array array = call_python(numpy().attr("asarray"), py::make_tuple(data));
+  const bool stays_int32 = equal_dtype(array.dtype()) == DType::Int32;
+  return copy_as(array, dtype.value_or(stays_int32 ? DType::Int32 : working_dtype(array.dtype())));
+}
+
+void bind_numpy(py::module_& module, TensorClass& tensor) {
+  module.def(
+      "from_numpy", from_numpy, "array"_a,
+      "A tensor that shares the array's memory, whatever its strides. Says why if it cannot.");
+  module.def(
+      "from_dlpack",
+      [](const py::object& source) { return from_numpy(numpy().attr("from_dlpack")(source)); },
+      "source"_a,
+      "A tensor that shares the memory of any object with `__dlpack__`, such as PyTorch's "
+      "tensors.");
+
+  tensor.attr("__array_priority__") = 1000;  // so that `array + tensor` is a tensor
+  tensor
+      .def("numpy", to_numpy,
+           "An array that shares this tensor's memory. Autograd cannot see writes through it.")
+      .def(
+          "tolist", [](const Tensor& self) { return to_numpy(self).attr("tolist")(); },
+          "The values as nested lists.")
+      .def(
+          "__array__",
+          [](const Tensor& self, const py::object& dtype, const py::object& copy) {
+            return numpy().attr("array")(to_numpy(self), dtype, "copy"_a = copy);
+          },
+          "dtype"_a = py::none(), "copy"_a = py::none())
+      .def("__dlpack__",
+           [](const Tensor& self, const py::kwargs& options) {
+             return to_numpy(self).attr("__dlpack__")(**options);
+           })
+      .def("__dlpack_device__",
+           [](const Tensor& self) { return to_numpy(self).attr("__dlpack_device__")(); });
+}
+
+}  // namespace rushlight::python

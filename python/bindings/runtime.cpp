@@ -1,0 +1,131 @@
+// The process: errors, the GIL, threads and devices.
+#include "rushlight/runtime.h"
+
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "bindings.h"
+
+namespace rushlight::python {
+namespace {
+
+/// Calls into CPython, which never throws. But while it shuts down, it ends any other thread that
+/// asks for the GIL by unwinding that thread's stack. Such a thread is parked here instead.
+template <class Call>
+auto without_unwinding(const Call& call) {
+  struct Guard {
+    ~Guard() {
+      while (!returned) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+    bool returned = false;
+  } guard;
+  auto result = call();
+  guard.returned = true;
+  return result;
+}
+
+void* release_gil() { return PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr; }
+
+void restore_gil(void* state) {
+  if (state == nullptr) return;
+  without_unwinding([&] {
+    PyEval_RestoreThread(static_cast<PyThreadState*>(state));
+    return true;
+  });
+}
+
+/// By ErrorKind. Where PyTorch and NumPy raise different classes, ours derives from both.
+std::array<py::handle, 7> error_classes;
+
+void bind_errors(py::module_& module) {
+  const auto define = [&](const char* name, py::handle base, const char* doc) {
+    const py::tuple bases = py::make_tuple(base, py::handle(PyExc_RuntimeError));
+    const py::handle type = PyErr_NewExceptionWithDoc(text("rushlight._core.", name).c_str(), doc,
+                                                      bases.ptr(), nullptr);
+    module.attr(name) = type;
+    return type;
+  };
+  error_classes = {
+      define("ShapeError", PyExc_ValueError, "Sizes that do not fit together."),
+      define("DTypeError", PyExc_TypeError, "A value of the wrong type or dtype."),
+      define("RangeError", PyExc_IndexError, "An index, a dim or a label out of range."),
+      define("ArgumentError", PyExc_ValueError, "An argument whose value makes no sense."),
+      PyExc_RuntimeError,
+      PyExc_NotImplementedError,
+      PyExc_OSError,
+  };
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(std::move(thrown));
+    } catch (const Error& error) {
+      // A message may quote a path, which need not be UTF-8.
+      py::set_error(error_classes[static_cast<int>(error.kind())],
+                    py::reinterpret_steal<py::str>(PyUnicode_DecodeFSDefault(error.what())));
+    }
+  });
+}
+
+void bind_device(py::module_& module) {
+  py::class_<Device>(module, "device", "Where a tensor's memory lies and its kernels run.")
+      .def(py::init<Device>(), "type"_a)
+      .def_property_readonly("type", &Device::name)
+      .def("__str__", &Device::name)
+      .def("__repr__", [](Device self) { return text("device(type='", self.name(), "')"); })
+      .def("__hash__", [](Device self) { return std::hash<std::string>()(self.name()); })
+      .def("__eq__",
+           [](Device self, const py::object& other) {
+             return py::isinstance<Device>(other) && other.cast<Device>() == self;
+           })
+      .def(py::pickle([](Device self) { return self.name(); },
+                      [](const std::string& name) { return Device(name); }));
+
+  module.def("devices", devices, "The names of the devices that can be used.");
+}
+
+}  // namespace
+
+py::object call_python(py::handle callable, const py::tuple& arguments, py::handle keywords) {
+  PyObject* result = without_unwinding(
+      [&] { return PyObject_Call(callable.ptr(), arguments.ptr(), keywords.ptr()); });
+  if (result == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(result);
+}
+
+std::shared_ptr<void> hold(py::object object) {
+  return {object.release().ptr(), [](PyObject* held) {
+            const py::gil_scoped_acquire gil;
+            Py_DECREF(held);
+          }};
+}
+
+void bind_runtime(py::module_& module) {
+  // The GIL is released inside long kernels only, so it guards every tensor's history and shape.
+  set_long_work_hooks({release_gil, restore_gil});
+  bind_errors(module);
+  bind_device(module);
+
+  module.def("set_num_threads", set_num_threads, "count"_a,
+             "Set how many threads the kernels use. Results do not depend on it.");
+  module.def("get_num_threads", get_num_threads,
+             "By default RUSHLIGHT_NUM_THREADS, or else the CPUs that affinity and container quota "
+             "allow.");
+  module.def("instruction_set", instruction_set,
+             "The instruction set in use. RUSHLIGHT_ISA can name a lower one.");
+  module.def("instruction_sets", instruction_sets,
+             "The instruction sets that this machine can run, best last.");
+  module.def("eigen_version", eigen_version,
+             "The version of Eigen that the kernels were built with.");
+
+  py::class_<MemoryStats>(module, "MemoryStats", "The memory of tensors and kernels, in bytes.")
+      .def_readonly("live_bytes", &MemoryStats::live_bytes, "Held by tensors and running kernels.")
+      .def_readonly("peak_bytes", &MemoryStats::peak_bytes,
+                    "The most that was live since reset_peak_memory().")
+      .def_readonly("cached_bytes", &MemoryStats::cached_bytes, "Kept by the pool for reuse.")
+      .def_readonly("system_allocations", &MemoryStats::system_allocations,
+                    "Requests passed on to the system.");
+  module.def("memory_stats", memory_stats, "The state of the memory pool.");
+  module.def("reset_peak_memory", reset_peak_memory, "Measure the peak from now on.");
+}
+
+}  // namespace rushlight::python

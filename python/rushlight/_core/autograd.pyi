@@ -1,0 +1,22 @@
+# Generated from python/bindings by `make stubs`.
+# mypy: disable-error-code="override, overload-overlap, overload-cannot-match, misc"
+# mypy: disable-error-code="type-arg, no-untyped-def, assignment"
+import builtins
+import typing
+import numpy as np
+from rushlight import _core
+import typing
+def backward(tensors: typing.Any, grad_tensors: typing.Any = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False) -> None:
+    """
+    Add to the `grad` of every leaf behind the tensors, in one pass.
+    """
+def grad(outputs: typing.Any, inputs: typing.Any, grad_outputs: typing.Any = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False, allow_unused: builtins.bool = False) -> tuple:
+    """
+    The gradients of `inputs` alone, as a tuple. No tensor's `grad` changes.
+    """
+def is_grad_enabled() -> bool:
+    """
+    Whether this thread records ops for autograd.
+    """
+def set_grad_enabled(enabled: builtins.bool) -> None:
+    ...

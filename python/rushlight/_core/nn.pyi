@@ -1,0 +1,499 @@
+# Generated from python/bindings by `make stubs`.
+# mypy: disable-error-code="override, overload-overlap, overload-cannot-match, misc"
+# mypy: disable-error-code="type-arg, no-untyped-def, assignment"
+import builtins
+import typing
+import numpy as np
+from rushlight import _core
+import collections.abc
+import os
+import rushlight._core
+import typing
+class Module:
+    """
+    A layer or a model. Subclasses define `forward`, and keep layers and parameters as attributes, alone or in lists and dicts.
+    """
+    _settings: typing.ClassVar[dict] = {}
+    def __call__(self, *args, **kwargs) -> typing.Any:
+        ...
+    def __init__(self) -> None:
+        ...
+    def __repr__(self) -> str:
+        ...
+    def buffers(self, recurse: builtins.bool = True) -> collections.abc.Iterator[rushlight._core.Tensor]:
+        """
+        Every buffer, once each.
+        """
+    def children(self) -> collections.abc.Iterator[Module]:
+        """
+        The modules directly below this one.
+        """
+    def eval(self) -> typing.Any:
+        """
+        `train(False)`
+        """
+    def extra_repr(self) -> str:
+        """
+        The text between the parentheses when the module is printed.
+        """
+    def forward(self, *args, **kwargs) -> typing.Any:
+        """
+        Compute the module's result. Call the module itself rather than this.
+        """
+    def load_state_dict(self, state_dict: collections.abc.Mapping[str, rushlight._core.Tensor | np.ndarray], strict: builtins.bool = True) -> SkippedKeys:
+        """
+        Copy values in. Everything is checked before anything changes.
+        """
+    def modules(self) -> collections.abc.Iterator[Module]:
+        """
+        This module and all below it.
+        """
+    def named_buffers(self, prefix: str = '', recurse: builtins.bool = True) -> collections.abc.Iterator[tuple[str, rushlight._core.Tensor]]:
+        """
+        Every buffer, with its path.
+        """
+    def named_children(self) -> collections.abc.Iterator[tuple[str, Module]]:
+        """
+        The modules directly below this one, with their names.
+        """
+    def named_modules(self, *, prefix: str = '') -> collections.abc.Iterator[tuple[str, Module]]:
+        """
+        This module and all below it, with their paths.
+        """
+    def named_parameters(self, prefix: str = '', recurse: builtins.bool = True) -> collections.abc.Iterator[tuple[str, rushlight._core.Tensor]]:
+        """
+        Every parameter, with its path.
+        """
+    def parameters(self, recurse: builtins.bool = True) -> collections.abc.Iterator[rushlight._core.Tensor]:
+        """
+        Every parameter, once each.
+        """
+    def register_buffer(self, name: str, tensor: rushlight._core.Tensor | np.ndarray | None, persistent: builtins.bool = True) -> None:
+        """
+        Add a tensor that is saved with the model but not trained.
+        """
+    def save(self, path: os.PathLike | str | bytes) -> None:
+        """
+        Write `state_dict()` as a safetensors file, atomically.
+        """
+    def state_dict(self) -> dict[str, rushlight._core.Tensor]:
+        """
+        Parameters and buffers by path. They share the model's memory.
+        """
+    def train(self, mode: builtins.bool = True) -> Module:
+        """
+        Set `training` here and in every module below.
+        """
+    def zero_grad(self, set_to_none: builtins.bool = True) -> None:
+        """
+        Drop the gradients of all parameters.
+        """
+    @property
+    def training(self) -> bool:
+        """
+        Whether layers such as batch norm act as in training.
+        """
+    @training.setter
+    def training(self, arg0: builtins.bool) -> None:
+        ...
+class SkippedKeys:
+    """
+    The names that `load_state_dict` passed over.
+    """
+    def __iter__(self) -> collections.abc.Iterator:
+        ...
+    @property
+    def missing_keys(self) -> list[str]:
+        """
+        In the model, but not given.
+        """
+    @property
+    def unexpected_keys(self) -> list[str]:
+        """
+        Given, but not in the model.
+        """
+class Sequential(Module):
+    """
+    Layers that run in order. It takes them one by one, or as a dict.
+    """
+    _settings: typing.ClassVar[dict] = {}
+    def __getitem__(self, arg0: builtins.int) -> Module:
+        ...
+    def __init__(self, *args) -> None:
+        ...
+    def __iter__(self) -> collections.abc.Iterator[Module]:
+        ...
+    def __len__(self) -> int:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class Linear(Module):
+    """
+    x @ weight.T + bias, over the last dimension.
+    """
+    _settings: typing.ClassVar[dict] = {'in_features': 'in_features', 'out_features': 'out_features', 'bias': '?bias'}
+    bias: typing.Any
+    in_features: typing.Any
+    out_features: typing.Any
+    weight: typing.Any
+    def __init__(self, in_features: builtins.int, out_features: builtins.int, bias: builtins.bool = True) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+class Conv2d(Module):
+    """
+    Cross-correlation of (N, C, H, W) with learned kernels.
+    """
+    _settings: typing.ClassVar[dict] = {'in_channels': 'in_channels', 'out_channels': 'out_channels', 'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'dilation': 'dilation', 'groups': 'groups', 'bias': '?bias'}
+    bias: typing.Any
+    dilation: typing.Any
+    groups: typing.Any
+    in_channels: typing.Any
+    kernel_size: typing.Any
+    out_channels: typing.Any
+    padding: typing.Any
+    stride: typing.Any
+    weight: typing.Any
+    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1, bias: builtins.bool = True, padding_mode: str = 'zeros') -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+class ConvTranspose2d(Module):
+    """
+    The transpose of Conv2d. With a stride it enlarges the image.
+    """
+    _settings: typing.ClassVar[dict] = {'in_channels': 'in_channels', 'out_channels': 'out_channels', 'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'dilation': 'dilation', 'groups': 'groups', 'bias': '?bias', 'output_padding': 'output_padding'}
+    bias: typing.Any
+    dilation: typing.Any
+    groups: typing.Any
+    in_channels: typing.Any
+    kernel_size: typing.Any
+    out_channels: typing.Any
+    output_padding: typing.Any
+    padding: typing.Any
+    stride: typing.Any
+    weight: typing.Any
+    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, output_padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, groups: builtins.int = 1, bias: builtins.bool = True, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding_mode: str = 'zeros') -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+class BatchNorm1d(Module):
+    """
+    Normalise each channel of (N, C) or (N, C, L) over the batch.
+    """
+    _settings: typing.ClassVar[dict] = {'num_features': 'num_features', 'eps': 'eps', 'affine': 'affine', 'momentum': 'momentum', 'track_running_stats': 'track_running_stats'}
+    bias: typing.Any
+    eps: typing.Any
+    momentum: typing.Any
+    num_batches_tracked: typing.Any
+    num_features: typing.Any
+    running_mean: typing.Any
+    running_var: typing.Any
+    track_running_stats: typing.Any
+    weight: typing.Any
+    def __init__(self, num_features: builtins.int, eps: builtins.float = 1e-05, momentum: builtins.float | None = 0.1, affine: builtins.bool = True, track_running_stats: builtins.bool = True) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+    def reset_running_stats(self) -> None:
+        """
+        Forget the statistics gathered so far.
+        """
+    @property
+    def affine(self) -> typing.Any:
+        ...
+class BatchNorm2d(Module):
+    """
+    Normalise each channel of (N, C, H, W) over the batch.
+    """
+    _settings: typing.ClassVar[dict] = {'num_features': 'num_features', 'eps': 'eps', 'affine': 'affine', 'momentum': 'momentum', 'track_running_stats': 'track_running_stats'}
+    bias: typing.Any
+    eps: typing.Any
+    momentum: typing.Any
+    num_batches_tracked: typing.Any
+    num_features: typing.Any
+    running_mean: typing.Any
+    running_var: typing.Any
+    track_running_stats: typing.Any
+    weight: typing.Any
+    def __init__(self, num_features: builtins.int, eps: builtins.float = 1e-05, momentum: builtins.float | None = 0.1, affine: builtins.bool = True, track_running_stats: builtins.bool = True) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+    def reset_running_stats(self) -> None:
+        """
+        Forget the statistics gathered so far.
+        """
+    @property
+    def affine(self) -> typing.Any:
+        ...
+class GroupNorm(Module):
+    """
+    Normalise each sample's groups of channels.
+    """
+    _settings: typing.ClassVar[dict] = {'num_groups': 'num_groups', 'num_channels': 'num_channels', 'eps': 'eps', 'affine': 'affine'}
+    bias: typing.Any
+    eps: typing.Any
+    num_channels: typing.Any
+    num_groups: typing.Any
+    weight: typing.Any
+    def __init__(self, num_groups: builtins.int, num_channels: builtins.int, eps: builtins.float = 1e-05, affine: builtins.bool = True) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+    @property
+    def affine(self) -> typing.Any:
+        ...
+class MaxPool2d(Module):
+    """
+    The maximum of each window.
+    """
+    _settings: typing.ClassVar[dict] = {'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'ceil_mode': 'ceil_mode', 'dilation': 'dilation'}
+    dilation: typing.Any
+    kernel_size: typing.Any
+    padding: typing.Any
+    stride: typing.Any
+    def __init__(self, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, return_indices: builtins.bool = False, ceil_mode: builtins.bool = False) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    @property
+    def ceil_mode(self) -> typing.Any:
+        ...
+class AvgPool2d(Module):
+    """
+    The mean of each window.
+    """
+    _settings: typing.ClassVar[dict] = {'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'ceil_mode': 'ceil_mode', 'count_include_pad': 'count_include_pad'}
+    count_include_pad: typing.Any
+    kernel_size: typing.Any
+    padding: typing.Any
+    stride: typing.Any
+    def __init__(self, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, ceil_mode: builtins.bool = False, count_include_pad: builtins.bool = True, divisor_override: builtins.int | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    @property
+    def ceil_mode(self) -> typing.Any:
+        ...
+class AdaptiveAvgPool2d(Module):
+    """
+    Means over as many windows as give `output_size`.
+    """
+    _settings: typing.ClassVar[dict] = {'output_size': 'output_size'}
+    output_size: typing.Any
+    def __init__(self, output_size: builtins.int | collections.abc.Sequence[builtins.int]) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class Upsample(Module):
+    """
+    Resize by nearest neighbour.
+    """
+    _settings: typing.ClassVar[dict] = {'size': 'size', 'scale_factor': 'scale_factor'}
+    def __init__(self, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, scale_factor: builtins.float | collections.abc.Sequence[builtins.float] | None = None, mode: str = 'nearest', align_corners: builtins.bool | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    @property
+    def scale_factor(self) -> typing.Any:
+        ...
+    @property
+    def size(self) -> typing.Any:
+        ...
+class Flatten(Module):
+    """
+    Merge a run of dimensions: by default, all but the batch.
+    """
+    _settings: typing.ClassVar[dict] = {'start_dim': 'start_dim', 'end_dim': 'end_dim'}
+    end_dim: typing.Any
+    start_dim: typing.Any
+    def __init__(self, start_dim: builtins.int = 1, end_dim: builtins.int = -1) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class Identity(Module):
+    """
+    Return the input. Takes any arguments, so it can replace any layer.
+    """
+    _settings: typing.ClassVar[dict] = {}
+    def __init__(self, *args, **kwargs) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class ReLU(Module):
+    """
+    max(x, 0)
+    """
+    _settings: typing.ClassVar[dict] = {'inplace': 'inplace'}
+    inplace: typing.Any
+    def __init__(self, inplace: builtins.bool = False) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class LeakyReLU(Module):
+    """
+    x if x > 0, else negative_slope * x
+    """
+    _settings: typing.ClassVar[dict] = {'negative_slope': 'negative_slope', 'inplace': 'inplace'}
+    inplace: typing.Any
+    negative_slope: typing.Any
+    def __init__(self, negative_slope: builtins.float = 0.01, inplace: builtins.bool = False) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class Sigmoid(Module):
+    """
+    1 / (1 + exp(-x))
+    """
+    _settings: typing.ClassVar[dict] = {}
+    def __init__(self) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class Tanh(Module):
+    """
+    The hyperbolic tangent.
+    """
+    _settings: typing.ClassVar[dict] = {}
+    def __init__(self) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class Softmax(Module):
+    """
+    exp(x) / sum(exp(x)) along `dim`.
+    """
+    _settings: typing.ClassVar[dict] = {'dim': 'dim'}
+    dim: typing.Any
+    def __init__(self, dim: builtins.int | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class LogSoftmax(Module):
+    """
+    x - log(sum(exp(x))) along `dim`.
+    """
+    _settings: typing.ClassVar[dict] = {'dim': 'dim'}
+    dim: typing.Any
+    def __init__(self, dim: builtins.int | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class MSELoss(Module):
+    """
+    The squared error. The shapes must be equal.
+    """
+    _settings: typing.ClassVar[dict] = {'reduction': 'reduction'}
+    reduction: typing.Any
+    weight: typing.Any
+    def __init__(self, *, reduction: str = 'mean') -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, target: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the loss. Call the module itself rather than this.
+        """
+class BCELoss(Module):
+    """
+    The cross-entropy of probabilities, element by element.
+    """
+    _settings: typing.ClassVar[dict] = {'reduction': 'reduction'}
+    reduction: typing.Any
+    weight: typing.Any
+    def __init__(self, weight: rushlight._core.Tensor | np.ndarray | None = None, *, reduction: str = 'mean') -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, target: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the loss. Call the module itself rather than this.
+        """
+class NLLLoss(Module):
+    """
+    The negative log-probability of each label.
+    """
+    _settings: typing.ClassVar[dict] = {'reduction': 'reduction', 'ignore_index': 'ignore_index'}
+    ignore_index: typing.Any
+    reduction: typing.Any
+    weight: typing.Any
+    def __init__(self, weight: rushlight._core.Tensor | np.ndarray | None = None, *, ignore_index: builtins.int = -100, reduction: str = 'mean') -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, target: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the loss. Call the module itself rather than this.
+        """
+class CrossEntropyLoss(Module):
+    """
+    The cross-entropy of scores (N, C, ...) against labels or probabilities.
+    """
+    _settings: typing.ClassVar[dict] = {'reduction': 'reduction', 'ignore_index': 'ignore_index', 'label_smoothing': 'label_smoothing'}
+    ignore_index: typing.Any
+    label_smoothing: typing.Any
+    reduction: typing.Any
+    weight: typing.Any
+    def __init__(self, weight: rushlight._core.Tensor | np.ndarray | None = None, *, ignore_index: builtins.int = -100, reduction: str = 'mean', label_smoothing: builtins.float = 0.0) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, target: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the loss. Call the module itself rather than this.
+        """

@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import rushlight as rl
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _same_start_for_every_test():
+    threads = rl.get_num_threads()
+    rl.manual_seed(0)
+    yield
+    rl.set_num_threads(threads)
+
+
+@pytest.fixture(scope="session")
+def mnist():
+    folder = Path(os.environ.get("RUSHLIGHT_MNIST", "no folder given"))
+    if not folder.is_dir():
+        pytest.skip("RUSHLIGHT_MNIST must name a folder with all of MNIST")
+    return folder.resolve()

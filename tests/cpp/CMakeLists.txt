@@ -1,0 +1,13 @@
+add_executable(core_test core_test.cpp)
+target_include_directories(core_test PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+target_link_libraries(core_test PRIVATE rushlight::rushlight)
+add_test(NAME core COMMAND core_test)
+
+foreach(isa avx2 avx512)
+  if(TARGET rushlight_kernels_${isa})
+    add_test(NAME ${isa}_shares_no_symbol
+      COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${isa}
+              "-DOBJECTS=$<TARGET_OBJECTS:rushlight_kernels_${isa}>"
+              -P ${CMAKE_CURRENT_SOURCE_DIR}/private_symbols.cmake)
+  endif()
+endforeach()

@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parents[1]
+
+
+def relative_error(result, reference):
+    result, reference = np.asarray(result, np.float64), np.asarray(reference, np.float64)
+    assert result.shape == reference.shape
+    return np.linalg.norm(result - reference) / max(np.linalg.norm(reference), 1e-30)
+
+
+def run_python(*arguments, cwd=ROOT, **environment):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(
+        command,
+        cwd=cwd,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=600,
+        check=False,
+    )
+
+
+def output_of(script, **environment):
+    """What a script prints in a fresh interpreter, which must exit cleanly."""
+    result = run_python("-c", "import rushlight as rl\n" + textwrap.dedent(script), **environment)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()

@@ -1,0 +1,394 @@
+"""The table of op cases. test_ops.py checks each one's values, gradients and determinism."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import rushlight as rl
+from rushlight import nn
+from rushlight.nn import functional as F
+from tests import reference as ref
+
+# Around every vector width: 4, 8 and 16 lanes.
+LENGTHS = [1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 65]
+
+
+@dataclass(frozen=True)
+class Input:
+    shape: tuple
+    draw: Callable
+    differentiable: bool = True
+
+
+def normal(*shape, mean=0):
+    return Input(shape, lambda random: random.normal(mean, 1, shape).astype(np.float32))
+
+
+def between(low, high, *shape):
+    return Input(shape, lambda random: random.uniform(low, high, shape).astype(np.float32))
+
+
+def positive(*shape):
+    return between(0.5, 2, *shape)
+
+
+def integers(low, high, *shape, dtype=np.int64):
+    return Input(shape, lambda random: random.integers(low, high, shape).astype(dtype), False)
+
+
+def fixed(operand):
+    return replace(operand, differentiable=False)
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    op: Callable
+    reference: Callable
+    inputs: list
+
+
+CASES = []
+
+
+def case(name, op, reference, *inputs, **options):
+    """An input is an Input, or the shape of a normal one. Options go to both functions."""
+    inputs = [item if isinstance(item, Input) else normal(*item) for item in inputs]
+    details = ["x".join(map(str, item.shape)) for item in inputs] + [
+        f"{k}={v}" for k, v in options.items()
+    ]
+    label = "-".join([name, *details]).replace(" ", "")
+    CASES.append(
+        Case(label, lambda *xs: op(*xs, **options), lambda *xs: reference(*xs, **options), inputs)
+    )
+
+
+def same(name, function, *inputs):
+    """For expressions that read the same on tensors and arrays."""
+    case(name, function, function, *inputs)
+
+
+def functional(name, *inputs, **options):
+    case(name, getattr(F, name), getattr(ref, name), *inputs, **options)
+
+
+# Element by element
+
+for name, reference, domain in [
+    ("neg", np.negative, normal),
+    ("abs", np.abs, normal),
+    ("sign", np.sign, normal),
+    ("floor", np.floor, normal),
+    ("ceil", np.ceil, normal),
+    ("round", np.round, normal),
+    ("square", np.square, normal),
+    ("reciprocal", np.reciprocal, positive),
+    ("sqrt", np.sqrt, positive),
+    ("rsqrt", lambda x: x**-0.5, positive),
+    ("exp", np.exp, normal),
+    ("log", np.log, positive),
+    ("log1p", np.log1p, positive),
+    ("sin", np.sin, normal),
+    ("cos", np.cos, normal),
+    ("tanh", np.tanh, normal),
+    ("sigmoid", ref.sigmoid, normal),
+    ("relu", lambda x: np.maximum(x, 0), normal),
+]:
+    for shape in (37,), (3, 5, 7):
+        case(name, getattr(rl, name), reference, domain(*shape))
+    case(name + "_", lambda x, name=name: getattr(x.clone(), name + "_")(), reference, domain(37))
+
+for length in LENGTHS:
+    case("sigmoid", rl.sigmoid, ref.sigmoid, (length,))
+    same("mul", operator.mul, (3, length), (length,))
+    same("div", operator.truediv, (3, length), positive(3, 1))
+for slope in 0.2, 0, -0.5:
+    case(
+        f"leaky_relu{slope}",
+        lambda x, s=slope: F.leaky_relu(x, s),
+        lambda x, s=slope: ref.leaky_relu(x, s),
+        (37,),
+    )
+case("clamp", lambda x: x.clamp(-0.5, 0.7), lambda x: x.clip(-0.5, 0.7), (37,))
+case("clamp", lambda x: x.clamp(min=2), lambda x: x.clip(min=2), integers(0, 5, 37))
+case("lerp", lambda x, y: x.lerp(y, 0.3), lambda x, y: x + 0.3 * (y - x), (37,), (37,))
+same("numbers", lambda x: 2 - 3 / (x * 0.5 + 4), (37,))
+
+for shapes in [
+    [(5, 37), (5, 37)],
+    [(5, 37), ()],
+    [(5, 1), (1, 37)],
+    [(2, 3, 5, 7), (3, 1, 1)],
+    [(2, 1, 3, 1, 2, 5), (4, 1, 2, 1, 1)],
+    [(300, 300), (300,)],
+    [(0, 3), (3,)],
+]:
+    for function in operator.add, operator.sub, operator.mul, operator.truediv:
+        same(function.__name__, function, shapes[0], positive(*shapes[1]))
+    case("maximum", rl.maximum, np.maximum, *shapes)
+    case("minimum", rl.minimum, np.minimum, *shapes)
+for function in operator.iadd, operator.isub, operator.imul, operator.itruediv:
+    same(function.__name__, lambda x, y, f=function: f(x * 1, y), (5, 37), positive(37))
+for function in operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge:
+    same(function.__name__, function, integers(0, 3, 5, 37, dtype=np.float32), integers(0, 3, 37))
+    same(
+        function.__name__ + "_int",
+        function,
+        integers(2**60, 2**60 + 3, 37),
+        integers(2**60, 2**60 + 3, 37),
+    )
+same(
+    "int_arithmetic",
+    lambda a, b: a * b - abs(a) + 1,
+    integers(-(2**30), 2**30, 5, 37),
+    integers(0, 2**30, 37),
+)
+same("byte_arithmetic", operator.add, *[integers(0, 256, 5, 37, dtype=np.uint8)] * 2)
+same("bytes_to_floats", lambda x: x / 256, integers(0, 256, 5, 37, dtype=np.uint8))
+
+# Views and copies
+
+same("reshape", lambda x: x.reshape(6, -1), (2, 3, 4, 5))
+same("slices", lambda x: x[1:, ::2, None, ..., -1], (3, 5, 4, 5))
+same("reversed", lambda x: x[::-1, 4:0:-2], (3, 5))
+case(
+    "permute",
+    lambda x: x.permute(2, 0, 1).contiguous(),
+    lambda x: x.transpose(2, 0, 1),
+    (17, 5, 33),
+)
+case("expand", lambda x: x.expand(2, -1, 5), lambda x: np.broadcast_to(x, (2, 3, 5)), (3, 1))
+for length in *LENGTHS, 300:
+    case("transpose", lambda x: x.T.contiguous(), np.transpose, (length, 70))
+for dim in range(3):
+    shapes = [tuple(size if axis == dim else 4 for axis in range(3)) for size in (3, 0, 17)]
+    case(
+        f"cat{dim}",
+        lambda *xs, d=dim: rl.cat(xs, d),
+        lambda *xs, d=dim: np.concatenate(xs, d),
+        *shapes,
+    )
+    case(
+        f"stack{dim}",
+        lambda *xs, d=dim: rl.stack(xs, d),
+        lambda *xs, d=dim: np.stack(xs, d),
+        (3, 5),
+        (3, 5),
+    )
+
+# Reductions
+
+for shape, dims in [
+    *[((5, length), 1) for length in LENGTHS],
+    *[((70, length), 0) for length in LENGTHS],
+    ((3, 4, 5, 6), None),
+    ((3, 4, 5, 6), (0, 2)),
+    ((3, 4, 5, 6), (0, 2, 3)),
+    ((3, 1, 5, 1), (1, 3)),
+    ((100_003,), 0),
+    ((2, 9001, 3), 1),
+    ((300, 1100), 0),
+]:
+    for name, reference in ("sum", np.sum), ("mean", np.mean), ("amax", np.max), ("amin", np.min):
+        case(
+            name,
+            getattr(rl, name),
+            lambda x, dim, f=reference: f(x, dim),
+            normal(*shape, mean=1),
+            dim=dims,
+        )
+    if not isinstance(dims, tuple):
+        for name in "argmax", "argmin":
+            case(
+                name,
+                getattr(rl, name),
+                lambda x, dim, n=name: getattr(x, n)(dim),
+                fixed(normal(*shape)),
+                dim=dims,
+            )
+case(
+    "var",
+    lambda x: x.var((0, 2), keepdim=True),
+    lambda x: x.var((0, 2), ddof=1, keepdims=True),
+    normal(5, 3, 7, mean=9),
+)
+same("sum_of_nothing", lambda x: x.sum(0), (0, 3))
+same("sum_int", lambda x: x.sum(0), integers(0, 2**50, 300, 5))
+same("count", lambda x: (x > 0).sum(), fixed(normal(5000)))
+same("argmax_ties", lambda x: x.argmax(1), integers(0, 3, 9, 40))
+
+# Products
+
+for rows, depth, columns in [
+    *[(7, 19, length) for length in LENGTHS],
+    *[(length, 200 + length, 9) for length in LENGTHS],
+    (1, 1, 1),
+    (18, 784, 130),
+    (130, 1100, 200),
+    (400, 70, 300),
+    (0, 5, 3),
+    (3, 0, 5),
+]:
+    functional("linear", (rows, depth), (columns, depth), (columns,))
+    same("matmul", operator.matmul, (rows, depth), (depth, columns))
+functional("linear", (2, 3, 5), (4, 5))
+for shapes in (
+    [(5,), (5,)],
+    [(5,), (2, 5, 3)],
+    [(2, 3, 5), (5,)],
+    [(2, 3, 5), (5, 4)],
+    [(2, 1, 3, 70), (4, 70, 19)],
+):
+    same("matmul", operator.matmul, *shapes)
+
+# Convolution
+
+
+def convolutions(image, outputs, kernel, groups=1, output_padding=0, **options):
+    inputs, kernel = image[1], ref.pair(kernel)
+    options["groups"] = groups
+    functional("conv2d", image, (outputs, inputs // groups, *kernel), (outputs,), **options)
+    if options.get("padding") != "same":
+        weight = (inputs, outputs // groups, *kernel)
+        functional(
+            "conv_transpose2d", image, weight, (outputs,), output_padding=output_padding, **options
+        )
+
+
+for length in LENGTHS:
+    convolutions((2, 3, 6, 11), length, 3, padding=1)
+    convolutions((2, length, 5, 7), 2, 4, stride=2, padding=1)
+    convolutions((2, length, 5, 6), length, 3, groups=length, padding=1)
+convolutions((3, 5, 9, 8), 20, 1)
+convolutions((3, 5, 9, 8), 20, 1, stride=2, output_padding=1)
+convolutions((2, 3, 17, 19), 4, 7, stride=2, padding=3)
+convolutions((2, 4, 11, 13), 6, (2, 5), stride=(3, 2), padding=(0, 2), output_padding=(2, 0))
+convolutions((2, 4, 11, 13), 3, 3, dilation=(2, 3), padding=2)
+convolutions((2, 4, 13, 13), 16, 3, stride=2, dilation=2, padding=1)
+convolutions((2, 4, 13, 13), 1, 2, stride=4, dilation=3)
+convolutions((2, 3, 9, 9), 5, 2, padding=4, stride=2)
+convolutions((2, 3, 7, 8), 5, (4, 2), padding="same", dilation=(1, 3))
+convolutions((2, 6, 7, 8), 9, 3, groups=3, padding=1)
+convolutions((2, 4, 7, 8), 8, 3, groups=4, stride=2)
+convolutions((2, 32, 9, 9), 32, 5, groups=32, stride=2)
+convolutions((2, 40, 4, 4), 140, 3, groups=2)
+convolutions((40, 1, 28, 28), 8, 3, padding=1)
+convolutions((1, 8, 61, 67), 16, 3, stride=2, padding=1)
+convolutions((23, 70, 4, 4), 130, 3, padding=1)
+convolutions((0, 3, 5, 5), 4, 3)
+
+# Pooling and upsampling
+
+for length in LENGTHS:
+    functional("max_pool2d", (2, length, 6, 7), kernel_size=2)
+    functional("avg_pool2d", (2, length, 6, 7), kernel_size=2)
+    functional("interpolate", (2, length, 3, 2), scale_factor=2)
+for options in [
+    {"kernel_size": 3},
+    {"kernel_size": 3, "stride": 2, "padding": 1},
+    {"kernel_size": (2, 3), "stride": 1},
+    {"kernel_size": 2, "stride": 3},
+    {"kernel_size": 3, "stride": 2, "padding": 1, "ceil_mode": True},
+    {"kernel_size": 2, "padding": 1, "ceil_mode": True},
+]:
+    functional("max_pool2d", (2, 5, 10, 9), **options)
+    functional("avg_pool2d", (2, 5, 10, 9), **options)
+    functional("avg_pool2d", (5, 10, 9), **options, count_include_pad=False)
+functional("max_pool2d", (2, 5, 10, 9), kernel_size=3, stride=1, padding=1, dilation=2)
+functional("max_pool2d", (30, 8, 28, 28), kernel_size=2)
+for size in 1, (3, 4), (13, 2):
+    functional("adaptive_avg_pool2d", (2, 19, 10, 9), output_size=size)
+functional("interpolate", (2, 3, 5, 4), scale_factor=1.5)
+functional("interpolate", (2, 3, 8, 4), size=(3, 7))
+functional("interpolate", (2, 3, 5), scale_factor=3)
+
+# Norms
+
+
+def in_sequence(norm, *others):
+    """The layers as a Sequential, which may fuse them, with the norm's parameters as inputs."""
+
+    def run(x, weight, bias):
+        norm.weight, norm.bias = weight, bias
+        return nn.Sequential(norm, *others)(x)
+
+    return run
+
+
+for shape in [
+    *[(5, length, 3, 3) for length in LENGTHS],
+    (9, 20),
+    (3, 6, 7),
+    (40, 8, 28, 28),
+    (2, 12, 70, 70),
+    (70, 300),
+]:
+    channels = shape[1]
+    inputs = normal(*shape, mean=3), (channels,), (channels,)
+    case(
+        "batch_norm",
+        lambda x, w, b: F.batch_norm(x, None, None, w, b, True),
+        ref.batch_norm,
+        *inputs,
+    )
+    case(
+        "batch_norm_eval",
+        lambda x, w, b, mean, var: F.batch_norm(x, mean, var, w, b),
+        lambda x, w, b, mean, var: ref.affine(
+            x, w / np.sqrt(var + 1e-5), b - mean * w / np.sqrt(var + 1e-5)
+        ),
+        *inputs,
+        fixed(normal(channels)),
+        fixed(positive(channels)),
+    )
+    for groups in {1, channels // 4 if channels % 4 == 0 else channels}:
+        case(
+            f"group_norm{groups}",
+            lambda x, w, b, g=groups: F.group_norm(x, g, w, b),
+            lambda x, w, b, g=groups: ref.group_norm(x, g, w, b),
+            *inputs,
+        )
+for channels in 3, 8, 16, 20:
+    inputs = (9, channels, 7, 10), (channels,), (channels,)
+    case(
+        "fused_batch_norm_leaky_relu",
+        in_sequence(nn.BatchNorm2d(channels), nn.LeakyReLU(0.1)),
+        lambda *xs: ref.leaky_relu(ref.batch_norm(*xs), 0.1),
+        *inputs,
+    )
+    case(
+        "fused_group_norm_relu",
+        in_sequence(nn.GroupNorm(1, channels), nn.ReLU()),
+        lambda x, w, b: np.maximum(ref.group_norm(x, 1, w, b), 0),
+        *inputs,
+    )
+
+# Softmax and losses
+
+for shape, dim in [
+    *[((5, length), 1) for length in LENGTHS[1:]],
+    ((2, 5, 3, 4), 1),
+    ((6, 5), 0),
+    ((3, 5000), -1),
+]:
+    functional("softmax", shape, dim=dim)
+    functional("log_softmax", shape, dim=dim)
+for reduction in "mean", "sum", "none":
+    functional("mse_loss", (5, 37), (5, 37), reduction=reduction)
+    functional("binary_cross_entropy", *[between(0.01, 0.99, 5, 37)] * 2, reduction=reduction)
+    functional("nll_loss", (9, 5), integers(0, 5, 9), reduction=reduction)
+    functional("cross_entropy", (700, 10), integers(0, 10, 700), reduction=reduction)
+    for smoothing in 0, 0.1:
+        inputs = (3, 5, 4, 6), integers(0, 5, 3, 4, 6), fixed(positive(5))
+        functional(
+            "cross_entropy", *inputs, ignore_index=2, reduction=reduction, label_smoothing=smoothing
+        )
+case(
+    "cross_entropy_of_probabilities",
+    F.cross_entropy,
+    lambda x, target: -(ref.log_softmax(x, 1) * target).sum(1).mean(),
+    (9, 5),
+    between(0, 1, 9, 5),
+)

@@ -1,0 +1,155 @@
+"""Tensors and NumPy arrays share memory, whatever its layout."""
+
+import gc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import rushlight as rl
+from rushlight import nn
+
+BASE = np.arange(24, dtype=np.float32).reshape(4, 6)
+
+
+def read_only(array):
+    array = array.copy()
+    array.flags.writeable = False
+    return array
+
+
+def unaligned(array):
+    result = np.zeros(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
+    result[...] = array
+    return result
+
+
+SHAREABLE = {
+    "contiguous": BASE,
+    "reversed": BASE[::-1, ::-2],
+    "transposed": BASE.T,
+    "broadcast": np.broadcast_to(BASE[0], (4, 6)),
+    "read-only": read_only(BASE),
+    "empty": BASE[:0],
+    "no dimensions": BASE[1, 1, ...],
+}
+UNSHAREABLE = {
+    "not aligned": unaligned(BASE),
+    "big-endian": BASE.astype(">f4"),
+    "dtype float16": BASE.astype(np.float16),
+    "dtype int16": BASE.astype(np.int16),
+}
+
+
+@pytest.mark.parametrize("array", SHAREABLE.values(), ids=SHAREABLE)
+def test_from_numpy_shares(array):
+    tensor = rl.from_numpy(array)
+    assert_array_equal(tensor * 2, array * 2, strict=True)
+    for view in (
+        tensor.numpy(),
+        np.asarray(tensor),
+        np.asarray(memoryview(tensor)),
+        np.from_dlpack(tensor),
+    ):
+        assert np.shares_memory(view, array) or array.size == 0
+        assert view.flags.writeable == array.flags.writeable
+
+
+@pytest.mark.parametrize(("reason", "array"), UNSHAREABLE.items(), ids=UNSHAREABLE)
+def test_from_numpy_says_why_it_cannot_share(reason, array):
+    with pytest.raises((TypeError, ValueError), match=reason):
+        rl.from_numpy(array)
+
+
+@pytest.mark.parametrize("array", (SHAREABLE | UNSHAREABLE).values(), ids=SHAREABLE | UNSHAREABLE)
+def test_tensor_copies_and_ops_take_any_array(array):
+    assert_array_equal(rl.tensor(array), array)
+    assert not np.shares_memory(rl.tensor(array), array)
+    assert_array_equal(rl.square(array), array * array)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "int64", "float32", "float64"])
+def test_every_dtype_is_shared_and_converts(dtype):
+    array = BASE.astype(dtype)
+    tensor = rl.from_numpy(array)
+    assert tensor.dtype == getattr(rl, dtype)
+    assert np.shares_memory(tensor.numpy(), array)
+    for target in "bool", "uint8", "int32", "int64", "float32", "float64":
+        assert_array_equal(tensor.T.to(getattr(rl, target)), array.T.astype(target), strict=True)
+
+
+def test_floats_become_float32_unless_shared():
+    assert rl.tensor(np.ones(2)).dtype == rl.tensor([1.5]).dtype == rl.float32
+    assert isinstance(np.ones(2) + rl.ones(2), rl.Tensor)
+    assert nn.Linear(2, 3)(np.ones((1, 2))).dtype == rl.float32
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda t: t.add_(1),
+        lambda t: t.zero_(),
+        lambda t: t.__setitem__(0, 1),
+        lambda t: t.T.view(-1).relu_(),
+        nn.ReLU(inplace=True),
+        nn.init.normal_,
+        lambda t: t.copy_(t + 1),
+        lambda t: nn.functional.batch_norm(rl.rand(2, 6), t[0], t[1], training=True),
+    ],
+)
+def test_nothing_writes_to_read_only_memory(write):
+    array = read_only(BASE)
+    with pytest.raises(ValueError, match="read-only"):
+        write(rl.from_numpy(array))
+    assert_array_equal(array, BASE)
+
+
+def test_an_optimizer_does_not_write_to_read_only_memory():
+    weight = nn.Parameter(rl.from_numpy(read_only(BASE)))
+    weight.sum().backward()
+    with pytest.raises(ValueError, match="read-only"):
+        rl.optim.SGD([weight]).step()
+
+
+def test_views_outlive_their_tensor_a_load_and_zero_grad():
+    layer = nn.Linear(300, 300)
+    layer(rl.ones(1, 300)).sum().backward()
+    weight, gradient, buffer = (
+        layer.weight.numpy(),
+        layer.weight.grad.numpy(),
+        memoryview(layer.bias),
+    )
+    layer.load_state_dict({"weight": rl.full((300, 300), 2.0), "bias": rl.full((300,), 3.0)})
+    layer.zero_grad()
+    layer.bias.data = rl.zeros(300)
+    del layer
+    gc.collect()
+    reusers = [rl.full(shape, -1.0) for shape in [(300, 300), (300,)] * 4]
+    assert (weight == 2).all() and (gradient == 1).all() and set(buffer.tolist()) == {3}
+    assert all((tensor.numpy() == -1).all() for tensor in reusers)
+
+
+def test_a_tensor_keeps_its_array_alive():
+    tensor = rl.from_numpy(np.full(100_000, 7, np.float32))
+    gc.collect()
+    np.zeros(100_000, np.float32).fill(1)
+    assert tensor.mean().item() == 7
+
+
+@pytest.mark.parametrize("layer", [nn.Linear(4, 3, bias=False), nn.Conv2d(2, 3, 3, bias=False)])
+def test_the_next_forward_sees_a_write_through_numpy(layer):
+    x = rl.rand(1, 2, 4, 4)
+    before = layer(x).numpy()
+    layer.weight.numpy()[...] *= 2
+    assert_array_equal(layer(x), 2 * before)
+
+
+def test_overlapping_operands_act_as_in_numpy():
+    array = np.arange(5000, dtype=np.float32)
+    expected = array.copy()
+    expected[1:] += expected[:-1]
+    expected[:] = expected[::-1]
+    tensor = rl.from_numpy(array)
+    tensor[1:] += array[:-1]
+    tensor[:] = tensor[::-1]
+    assert_array_equal(array, expected)
