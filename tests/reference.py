@@ -175,3 +175,51 @@ def nll_loss(scores, labels, weight=None, ignore_index=-100, reduction="mean", l
 
 def cross_entropy(x, labels, *weight, **options):
     return nll_loss(log_softmax(x, 1), labels, *weight, **options)
+
+
+def l1_loss(x, target, reduction):
+    return reduced(abs(x - target), reduction)
+
+
+def huber_loss(x, target, reduction, delta):
+    distance = abs(x - target)
+    return reduced(np.where(distance < delta, distance**2 / 2, delta * (distance - delta / 2)), reduction)
+
+
+def smooth_l1_loss(x, target, reduction, beta):
+    return huber_loss(x, target, reduction, beta) / beta
+
+
+def gelu(x, approximate="none"):
+    if approximate == "tanh":
+        return x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2
+    return x * (1 + np.vectorize(math.erf)(x / math.sqrt(2))) / 2
+
+
+def silu(x):
+    return x * sigmoid(x)
+
+
+def elu(x, alpha):
+    return np.where(x > 0, x, alpha * np.expm1(x))
+
+
+def softplus(x, beta):
+    return np.logaddexp(0, beta * x) / beta
+
+
+def clipped_pool(x, kernel, stride, reduce):
+    windows = [[range(start, start + kernel) for start in range(0, n, stride)] for n in x.shape[2:]]
+    return over_windows(x, *windows, reduce)
+
+
+def ragged_group_norm(x, scale, shift, size):
+    groups = np.split(x, range(size, x.shape[1], size), axis=1)
+    parts = zip(groups, scale, shift, strict=True)
+    return np.concatenate([standardize(group, (1, 2, 3), 1e-4) * a + b for group, a, b in parts], 1)
+
+
+def toshape(x, shape):
+    for axis, size in enumerate(shape, 1):
+        x = x.take(range(size), axis, mode="wrap")
+    return x

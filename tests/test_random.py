@@ -57,3 +57,37 @@ def test_initial_weights_have_their_variance(fill, variance):
     weight = nn.Conv2d(40, 200, 3).weight
     assert fill(weight) is weight
     assert np.mean(weight.numpy() ** 2) == pytest.approx(variance, rel=0.03)
+
+
+def frequencies(draws, count):
+    return np.bincount(draws.flatten().numpy(), minlength=count) / draws.numel()
+
+
+def test_integers_and_shuffles_are_uniform():
+    assert frequencies(rl.randint(-3, 4, (70_001,)) + 3, 7) == pytest.approx([1 / 7] * 7, rel=0.05)
+    assert sorted(rl.randperm(1000).tolist()) == list(range(1000))
+    shuffles = rl.stack([rl.randperm(3) for _ in range(6000)])
+    shares = frequencies(shuffles[:, 0] * 3 + shuffles[:, 1], 9)
+    assert shares[[1, 2, 3, 5, 6, 7]] == pytest.approx([1 / 6] * 6, rel=0.1)
+
+
+def test_multinomial_follows_its_weights():
+    weights, expected = rl.tensor([0.0, 1, 0, 3, 6]), pytest.approx([0, 0.1, 0, 0.3, 0.6], rel=0.05)
+    assert frequencies(rl.multinomial(weights, 50_000, replacement=True), 5) == expected
+    assert frequencies(rl.multinomial(weights.expand(50_000, 5), 1), 5) == expected
+    distinct = rl.multinomial(weights.expand(50_000, 5), 3)
+    assert frequencies(distinct[:, 0], 5) == expected
+    assert (distinct.sort().values == rl.tensor([1, 3, 4])).all()
+    for bad in weights - 1, weights * 0, weights / 0:
+        with pytest.raises(ValueError, match="multinomial"):
+            rl.multinomial(bad, 1)
+
+
+def test_dropout_keeps_the_mean_and_drops_whole_channels_in_2d():
+    x = rl.ones(200, 100, 2, 2)
+    for layer in nn.Dropout(0.2), nn.Dropout2d(0.2):
+        y = layer(x)
+        assert set(y.flatten().tolist()) == {0, 1.25} and y.mean().item() == pytest.approx(1, rel=0.02)
+        assert y.amin((2, 3)).equal(y.amax((2, 3))) == isinstance(layer, nn.Dropout2d)
+        assert layer.eval()(x) is x
+    assert not nn.Dropout(1)(x).any()

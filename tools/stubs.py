@@ -23,7 +23,7 @@ REWRITES = {
     r"typing\.SupportsInt( \| typing\.SupportsIndex)?": "int",
     r"typing\.SupportsFloat( \| typing\.SupportsIndex)?": "float",
     r"numpy\.(?=\w)": "np.",
-    r"(?<![\w.'])(int|float|bool)\b(?![(:])": r"builtins.\1",
+    r"(?<![\w.'])(int|float|bool)\b(?!\()": r"builtins.\1",
     r"(?:(?<=: )|(?<=-> )|(?<=\| ))(dtype|device)\b": r"_core.\1",
 }
 

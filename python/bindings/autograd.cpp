@@ -5,14 +5,44 @@
 namespace rushlight::python {
 namespace {
 
-/// One tensor, a sequence in which None may stand for one, or None for an empty list.
-std::vector<Tensor> tensors_from(const py::object& object) {
-  if (object.is_none()) return {};
-  if (Tensor only = as_operand(object); only.defined()) return {std::move(only)};
-  std::vector<Tensor> tensors;
-  for (const py::handle item : object)
-    tensors.push_back(item.is_none() ? Tensor() : to_tensor(item, "each entry"));
-  return tensors;
+/// The node of an autograd.Function, whose forward pass has already run in Python. Inputs: the
+/// function's tensor arguments, its result, and the tensors that it saved.
+class ScriptedOp final : public Op {
+ public:
+  ScriptedOp(std::string op_name, py::object backward, Index arguments)
+      : name_(std::move(op_name)), backward_(hold(std::move(backward))), arguments_(arguments) {}
+
+  std::string_view name() const override { return name_; }
+
+  Array forward(ForwardCall& call) const override {
+    for (const Array& saved : std::span(call.inputs()).subspan(arguments_ + 1)) call.keep({saved});
+    const Array& result = call.input(arguments_);
+    // A function may return its argument, but its result has a history of its own.
+    const bool aliases = std::ranges::any_of(std::span(call.inputs()).first(arguments_), [&](const Array& argument) { return result.may_overlap(argument) || result.storage() == argument.storage(); });
+    return aliases ? clone(Tensor(result)).array() : result;
+  }
+
+  void backward(BackwardCall& call) const override {
+    std::vector<Tensor> saved;
+    for (Index i = arguments_ + 1; i < call.input_count(); ++i) saved.emplace_back(call.kept(i - arguments_ - 1));
+    const Tensor upstream = clone(Tensor(call.gradient()));  // the function may change it, or keep it
+    const std::vector<Tensor> gradients = tensors_from(call_python(static_cast<PyObject*>(backward_.get()), py::make_tuple(upstream, saved)));
+    for (Index input = 0; input < arguments_; ++input) {
+      if (call.wants(input) && gradients.at(input).defined()) call.give(input, to(gradients[input], DType::Float32).array());
+    }
+  }
+
+ private:
+  std::string name_;
+  std::shared_ptr<void> backward_;
+  Index arguments_;
+};
+
+Tensor record_function(std::string name, py::object backward, std::vector<Tensor> inputs, const Tensor& result, const std::vector<MaybeTensor>& saved) {
+  auto op = std::make_shared<ScriptedOp>(std::move(name), std::move(backward), std::ssize(inputs));
+  inputs.push_back(result.detach());
+  for (const Tensor& tensor : saved) inputs.push_back(tensor.defined() ? tensor.detach() : tensor);
+  return apply_op(std::move(op), inputs);
 }
 
 py::tuple grad(const py::object& outputs, const py::object& inputs, const py::object& gradients,
@@ -51,7 +81,9 @@ void bind_autograd(py::module_& module) {
       },
       "tensors"_a, "grad_tensors"_a = py::none(), "retain_graph"_a = py::none(),
       "create_graph"_a = false, "Add to the `grad` of every leaf behind the tensors, in one pass.");
-  module.def("grad", grad, "outputs"_a, "inputs"_a, "grad_outputs"_a = py::none(),
+  module.def("record_function", record_function, "name"_a, "backward"_a, "inputs"_a, "result"_a, "saved"_a,
+ "Give `result` a history whose gradient is backward(gradient, saved).");
+module.def("grad", grad, "outputs"_a, "inputs"_a, "grad_outputs"_a = py::none(),
              "retain_graph"_a = py::none(), "create_graph"_a = false, "allow_unused"_a = false,
              "The gradients of `inputs` alone, as a tuple. No tensor's `grad` changes.");
 }

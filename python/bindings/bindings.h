@@ -18,15 +18,20 @@ void bind_numpy(py::module_& module, TensorClass& tensor);
 void bind_creation(py::module_& module);
 void bind_elementwise(py::module_& module, TensorClass& tensor);
 void bind_ops(py::module_& module, TensorClass& tensor);
+void bind_reductions(py::module_& module, TensorClass& tensor);
+void bind_random(py::module_& module, TensorClass& tensor);
 void bind_indexing(py::module_& module, TensorClass& tensor);
 void bind_autograd(py::module_& module);
 void bind_functional(py::module_& module);
 void bind_init(py::module_& module);
 void bind_module(py::module_& module);
 void bind_layers(py::module_& module);
+void bind_plain_layers(py::module_& module);
 void bind_losses(py::module_& module);
 void bind_optimizers(py::module_& module);
 void bind_schedules(py::module_& module);
+void bind_utils(py::module_& module);
+void bind_classic(py::module_& module);
 
 /// Binds a function both as `rl.name(x, ...)` and as `x.name(...)`.
 template <class Function, class... Extra>
@@ -38,6 +43,23 @@ void def_both(py::module_& module, TensorClass& tensor, const char* name, Functi
 
 /// As as_operand(), but anything else is an error about `role`.
 Tensor to_tensor(py::handle object, std::string_view role);
+
+/// One tensor, an iterable in which None may stand for one, or None for an empty list.
+std::vector<Tensor> tensors_from(const py::object& object);
+
+/// A function of the module `rushlight.<module>`.
+py::object python_helper(const char* module, const char* function);
+
+/// Binds a function of rushlight._pickling as a method, which leaves Python to do what it does best.
+void def_pickling(py::handle type, const char* method, const char* function);
+
+/// What the arguments of `to()` ask for.
+struct Conversion {
+  std::optional<DType> dtype;
+  std::optional<Device> device;
+  bool copy = false;
+};
+Conversion conversion_from(const py::args& arguments, const py::kwargs& keywords);
 
 /// Sizes given either as `f(2, 3)` or as `f((2, 3))`.
 Dims dims_from(const py::args& arguments);

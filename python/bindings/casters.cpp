@@ -32,6 +32,15 @@ Tensor to_tensor(py::handle object, std::string_view role) {
   return tensor;
 }
 
+std::vector<Tensor> tensors_from(const py::object& object) {
+  if (object.is_none()) return {};
+  if (Tensor only = as_operand(object); only.defined()) return {std::move(only)};
+  std::vector<Tensor> tensors;
+  for (const py::handle item : object)
+    tensors.push_back(item.is_none() ? Tensor() : to_tensor(item, "each entry"));
+  return tensors;
+}
+
 std::optional<Scalar> as_scalar(py::handle object) {
   if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
   if (PyFloat_Check(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
@@ -63,6 +72,32 @@ Dims dims_from(const py::args& arguments) {
     fail(ErrorKind::DType, "sizes and dims must be integers, but got ",
          std::string(py::repr(arguments)));
   return *dims;
+}
+
+Conversion conversion_from(const py::args& arguments, const py::kwargs& keywords) {
+  Conversion wanted;
+  const auto take = [&](py::handle value) {
+    if (py::isinstance<DType>(value)) {
+      wanted.dtype = value.cast<DType>();
+    } else if (py::isinstance<py::str>(value) || py::isinstance<Device>(value)) {
+      wanted.device = value.cast<Device>();
+    } else if (!value.is_none()) {
+      const Tensor model = to_tensor(value, "to: what is no dtype or device");
+      wanted = {model.dtype(), model.device(), wanted.copy};
+    }
+  };
+  for (const py::handle value : arguments) take(value);
+  for (const auto& [key, value] : keywords) {
+    const std::string name = py::str(key);
+    if (name == "dtype" || name == "device") {
+      take(value);
+    } else if (name == "copy") {
+      wanted.copy = value.cast<bool>();
+    } else if (name != "non_blocking") {  // which only permits a copy to lag
+      fail(ErrorKind::DType, "to: there is no argument '", name, "'");
+    }
+  }
+  return wanted;
 }
 
 nn::Reduce reduction_named(std::string_view name) {

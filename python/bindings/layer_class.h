@@ -53,12 +53,13 @@ class Scripted final : public Layer, public py::trampoline_self_life_support {
 void def_attribute(py::handle type, const char* name, std::function<py::object(nn::Module&)> get,
                    std::function<void(nn::Module&, py::handle)> set);
 
-template <class Layer, class Parent = nn::Module>
+template <class Layer>
 class LayerClass {
  public:
-  LayerClass(py::module_& module, const char* name, const char* doc)
-      : type(module, name, py::dynamic_attr(), doc) {
+  template <class... Extra>
+LayerClass(py::module_& module, const char* name, const char* doc, const Extra&... extra) : type(module, name, py::dynamic_attr(), doc, extra...) {
     type.attr("_settings") = py::dict();
+type.attr("_members") = py::list();
     if constexpr (!requires(Layer layer, Tensor x) { layer(x, x); }) {
       type.def(
           "forward", [](Layer& self, const Tensor& input) { return self.Layer::forward(input); },
@@ -78,7 +79,16 @@ class LayerClass {
     return *this;
   }
 
-  /// With the arguments of one of Layer's own constructors.
+  /// As init(), for a layer with weights: it also takes the keywords `device` and `dtype`.
+template <class... Arguments, class... Extra>
+LayerClass& init_placed(Scripted<Layer>* (*make)(Arguments...), const Extra&... extra) {
+  return init([make](Arguments... arguments, std::optional<Device> /*device*/, std::optional<DType> dtype) {
+        require_default("a layer", "dtype", dtype.value_or(DType::Float32) == DType::Float32, "float32");
+        return make(arguments...);
+      }, extra..., "device"_a = py::none(), "dtype"_a = py::none());
+}
+
+/// With the arguments of one of Layer's own constructors.
   template <class... Arguments, class... Extra>
   LayerClass& init_with(const Extra&... extra) {
     type.def(py::init_alias<Arguments...>(), extra...);
@@ -119,17 +129,17 @@ class LayerClass {
   }
   LayerClass& buffer(const char* name, Tensor Layer::* field) { return tensor(name, field, false); }
 
-  py::classh<Layer, Scripted<Layer>, Parent> type;
+  py::classh<Layer, Scripted<Layer>, nn::Module> type;
 
-  template <class T>
+  private:
+template <class T>
   static void assign(T& field, py::handle value, const char* name) {
     py::detail::make_caster<T> caster;
-    if (!caster.load(value, true))
-      fail(ErrorKind::DType, name, " cannot be ", std::string(py::repr(value)));
+    if (!caster.load(value, true)) fail(ErrorKind::DType, name, " cannot be ", std::string(py::repr(value)));
     field = py::detail::cast_op<T>(caster);
   }
 
- private:
+
   LayerClass& tensor(const char* name, Tensor Layer::* field, bool is_parameter) {
     def_attribute(
         type, name, [=](nn::Module& self) { return py::cast(dynamic_cast<Layer&>(self).*field); },
@@ -141,6 +151,7 @@ class LayerClass {
           }
           dynamic_cast<Layer&>(self).*field = given;
         });
+type.attr("_members").attr("append")(name);
     return *this;
   }
 };

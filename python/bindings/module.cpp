@@ -14,9 +14,7 @@ using ModuleClass = py::classh<Module, Scripted<Module>>;
 template <class T>
 using Iterator = py::typing::Iterator<T>;
 
-py::object reflection(const char* function) {
-  return py::module_::import("rushlight.nn._reflection").attr(function);
-}
+py::object reflection(const char* function) { return python_helper("nn._reflection", function); }
 
 template <class T>
 Iterator<py::typing::Tuple<std::string, T>> iterate_named(Named<T> entries,
@@ -111,12 +109,38 @@ void bind_state(py::module_& module, ModuleClass& type) {
            "Write `state_dict()` as a safetensors file, atomically.");
 }
 
+void bind_changes(ModuleClass& type) {
+  type.def("apply", [](const py::object& self, const py::function& function) {
+        reflection("apply")(self, function);
+        return self;
+      }, "fn"_a, "Call `fn` on every module, children before their parents.")
+      .def("requires_grad_", [](const std::shared_ptr<Module>& self, bool wanted) {
+        for (const Tensor& parameter : self->parameters()) parameter.set_requires_grad(wanted);
+        return self;
+      }, "requires_grad"_a = true, "Freeze all parameters, or thaw them.")
+      .def("to", [](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
+        const std::optional<DType> dtype = conversion_from(arguments, keywords).dtype;
+        require_default("Module.to", "dtype", dtype.value_or(DType::Float32) == DType::Float32, "float32");
+        return self;
+      }, "Move the parameters and buffers to a device.")
+      .def("cpu", [](const py::object& self) { return self.attr("to")("cpu"); }, "`to('cpu')`")
+      .def("float", [](const py::object& self) { return self; }, "This module, whose parameters are always float32.");
+  for (const char* name : {"add_module", "register_module", "register_parameter"}) {
+    type.def(name, [](const py::object& self, const py::str& attribute, const py::object& value) { py::setattr(self, attribute, value); },
+        "name"_a, "value"_a, "Set the attribute of that name.");
+  }
+  def_pickling(type, "__reduce__", "reduce_module");
+  def_pickling(type, "__getstate__", "module_state");
+  def_pickling(type, "__setstate__", "restore_attributes");
+}
+
 void bind_base(py::module_& module) {
   ModuleClass type(
       module, "Module", py::dynamic_attr(),
       "A layer or a model. Subclasses define `forward`, and keep layers and parameters as "
       "attributes, alone or in lists and dicts.");
   type.attr("_settings") = py::dict();
+type.attr("_members") = py::list();
   type.def(py::init_alias<>())
       .def("__call__",
            [](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
@@ -159,24 +183,43 @@ void bind_base(py::module_& module) {
            [](const py::object& self) -> py::str { return reflection("describe")(self); });
   bind_iterators(type);
   bind_state(module, type);
+bind_changes(type);
 }
 
+/// Owns one reference to a layer's Python object, where the garbage collector can be shown it.
+struct LayerReference {
+  void operator()(Module* /*layer*/) { object.reset(); }
+  std::shared_ptr<void> object;
+};
+
+void set_layers(nn::Sequential& self, const Named<py::object>& entries) {
+  Named<std::shared_ptr<Module>> layers;
+  for (const auto& [name, layer] : entries) {
+    layers.emplace_back(name, std::shared_ptr<Module>(&layer.cast<Module&>(), LayerReference{hold(layer)}));
+  }
+  self.set_layers(layers);
+}
+
+/// Lets the collector see the layers, since one may refer back to the model that holds it.
+void enable_collection(PyHeapTypeObject* heap_type) {
+  static const traverseproc visit_attributes = heap_type->ht_type.tp_traverse;
+  heap_type->ht_type.tp_traverse = [](PyObject* self, visitproc visit, void* arg) {
+    if (py::detail::is_holder_constructed(self)) {
+      for (const auto& [name, layer] : py::handle(self).cast<nn::Sequential&>().layers()) {
+        const auto* reference = std::get_deleter<LayerReference>(layer);
+        if (reference != nullptr && layer.use_count() == 1) Py_VISIT(reference->object.get());
+      }
+    }
+    return visit_attributes(self, visit, arg);
+  };
+}
+
+/// rushlight.nn.Sequential adds a list's methods to this.
 void bind_sequential(py::module_& module) {
   using nn::Sequential;
-  LayerClass<Sequential>(module, "Sequential",
-                         "Layers that run in order. It takes them one by one, or as a dict.")
-      .init([](const py::args& layers) {
-        auto self = std::make_unique<Scripted<Sequential>>();
-        for (const py::handle layer : layers) self->append(layer.cast<std::shared_ptr<Module>>());
-        return self.release();
-      })
-      .type.def("__len__", [](const Sequential& self) { return self.layers().size(); })
-      .def("__iter__", [](const Sequential& self) { return iterate_values(self.layers()); })
-      .def("__getitem__", [](const Sequential& self, Index index) {
-        return self
-            .layers()[resolve_axis("Sequential", index, static_cast<int>(self.layers().size()))]
-            .second;
-      });
+  LayerClass<Sequential> sequential(module, "Sequential", "Layers that run in order.", py::custom_type_setup(enable_collection));
+  sequential.init_with<>().type.def_property("_entries", &Sequential::layers, set_layers);
+  sequential.type.attr("_members").attr("append")("_entries");
 }
 
 }  // namespace

@@ -1,32 +1,58 @@
-#include "record.h"
+#include "optimizers.h"
+
 #include "rushlight/autograd.h"
-#include "rushlight/optim/optimizer.h"
 
 namespace rushlight::python {
 namespace {
 
 using namespace optim;
 
-/// Gives an optimizer its parameters: an iterable of tensors, or of dicts that describe groups.
-template <class Kind>
-std::unique_ptr<Kind> with_groups(std::unique_ptr<Kind> optimizer, const py::object& params) {
-  if (py::isinstance<TensorImpl>(params)) {
-    fail(ErrorKind::DType,
-         "optimizer: params must be an iterable of tensors or dicts, but got one tensor");
+py::dict state_dict(Optimizer& self) {
+  const OptimizerState saved = self.state_dict();
+  py::dict states;
+  for (const auto& [number, state] : saved.state) states[py::int_(number)] = to_dict(state);
+  py::list groups;
+  for (const Record& group : saved.param_groups) groups.append(to_dict(group));
+  return py::dict("state"_a = states, "param_groups"_a = groups);
+}
+
+void load_state_dict(Optimizer& self, const py::dict& contents) {
+  OptimizerState saved;
+  for (const auto& [number, state] : py::dict(contents["state"])) saved.state[number.cast<Index>()] = to_record(state);
+  for (const py::handle group : contents["param_groups"]) {
+    const py::dict options = group.attr("copy")();
+    const auto numbers = options.attr("pop")("params").cast<std::vector<Index>>();
+    saved.param_groups.emplace_back(to_record(options)).set("params", numbers);
   }
-  const py::object entries = py::isinstance<py::set>(params) ? params : py::list(params);
-  if (py::len(entries) == 0) fail(ErrorKind::Value, "optimizer: there are no parameters to train");
-  if (py::hasattr(*entries.begin(), "keys")) {
-    for (const py::handle group : entries) optimizer->add_param_group(to_record(group));
-  } else {
-    optimizer->add_param_group({{"params", to_field("params", entries)}});
-  }
+  self.load_state_dict(saved);
+}
+
+/// PyTorch's `foreach` and `fused` choose between implementations of one rule, of which there is
+/// one here. They and two more of its switches are kept as options, so that state dicts are alike.
+using Hint = std::optional<bool>;
+
+template <class Kind, class Options>
+std::unique_ptr<Kind> make(const py::object& params, const Options& options, Hint loop_hint, Hint fused_hint = {}) {
+  auto optimizer = std::make_unique<Kind>(std::vector<Tensor>(), options);
+  Record& defaults = optimizer->defaults;
+  defaults.set("foreach", loop_hint ? Field(*loop_hint) : Field());
+  defaults.set("differentiable", false);
+  if (!std::is_same_v<Kind, SGD>) defaults.set("capturable", false);
+  if (std::is_same_v<Kind, SGD> || std::is_base_of_v<Adam, Kind>) defaults.set("fused", fused_hint ? Field(*fused_hint) : Field());
+  add_groups(*optimizer, params);
   return optimizer;
 }
 
-template <class Kind, class Options>
-std::unique_ptr<Kind> make(const py::object& params, const Options& options) {
-  return with_groups(std::make_unique<Kind>(std::vector<Tensor>(), options), params);
+template <class Kind, class Parent>
+void bind_adam(py::module_& module, const char* name, double default_decay, const char* doc) {
+  using Betas = std::pair<double, double>;
+  py::classh<Kind, Parent>(module, name, py::dynamic_attr(), doc)
+      .def(py::init([](const py::object& params, double lr, Betas betas, double eps, double weight_decay, bool amsgrad, bool maximize, Hint loop, Hint fused, bool decoupled) {
+             return make<Kind>(params, AdamOptions{lr, betas.first, betas.second, eps, weight_decay, amsgrad, maximize, decoupled}, loop, fused);
+           }),
+           "params"_a, "lr"_a = 1e-3, "betas"_a = Betas(0.9, 0.999), "eps"_a = 1e-8, "weight_decay"_a = default_decay,
+           "amsgrad"_a = false, py::kw_only(), "maximize"_a = false, "foreach"_a = py::none(), "fused"_a = py::none(),
+           "decoupled_weight_decay"_a = default_decay != 0);
 }
 
 py::object step(Optimizer& self, const py::object& closure) {
@@ -77,11 +103,15 @@ void bind_states(py::module_& module) {
 }
 
 void bind_base(py::module_& module) {
-  py::classh<Optimizer>(
-      module, "Optimizer", py::dynamic_attr(),
+  py::classh<Optimizer> type(module, "Optimizer", py::dynamic_attr(),
       "The base of optimizers. A subclass defines `step`, over `param_groups` and `state`.")
-      .def(py::init([](const py::object& params, const py::dict& defaults) {
-             return with_groups(std::make_unique<Optimizer>(to_record(defaults)), params);
+      ;
+def_pickling(type, "__reduce__", "reduce_optimizer");
+def_pickling(type, "__setstate__", "restore_optimizer");
+type.def(py::init([](const py::object& params, const py::dict& defaults) {
+             auto optimizer = std::make_unique<Optimizer>(to_record(defaults));
+add_groups(*optimizer, params);
+return optimizer;
            }),
            "params"_a, "defaults"_a)
       .def("step", step, "closure"_a = py::none(),
@@ -98,42 +128,51 @@ void bind_base(py::module_& module) {
       .def_property_readonly(
           "state", [](std::shared_ptr<Optimizer> self) { return States{std::move(self)}; },
           "For each parameter, a mapping of what the optimizer remembers.")
-      .def_readonly("defaults", &Optimizer::defaults,
+      .def("state_dict", state_dict, "The options and the state, with parameters known by their number.")
+.def("load_state_dict", load_state_dict, "state_dict"_a, "Resume from a `state_dict()`, copying its tensors.")
+.def_readonly("defaults", &Optimizer::defaults,
                     "The options of groups that do not set their own.");
 }
 
 }  // namespace
+
+void add_groups(Optimizer& optimizer, const py::object& params) {
+  if (py::isinstance<TensorImpl>(params)) {
+    fail(ErrorKind::DType, "optimizer: params must be an iterable of tensors or dicts, but got one tensor");
+  }
+  const py::object entries = py::isinstance<py::set>(params) ? params : py::list(params);
+  if (py::len(entries) == 0) fail(ErrorKind::Value, "optimizer: there are no parameters to train");
+  if (py::hasattr(*entries.begin(), "keys")) {
+    for (const py::handle group : entries) optimizer.add_param_group(to_record(group));
+  } else {
+    optimizer.add_param_group({{"params", to_field("params", entries)}});
+  }
+}
 
 void bind_optimizers(py::module_& module) {
   bind_record(module);
   bind_states(module);
   bind_base(module);
 
-  // PyTorch's `foreach` and `fused` choose between implementations of one rule. Here there is one.
-  using Hint = std::optional<bool>;
-  using Betas = std::pair<double, double>;
-  py::classh<SGD, Optimizer>(module, "SGD", py::dynamic_attr(),
-                             "Gradient descent, with optional momentum.")
-      .def(py::init([](const py::object& params, double lr, double momentum, double dampening,
-                       double weight_decay, bool nesterov, bool maximize, Hint, Hint) {
-             return make<SGD>(
-                 params, SgdOptions{lr, momentum, dampening, weight_decay, nesterov, maximize});
+  py::classh<SGD, Optimizer>(module, "SGD", py::dynamic_attr(), "Gradient descent, with optional momentum.")
+      .def(py::init([](const py::object& params, double lr, double momentum, double dampening, double weight_decay, bool nesterov, bool maximize, Hint loop, Hint fused) {
+             return make<SGD>(params, SgdOptions{lr, momentum, dampening, weight_decay, nesterov, maximize}, loop, fused);
            }),
-           "params"_a, "lr"_a = 1e-3, "momentum"_a = 0.0, "dampening"_a = 0.0,
-           "weight_decay"_a = 0.0, "nesterov"_a = false, py::kw_only(), "maximize"_a = false,
-           "foreach"_a = py::none(), "fused"_a = py::none());
-  py::classh<Adam, Optimizer>(
-      module, "Adam", py::dynamic_attr(),
-      "Steps along the mean gradient, scaled by the root of its mean square.")
-      .def(py::init([](const py::object& params, double lr, Betas betas, double eps,
-                       double weight_decay, bool amsgrad, bool maximize, Hint, Hint,
-                       bool decoupled) {
-             return make<Adam>(params, AdamOptions{lr, betas.first, betas.second, eps, weight_decay,
-                                                   amsgrad, maximize, decoupled});
+           "params"_a, "lr"_a = 1e-3, "momentum"_a = 0.0, "dampening"_a = 0.0, "weight_decay"_a = 0.0,
+           "nesterov"_a = false, py::kw_only(), "maximize"_a = false, "foreach"_a = py::none(), "fused"_a = py::none());
+  bind_adam<Adam, Optimizer>(module, "Adam", 0, "Steps along the mean gradient, scaled by the root of its mean square.");
+  bind_adam<AdamW, Adam>(module, "AdamW", 0.01, "Adam, with a decay that shrinks the weights directly.");
+  py::classh<RMSprop, Optimizer>(module, "RMSprop", py::dynamic_attr(), "Steps along the gradient, scaled by the root of its mean square.")
+      .def(py::init([](const py::object& params, double lr, double alpha, double eps, double weight_decay, double momentum, bool centered, Hint loop, bool maximize) {
+             return make<RMSprop>(params, RmsPropOptions{lr, alpha, eps, weight_decay, momentum, centered, maximize}, loop);
            }),
-           "params"_a, "lr"_a = 1e-3, "betas"_a = Betas(0.9, 0.999), "eps"_a = 1e-8,
-           "weight_decay"_a = 0.0, "amsgrad"_a = false, py::kw_only(), "maximize"_a = false,
-           "foreach"_a = py::none(), "fused"_a = py::none(), "decoupled_weight_decay"_a = false);
+           "params"_a, "lr"_a = 1e-2, "alpha"_a = 0.99, "eps"_a = 1e-8, "weight_decay"_a = 0.0, "momentum"_a = 0.0, "centered"_a = false,
+           py::kw_only(), "foreach"_a = py::none(), "maximize"_a = false);
+  py::classh<Adadelta, Optimizer>(module, "Adadelta", py::dynamic_attr(), "Scales the gradient by the ratio of recent steps to recent gradients.")
+      .def(py::init([](const py::object& params, double lr, double rho, double eps, double weight_decay, Hint loop, bool maximize) {
+             return make<Adadelta>(params, AdadeltaOptions{lr, rho, eps, weight_decay, maximize}, loop);
+           }),
+           "params"_a, "lr"_a = 1.0, "rho"_a = 0.9, "eps"_a = 1e-6, "weight_decay"_a = 0.0, "foreach"_a = py::none(), py::kw_only(), "maximize"_a = false);
 }
 
 }  // namespace rushlight::python

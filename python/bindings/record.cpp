@@ -43,10 +43,12 @@ py::object to_python(const Field& field) { return std::visit(ToPython(), field);
 
 Field to_field(std::string_view name, py::handle value) {
   if (name == "params") return parameters_from(value);
-  if (name == "betas" || name == "base_lrs" || name == "_last_lr") {
+  if (name == "betas" || name == "base_lrs" || name == "_last_lr" || name == "_schedule_phases") {
     std::vector<double> numbers;
-    for (const py::handle item : value)
-      numbers.push_back(py::float_(py::reinterpret_borrow<py::object>(item)));
+    for (const py::handle item : value) {
+      // PyTorch writes each phase as a dict.
+      numbers.push_back(py::float_(py::isinstance<py::dict>(item) ? item["end_step"] : py::reinterpret_borrow<py::object>(item)));
+    }
     return numbers;
   }
   if (value.is_none()) return {};

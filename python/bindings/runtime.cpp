@@ -36,7 +36,7 @@ void restore_gil(void* state) {
 }
 
 /// By ErrorKind. Where PyTorch and NumPy raise different classes, ours derives from both.
-std::array<py::handle, 7> error_classes;
+std::array<py::handle, 8> error_classes;
 
 void bind_errors(py::module_& module) {
   const auto define = [&](const char* name, py::handle base, const char* doc) {
@@ -54,6 +54,7 @@ void bind_errors(py::module_& module) {
       PyExc_RuntimeError,
       PyExc_NotImplementedError,
       PyExc_OSError,
+PyExc_MemoryError,
   };
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
@@ -92,6 +93,17 @@ py::object call_python(py::handle callable, const py::tuple& arguments, py::hand
   return py::reinterpret_steal<py::object>(result);
 }
 
+py::object python_helper(const char* module, const char* function) {
+  return py::module_::import(text("rushlight.", module).c_str()).attr(function);
+}
+
+void def_pickling(py::handle type, const char* method, const char* function) {
+  // Not named after the method: pybind11 would take a __setstate__ for a constructor.
+  type.attr(method) = py::cpp_function(
+      [function](const py::object& self, const py::args& arguments) { return python_helper("_pickling", function)(self, *arguments); },
+      py::is_method(type));
+}
+
 std::shared_ptr<void> hold(py::object object) {
   return {object.release().ptr(), [](PyObject* held) {
             const py::gil_scoped_acquire gil;
@@ -124,7 +136,9 @@ void bind_runtime(py::module_& module) {
       .def_readonly("cached_bytes", &MemoryStats::cached_bytes, "Kept by the pool for reuse.")
       .def_readonly("system_allocations", &MemoryStats::system_allocations,
                     "Requests passed on to the system.");
-  module.def("memory_stats", memory_stats, "The state of the memory pool.");
+  module.def("set_workspace_limit", set_workspace_limit, "bytes"_a,
+ "Cap the scratch memory of each op, over all its threads. None lifts the cap.");
+module.def("memory_stats", memory_stats, "The state of the memory pool.");
   module.def("reset_peak_memory", reset_peak_memory, "Measure the peak from now on.");
 }
 

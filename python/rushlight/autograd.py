@@ -1,5 +1,121 @@
-"""Gradients of several outputs, or of chosen inputs."""
+"""Gradients of several outputs or of chosen inputs, and ops of your own."""
 
-from rushlight._core.autograd import backward, grad
+from __future__ import annotations
 
-__all__ = ["backward", "grad"]
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rushlight._core import Tensor, as_tensor, cat, zeros
+from rushlight._core.autograd import backward, grad, is_grad_enabled, record_function
+from rushlight._grad_mode import no_grad
+
+__all__ = ["Function", "FunctionContext", "backward", "grad"]
+
+
+class FunctionContext:
+    """Carries values from a Function's `forward` to its `backward`. Any attribute may be set."""
+
+    def __init__(self, needs_input_grad: tuple[bool, ...]) -> None:
+        self.needs_input_grad = needs_input_grad
+        self.saved_tensors: tuple[Tensor | None, ...] = ()
+        self._constants: tuple[Tensor, ...] = ()
+
+    def save_for_backward(self, *tensors: Tensor | None) -> None:
+        """Keep tensors as `saved_tensors`. Changing one in place before `backward` is an error."""
+        self.saved_tensors = tensors
+
+    def mark_non_differentiable(self, *outputs: Tensor) -> None:
+        """Give these outputs no history."""
+        self._constants = outputs
+
+
+class Function:
+    """An op of your own. Define two static methods, and call `apply` with the arguments.
+
+    `forward(ctx, *arguments)` returns a tensor or a tuple of them. `backward(ctx, *gradients)` gets
+    one gradient for each, and returns a gradient or None for each argument. Both may return NumPy
+    arrays. If there is a `setup_context(ctx, arguments, result)`, `forward` takes no `ctx`.
+    """
+
+    forward: ClassVar[Callable[..., Any]]
+    backward: ClassVar[Callable[..., Any]]
+    setup_context: ClassVar[Callable[..., None] | None] = None
+
+    @classmethod
+    def apply(cls, *arguments: Any) -> Any:
+        """Run `forward`, and record `backward` as its gradient."""
+        needs = tuple(is_grad_enabled() and isinstance(a, Tensor) and a.requires_grad for a in arguments)
+        learners = [argument for argument, needed in zip(arguments, needs, strict=True) if needed]
+        versions = [tensor._version for tensor in learners]
+        context = FunctionContext(needs)
+        with no_grad():
+            if cls.setup_context is None:
+                result = cls.forward(context, *arguments)
+            else:
+                result = cls.forward(*arguments)
+                cls.setup_context(context, arguments, result)
+        if versions != [tensor._version for tensor in learners]:
+            raise RuntimeError(f"{cls.__name__}.forward changed an argument that requires grad in place")
+
+        outputs = list(map(_from_numpy, result if isinstance(result, tuple) else [result]))
+        if learners:
+            _Call(cls, context, outputs).record(learners, outputs)
+        return tuple(outputs) if isinstance(result, tuple) else outputs[0]
+
+
+def _from_numpy(value: Any) -> Any:
+    return as_tensor(value) if isinstance(value, np.ndarray | np.generic) else value
+
+
+class _Call:
+    """One use of a Function. A node has one result, so several outputs are joined and cut apart."""
+
+    def __init__(self, function: type[Function], context: FunctionContext, outputs: Sequence[Any]) -> None:
+        self.function = function
+        self.context = context
+        self.shapes = [output.shape if isinstance(output, Tensor) else None for output in outputs]
+        self.differentiable = {
+            index: output.shape
+            for index, output in enumerate(outputs)
+            if isinstance(output, Tensor)
+            and output.is_floating_point()
+            and not any(output is constant for constant in context._constants)
+        }
+
+    def record(self, learners: list[Tensor], outputs: list[Any]) -> None:
+        """Replace the differentiable outputs by tensors with a history."""
+        if not self.differentiable:
+            return
+        parts = [outputs[index].detach() for index in self.differentiable]
+        joined = parts[0] if len(parts) == 1 else cat([part.flatten() for part in parts])
+        saved, self.context.saved_tensors = self.context.saved_tensors, ()  # the node keeps them now
+        joined = record_function(self.function.__name__, self.backward, learners, joined, saved)
+        for index, part in self.cut(joined).items():
+            outputs[index] = part
+
+    def cut(self, joined: Tensor) -> dict[int, Tensor]:
+        if len(self.differentiable) == 1:
+            return dict.fromkeys(self.differentiable, joined)
+        parts = joined.split([math.prod(shape) for shape in self.differentiable.values()])
+        places = zip(self.differentiable.items(), parts, strict=True)
+        return {index: part.view(shape).clone() for (index, shape), part in places}
+
+    def backward(self, joined: Tensor, saved: list[Tensor | None]) -> list[Any]:
+        upstream = {index: None if shape is None else zeros(shape) for index, shape in enumerate(self.shapes) if index not in self.differentiable} | self.cut(joined)
+        self.context.saved_tensors = tuple(saved)
+        try:
+            result = self.function.backward(self.context, *(upstream[i] for i in sorted(upstream)))
+        finally:
+            self.context.saved_tensors = ()
+
+        needs = self.context.needs_input_grad
+        gradients = result if isinstance(result, tuple | list) else (result,)
+        if len(gradients) < len(needs) or any(extra is not None for extra in gradients[len(needs) :]):
+            raise RuntimeError(
+                f"{self.function.__name__}.backward returned {len(gradients)} gradients "
+                f"for {len(needs)} arguments"
+            )
+        return [_from_numpy(gradient) for gradient, needed in zip(gradients, needs, strict=False) if needed]

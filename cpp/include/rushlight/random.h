@@ -21,5 +21,9 @@ void set_random_state(RandomState state);
 /// From [low, high).
 Tensor rand(const Dims& shape, double low = 0, double high = 1, Device device = {});
 Tensor randn(const Dims& shape, double mean = 0, double deviation = 1, Device device = {});
+Tensor randint(Index low, Index high, const Dims& shape, Device device = {});
+Tensor randperm(Index count, Device device = {});
+/// Draws positions along the last dimension of a vector or matrix, in proportion to its values.
+Tensor multinomial(const Tensor& weights, Index samples, bool replacement = false);
 
 }  // namespace rushlight

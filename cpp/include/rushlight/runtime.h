@@ -1,6 +1,7 @@
 // Settings and facts of the running process.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,10 @@ struct MemoryStats {
 };
 MemoryStats memory_stats();
 void reset_peak_memory();
+
+/// Caps the scratch memory that one op uses at a time, over all its threads. Kernels then work in
+/// smaller pieces or on fewer threads, and an op that still cannot fit fails. Tensors do not count.
+void set_workspace_limit(std::optional<Index> bytes);
 
 /// Called around every long kernel, on the thread that waits for it. An interpreter lets go of its
 /// lock here. What `enter` returns is passed to `leave`.

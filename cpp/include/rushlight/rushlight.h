@@ -2,7 +2,9 @@
 #pragma once
 
 #include "rushlight/autograd.h"
+#include "rushlight/classic.h"
 #include "rushlight/error.h"
+#include "rushlight/nn/utils.h"
 #include "rushlight/nn/containers.h"
 #include "rushlight/nn/init.h"
 #include "rushlight/nn/layers.h"

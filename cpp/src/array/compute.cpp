@@ -15,6 +15,14 @@ Strided strided(const Array& array, int loop_rank) {
   return operand;
 }
 
+Matrices matrices(const Array& array) {
+  const Dims& strides = array.strides();
+  const int rank = array.rank();
+  return {buffer_of(array), rank == 3 ? strides[0] : 0, strides[rank - 2], strides[rank - 1]};
+}
+
+}  // namespace
+
 Loop loop_over(const Array& to, const Variables& from) {
   const int rank = to.rank();
   Loop loop{
@@ -24,14 +32,6 @@ Loop loop_over(const Array& to, const Variables& from) {
   std::ranges::copy(to.shape(), loop.shape);
   return loop;
 }
-
-Matrices matrices(const Array& array) {
-  const Dims& strides = array.strides();
-  const int rank = array.rank();
-  return {buffer_of(array), rank == 3 ? strides[0] : 0, strides[rank - 2], strides[rank - 1]};
-}
-
-}  // namespace
 
 Buffer buffer_of(const Array& array) {
   return {array.defined() ? array.storage()->handle() : nullptr, array.offset()};

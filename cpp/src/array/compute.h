@@ -43,6 +43,8 @@ struct Variables {
   const Array& g = {};
 };
 
+Loop loop_over(const Array& to, const Variables& from);
+
 void evaluate(const Expression& expression, const Variables& variables, const Array& to,
               Write write = Write::Overwrite);
 

@@ -35,6 +35,7 @@ Node::~Node() {
     return;
   }
   doomed = &sources;
+  op.reset();  // a user's op may hold tensors, and so more nodes
   while (!sources.empty()) {
     const std::shared_ptr<Node> last = std::move(sources.back());
     sources.pop_back();

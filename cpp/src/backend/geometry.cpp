@@ -96,13 +96,21 @@ void list_windows(const PoolAxis& axis, Window* windows) {
       first = output * sweep.in / sweep.out;
       next = ceil_div((output + 1) * sweep.in, sweep.out);
     } else {
-      const auto source = [&](Index input) {
+      // A whole factor needs no floats, whose rounding could move a block's edge.
+const Index factor = sweep.in / sweep.out;
+const bool whole = sweep.in % sweep.out == 0 && axis.scale == static_cast<float>(1.0 / static_cast<double>(factor));
+const auto source = [&](Index input) {
+if (whole) return input / factor;
         return std::min(static_cast<Index>(static_cast<float>(input) * axis.scale), sweep.out - 1);
       };
       while (next < sweep.in && source(next) == output) ++next;
     }
     windows[output] = {first, next - first, 0, next - first};
   }
+}
+
+void reject_index(const char* op, Index index, Index size) {
+  fail(ErrorKind::Range, op, ": index ", index, " is out of range for a dimension of size ", size);
 }
 
 void reject_label(const char* op, Index label, Index classes) {

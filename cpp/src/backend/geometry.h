@@ -19,7 +19,8 @@ struct Window {
 /// Fills in one window per output.
 void list_windows(const PoolAxis& axis, Window* windows);
 
-/// Throws the error for a label that is not one of the classes.
+// The errors that only a kernel can find.
 [[noreturn]] void reject_label(const char* op, Index label, Index classes);
+[[noreturn]] void reject_index(const char* op, Index index, Index size);
 
 }  // namespace rushlight

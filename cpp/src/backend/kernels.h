@@ -49,6 +49,35 @@ struct CopyArgs {
   Index integer;
 };
 
+// Indexing
+
+/// Turns the Int64 indices in x into offsets, in the result: index * stride. An index outside the
+/// axis is an error.
+struct OffsetsArgs {
+  Loop loop;
+  const char* op;  ///< for that error
+  Index size, stride;
+  bool wraps;  ///< whether a negative index counts from the end
+  Write write;
+};
+
+/// The loop runs over the values (its result). The element of x that goes with a value lies at the
+/// value's offset (y) from where x's strides lead. `gather` writes the values; `scatter` writes x,
+/// in a fixed order. Both have one dtype.
+struct IndexedArgs {
+  Loop loop;
+  Write write;  ///< of `scatter`
+};
+
+/// For each row of dense [rows, length], the Int64 positions of its first `count` values in sorted
+/// order. Ties keep their order, and NaN is greater than every number.
+struct SortArgs {
+  DType dtype;  ///< Float32 or Int64
+  Index rows, length, count;
+  bool descending;
+  Buffer in, out;
+};
+
 // Reductions
 
 enum class Reduction : std::uint8_t { Sum, Max, Min, ArgMax, ArgMin };
@@ -147,7 +176,7 @@ struct NormArgs {
 struct NormGradientArgs {
   NormArgs norm;
   Buffer dx;              ///< optional, and may be `norm.y`
-  Buffer dscale, dshift;  ///< [slabs, channels], overwritten
+  Buffer dscale, dshift;  ///< [channels], overwritten
   Write write;            ///< of dx
 };
 
@@ -176,26 +205,28 @@ struct NllArgs {
 
 // Random numbers
 
-enum class Distribution : std::uint8_t { Uniform, Normal };
+enum class Distribution : std::uint8_t { Uniform, Normal, Integer };
 
-/// Element i is a function of (seed, stream, i) alone: offset + scale * a standard draw.
+/// Element i is a function of (seed, stream, i) alone. It is offset + scale * a standard draw or, for
+/// Integer, an Int64 from 0 to below `bound`.
 struct RandomArgs {
   Distribution distribution;
   std::uint64_t seed, stream;
   float offset, scale;
+std::uint64_t bound;
   Index count;
   Buffer out;
 };
 
 // Optimizers
 
-enum class UpdateRule : std::uint8_t { Sgd, Adam };
+enum class UpdateRule : std::uint8_t { Sgd, Adam, RmsProp, Adadelta };
 
 /// One parameter, with its gradient and its state in the same dense layout.
 struct UpdateSlot {
   Index count;
   Buffer parameter, gradient;
-  Buffer state[3];  ///< Sgd: velocity. Adam: both moments, and the second one's maximum. Optional
+  Buffer state[3];  ///< as optim/fused.cpp names them; optional
   double step;      ///< counts from 1
 };
 
@@ -210,6 +241,10 @@ struct UpdateArgs {
 struct Kernels {
   void (*map)(const MapArgs&);
   void (*copy)(const CopyArgs&);
+void (*offsets)(const OffsetsArgs&);
+void (*gather)(const IndexedArgs&);
+void (*scatter)(const IndexedArgs&);
+void (*sort)(const SortArgs&);
   void (*reduce)(const ReduceArgs&);
   void (*matmul)(const MatmulArgs&);
   void (*conv)(const ConvArgs&);

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/scratch.h"
 #include "core/system.h"
 #include "rushlight/error.h"
 #include "rushlight/runtime.h"
@@ -238,17 +239,7 @@ void run_alone(const Job& job) {
   for (Index piece = 0; piece < job.pieces; ++piece) job.run(job.context, piece);
 }
 
-}  // namespace
-
-void run_job(const Job& job) {
-  if (inside_job) return run_alone(job);
-  const int threads = get_num_threads();
-  const int width =
-      static_cast<int>(std::min({static_cast<double>(threads), static_cast<double>(job.pieces),
-                                 job.cycles / kCyclesPerThread}));
-
-  const JobScope scope(job);
-  const system::FlushSubnormals flush;
+void run_on(const Job& job, int width, int threads) {
   if (width < 2 || job.pieces > UINT32_MAX) return run_alone(job);
   const Lease lease;
   if (!lease.granted()) return run_alone(job);
@@ -257,6 +248,34 @@ void run_job(const Job& job) {
     workers = new Workers(threads);
   }
   workers->run(job, width);
+}
+
+/// The first piece runs alone and shows what a piece needs. The others go to as many threads as can
+/// each be granted twice that.
+void run_within_workspace(const Job& job, int width, int threads) {
+  const Index room = allowance::remaining();
+  const Index needed = [&] {
+    const allowance::Grant grant(room);
+    job.run(job.context, 0);
+    return grant.used();
+  }();
+  width = static_cast<int>(std::clamp<Index>(room / std::max<Index>(2 * needed, 1), 1, width));
+  const auto rest = [&](Index piece) {
+    const allowance::Grant grant(room / width);
+    job.run(job.context, piece + 1);
+  };
+  run_on(job_of(rest, job.pieces - 1, job.cycles), width, threads);
+}
+
+}  // namespace
+
+void run_job(const Job& job) {
+  if (inside_job) return run_alone(job);
+  const int threads = get_num_threads();
+  const int width = static_cast<int>(std::min({static_cast<double>(threads), static_cast<double>(job.pieces), job.cycles / kCyclesPerThread}));
+  const JobScope scope(job);
+  const system::FlushSubnormals flush;
+  (width > 1 && allowance::is_limited() ? run_within_workspace : run_on)(job, width, threads);
 }
 
 Index available_threads() { return get_num_threads(); }

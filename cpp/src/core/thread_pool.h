@@ -12,6 +12,13 @@ struct Job {
   double cycles;
 };
 
+/// The job of calling body(piece) for each piece. It refers to `body`.
+template <class Body>
+[[gnu::always_inline]] inline Job job_of(const Body& body, Index pieces, double cycles) {
+  const auto run = [](const void* context, Index piece) { (*static_cast<const Body*>(context))(piece); };
+  return {run, &body, pieces, cycles};
+}
+
 /// Runs every piece once, with subnormals flushed, and rethrows what a piece throws. The calling
 /// thread does it all when the job is small, when it is a piece of another job, or when the workers
 /// are serving another thread.

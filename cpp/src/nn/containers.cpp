@@ -1,20 +1,18 @@
 #include "rushlight/nn/containers.h"
 
-#include "rushlight/nn/layers.h"
+#include <utility>
+
+#include "rushlight/classic.h"
 
 namespace rushlight::nn {
 namespace {
 
-Norm* as_norm(Module& module) {
-  if (auto* norm = module.exactly<BatchNorm2d>()) return norm;
-  if (auto* norm = module.exactly<BatchNorm1d>()) return norm;
-  return module.exactly<GroupNorm>();
-}
+Norm* as_norm(Module& module) { return module.exactly<Norm, BatchNorm1d, BatchNorm2d, GroupNorm, classic::BN, classic::GN>(); }
 
 /// The slope below zero, if the module is a ReLU or a leaky one.
 std::optional<double> slope_of(Module& module) {
-  if (module.exactly<ReLU>() != nullptr) return 0;
-  if (const auto* leaky = module.exactly<LeakyReLU>()) return leaky->negative_slope;
+  if (module.exactly<ReLU, classic::RELU>() != nullptr) return 0;
+  if (const auto* leaky = module.exactly<LeakyReLU, classic::LEAKY_RELU>()) return leaky->negative_slope;
   return std::nullopt;
 }
 
@@ -32,7 +30,8 @@ void Sequential::append(std::shared_ptr<Module> module) {
 }
 
 void Sequential::set_layers(const Named<std::shared_ptr<Module>>& layers) {
-  children_.clear();
+  // The earlier layers are freed last, since that can run any code.
+const auto earlier = std::exchange(children_, {});
   for (const auto& [name, layer] : layers) register_module(name, layer);
 }
 

@@ -54,18 +54,34 @@ Convolution::Convolution(Form form, Index inputs, Index outputs, Pair kernel,
 }
 
 void Convolution::reset_parameters() { draw_weights(weight, bias); }
+Tensor Conv1d::forward(const Tensor& input) { return conv1d(input, weight, bias, options); }
 Tensor Conv2d::forward(const Tensor& input) { return conv2d(input, weight, bias, options); }
 Tensor ConvTranspose2d::forward(const Tensor& input) {
   return conv_transpose2d(input, weight, bias, options);
 }
 
-Norm::Norm(Index size, double epsilon, bool affine) : eps(epsilon) {
-  if (size < 1 || !(epsilon >= 0)) {
-    fail(ErrorKind::Value, "norm: needs at least one channel and an eps of 0 or more, but got ",
-         size, " and ", epsilon);
+Embedding::Embedding(Index rows, Index columns, std::optional<Index> padding_row)
+    : num_embeddings(rows), embedding_dim(columns), padding_idx(padding_row) {
+  register_parameter("weight", weight = new_parameter({rows, columns}));
+  reset_parameters();
+  if (padding_idx && *padding_idx < 0) *padding_idx += rows;
+}
+
+void Embedding::reset_parameters() {
+  init::normal_(weight);
+  if (padding_idx) init::constant_(select(weight, 0, *padding_idx), 0);
+}
+
+Tensor Embedding::forward(const Tensor& input) { return embedding(input, weight, padding_idx); }
+
+Norm::Norm(const Dims& shape, const NormSettings& settings, std::string weight_name, std::string bias_name) : eps(settings.eps) {
+  if (shape.product() < 1 || !(eps >= 0)) {
+    fail(ErrorKind::Value, "norm: needs positive sizes and an eps of 0 or more, but got ", shape, " and ", eps);
   }
-  register_parameter("weight", weight = affine ? Tensor::parameter(ones({size})) : Tensor());
-  register_parameter("bias", bias = affine ? Tensor::parameter(zeros({size})) : Tensor());
+  if (settings.affine) weight = Tensor::parameter(ones(shape));
+  if (settings.affine && settings.bias) bias = Tensor::parameter(zeros(shape));
+  register_parameter(std::move(weight_name), weight);
+  register_parameter(std::move(bias_name), bias);
 }
 
 void Norm::reset_parameters() {
@@ -75,7 +91,7 @@ void Norm::reset_parameters() {
 
 BatchNorm::BatchNorm(Index features, const BatchNormSettings& settings, int least_rank,
                      int most_rank)
-    : Norm(features, settings.eps, settings.affine),
+    : Norm({features}, settings.norm),
       num_features(features),
       momentum(settings.momentum),
       track_running_stats(settings.track_running_stats),
@@ -121,8 +137,7 @@ Tensor BatchNorm::normalize(const Tensor& input, double slope) {
   return result;
 }
 
-GroupNorm::GroupNorm(Index groups, Index channels, double epsilon, bool affine)
-    : Norm(channels, epsilon, affine), num_groups(groups), num_channels(channels) {
+GroupNorm::GroupNorm(Index groups, Index channels, const NormSettings& settings) : Norm({channels}, settings), num_groups(groups), num_channels(channels) {
   if (groups < 1 || channels % groups != 0) {
     fail(ErrorKind::Value, "GroupNorm: num_channels (", channels,
          ") must be a multiple of num_groups (", groups, ")");
@@ -133,6 +148,12 @@ Tensor GroupNorm::normalize(const Tensor& input, double slope) {
   return group_norm(input, num_groups, weight, bias, eps, slope);
 }
 
+Tensor LayerNorm::normalize(const Tensor& input, double slope) {
+  const Tensor result = layer_norm(input, normalized_shape, weight, bias, eps);
+  return slope == 1 ? result : leaky_relu(result, slope, true);
+}
+
+Tensor MaxPool1d::forward(const Tensor& input) { return max_pool1d(input, options); }
 Tensor MaxPool2d::forward(const Tensor& input) { return max_pool2d(input, options); }
 Tensor AvgPool2d::forward(const Tensor& input) { return avg_pool2d(input, options); }
 Tensor AdaptiveAvgPool2d::forward(const Tensor& input) {
@@ -140,14 +161,26 @@ Tensor AdaptiveAvgPool2d::forward(const Tensor& input) {
 }
 Tensor Upsample::forward(const Tensor& input) { return interpolate(input, size, scale_factor); }
 Tensor Flatten::forward(const Tensor& input) { return flatten(input, start_dim, end_dim); }
+Tensor Unflatten::forward(const Tensor& input) { return unflatten(input, dim, unflattened_size); }
 
 Tensor ReLU::forward(const Tensor& input) { return inplace ? relu_(input) : relu(input); }
 Tensor LeakyReLU::forward(const Tensor& input) {
   return leaky_relu(input, negative_slope, inplace);
 }
+Tensor ELU::forward(const Tensor& input) { return elu(input, alpha, inplace); }
+Tensor GELU::forward(const Tensor& input) { return gelu(input, approximate); }
+Tensor SiLU::forward(const Tensor& input) { return silu(input, inplace); }
+Tensor Softplus::forward(const Tensor& input) { return softplus(input, beta, threshold); }
 Tensor Sigmoid::forward(const Tensor& input) { return sigmoid(input); }
 Tensor Tanh::forward(const Tensor& input) { return tanh(input); }
 Tensor Softmax::forward(const Tensor& input) { return softmax(input, dim); }
 Tensor LogSoftmax::forward(const Tensor& input) { return log_softmax(input, dim); }
+
+Dropout::Dropout(double probability, bool in_place) : p(probability), inplace(in_place) {
+  if (!(p >= 0 && p <= 1)) fail(ErrorKind::Value, "Dropout: p must lie in [0, 1], but got ", p);
+}
+
+Tensor Dropout::forward(const Tensor& input) { return dropout(input, p, training, inplace); }
+Tensor Dropout2d::forward(const Tensor& input) { return dropout2d(input, p, training, inplace); }
 
 }  // namespace rushlight::nn

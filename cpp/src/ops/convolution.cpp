@@ -174,6 +174,13 @@ class Convolution final : public Op {
 
 }  // namespace
 
+Tensor nn::conv1d(const Tensor& input, const Tensor& weight, const Tensor& bias, const ConvOptions& options) {
+  ConvOptions along_x = options;
+  along_x.stride.y = along_x.dilation.y = 1;
+  along_x.padding.y = 0;
+  return apply_op<Convolution>({input, weight, bias}, "conv1d", 1, false, along_x);
+}
+
 Tensor nn::conv2d(const Tensor& input, const Tensor& weight, const Tensor& bias,
                   const ConvOptions& options) {
   return apply_op<Convolution>({input, weight, bias}, "conv2d", 2, false, options);

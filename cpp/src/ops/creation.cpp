@@ -1,12 +1,10 @@
-#include <mutex>
-#include <random>
+#include <cmath>
 
 #include "array/compute.h"
 #include "array/host.h"
 #include "ops/checks.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
-#include "rushlight/random.h"
 
 namespace rushlight {
 namespace {
@@ -36,64 +34,14 @@ class Full final : public Op {
   Device device_;
 };
 
-class Generator {
- public:
-  static Generator& instance() {
-    static Generator generator;
-    return generator;
-  }
-
-  /// Returns the state, and then counts `draws` more.
-  RandomState advance(std::uint64_t draws) {
-    const std::scoped_lock lock(mutex_);
-    return {state_.seed, std::exchange(state_.draws, state_.draws + draws)};
-  }
-
-  void reset(RandomState state) {
-    const std::scoped_lock lock(mutex_);
-    state_ = state;
-  }
-
- private:
-  Generator() {
-    std::random_device entropy;
-    state_.seed = std::uniform_int_distribution<std::uint64_t>()(entropy);
-  }
-
-  std::mutex mutex_;
-  RandomState state_;
-};
-
-class Random final : public Op {
- public:
-  Random(Distribution distribution, const Dims& shape, double offset, double scale, Device device)
-      : distribution_(distribution),
-        shape_(shape),
-        offset_(offset),
-        scale_(scale),
-        device_(device) {}
-
-  std::string_view name() const override {
-    return distribution_ == Distribution::Normal ? "randn" : "rand";
-  }
-  Record attributes() const override {
-    return {{"shape", list_of(shape_)}, {"offset", offset_}, {"scale", scale_}};
-  }
-
-  Array forward(ForwardCall& /*call*/) const override {
-    Array result = Array::empty(shape_, DType::Float32, device_);
-    const RandomState state = Generator::instance().advance(1);
-    kernels_of(result).random({distribution_, state.seed, state.draws, static_cast<float>(offset_),
-                               static_cast<float>(scale_), result.numel(), buffer_of(result)});
-    return result;
-  }
-
- private:
-  Distribution distribution_;
-  Dims shape_;
-  double offset_, scale_;
-  Device device_;
-};
+/// Filled on the host with value(0), value(1), ...
+template <class T, class Rule>
+Tensor sequence(Index count, Device device, const Rule& value) {
+  Tensor result = empty({count}, dtype_of<T>(), device);
+  auto* values = static_cast<T*>(result.host_data());
+  for (Index i = 0; i < count; ++i) values[i] = static_cast<T>(value(i));
+  return result;
+}
 
 }  // namespace
 
@@ -125,20 +73,28 @@ template Tensor tensor(const Dims&, const std::vector<double>&, Device);
 template Tensor tensor(const Dims&, const std::vector<Index>&, Device);
 template Tensor tensor(const Dims&, const std::vector<std::uint8_t>&, Device);
 
-void manual_seed(std::uint64_t seed) { set_random_state({seed, 0}); }
-RandomState random_state() { return Generator::instance().advance(0); }
-void set_random_state(RandomState state) { Generator::instance().reset(state); }
-
-Tensor rand(const Dims& shape, double low, double high, Device device) {
-  if (!(low <= high))
-    fail(ErrorKind::Value, "rand: the range from ", low, " to ", high, " is empty");
-  return apply_op<Random>({}, Distribution::Uniform, shape, low, high - low, device);
+Tensor arange(Scalar start, Scalar end, Scalar step, Device device) {
+  const double first = start.real();
+  const double pace = step.real();
+  const bool real = start.is_real() || end.is_real() || step.is_real();
+  Index span = 0;
+  const bool exact = !real && !__builtin_sub_overflow(end.integer(), start.integer(), &span);
+  const double count = std::ceil((exact ? static_cast<double>(span) : end.real() - first) / pace);
+  if (!(count >= 0 && count < 1e18)) {
+    fail(ErrorKind::Value, "arange: steps of ", pace, " do not lead from ", first, " to ", end.real());
+  }
+  if (real) {
+    return sequence<float>(static_cast<Index>(count), device, [=](Index i) { return first + pace * static_cast<double>(i); });
+  }
+  return sequence<Index>(static_cast<Index>(count), device, [=](Index i) { return start.integer() + step.integer() * i; });
 }
 
-Tensor randn(const Dims& shape, double mean, double deviation, Device device) {
-  if (!(deviation >= 0))
-    fail(ErrorKind::Value, "randn: the deviation cannot be negative, but got ", deviation);
-  return apply_op<Random>({}, Distribution::Normal, shape, mean, deviation, device);
+Tensor linspace(double start, double end, Index steps, Device device) {
+  const double share = steps > 1 ? 1 / static_cast<double>(steps - 1) : 0;
+  return sequence<float>(steps, device, [=](Index i) {
+    const double progress = static_cast<double>(i) * share;
+    return i > 0 && i + 1 == steps ? end : start + (end - start) * progress;
+  });
 }
 
 }  // namespace rushlight

@@ -6,7 +6,6 @@
 
 #include "array/compute.h"
 #include "ops/checks.h"
-#include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 
@@ -77,6 +76,12 @@ class Map final : public Op {
                          : y.defined()                    ? promote(x, y)
                                                           : x.dtype();
     const DType dtype = facts_.kind == FormulaKind::Test ? DType::Bool : common;
+if (facts_.kind == FormulaKind::Bits && is_floating(common)) {
+  fail(ErrorKind::DType, name(), ": takes bools and integers, but got ", x.dtype(), " and ", y.dtype());
+}
+if (common == DType::Bool && (expression_.formula == Formula::sub || expression_.formula == Formula::neg)) {
+  fail(ErrorKind::DType, name(), ": bools have no negatives; use ~ or ^, or convert them first");
+}
 
     if (call.in_place()) {
       check_fits(x, shape, dtype);
@@ -157,8 +162,53 @@ class Map final : public Op {
   Expression expression_;
 };
 
-Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high,
-             bool in_place) {
+/// Inputs: the two choices, then the condition.
+class Where final : public Op {
+ public:
+  std::string_view name() const override { return "where"; }
+
+  Array forward(ForwardCall& call) const override {
+    for (const Array& input : call.inputs()) check_arithmetic(name(), input);
+    const Array& x = call.input(0);
+    const Array& y = call.input(1);
+    const Array& condition = call.input(2);
+    if (condition.dtype() != DType::Bool) {
+      fail(ErrorKind::DType, "where: the condition must be bool, but is ", condition.dtype());
+    }
+    const Dims shape = broadcast_shapes(name(), condition.shape(), broadcast_shapes(name(), x.shape(), y.shape()));
+    const DType dtype = promote(x, y);
+    Array result = Array::empty(shape, condition.expanded(shape).order(), dtype, x.device());
+    evaluate({.formula = Formula::choose, .arithmetic = is_floating(dtype) ? dtype : DType::Int64}, {x, y, condition}, result);
+    call.keep({condition});
+    return result;
+  }
+
+  void backward(BackwardCall& call) const override {
+    const Array& gradient = call.gradient();
+    const Array zero = constant(0.0, gradient.device());
+    for (const Index input : {0, 1}) {
+      if (!call.wants(input)) continue;
+      const Array share = empty_like(gradient, DType::Float32);
+      evaluate({Formula::choose}, {input == 0 ? gradient : zero, input == 0 ? zero : gradient, call.kept(0)}, share);
+      call.give(input, summed_to(share, call.input_shape(input)));
+    }
+  }
+};
+
+/// The common exponents have formulas of their own, which are faster and exact.
+Tensor pow(const Tensor& x, const Operand& y, bool in_place) {
+  if (y.number() && is_floating(x.dtype())) {
+    const double exponent = y.number()->real();
+    if (exponent == 2) return map({Formula::square}, {x}, in_place);
+    if (exponent == 3) return map({Formula::cube}, {x}, in_place);
+    if (exponent == 0.5) return map({Formula::sqrt}, {x}, in_place);
+    if (exponent == -0.5) return map({Formula::rsqrt}, {x}, in_place);
+    if (exponent == -1) return map({Formula::reciprocal}, {x}, in_place);
+  }
+  return map({Formula::pow}, {x, y.beside(x)}, in_place);
+}
+
+Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high, bool in_place) {
   if (!low && !high) fail(ErrorKind::Value, "clamp: at least one of min and max must be given");
   if (is_floating(x.dtype()) || (low && low->is_real()) || (high && high->is_real())) {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -178,7 +228,10 @@ Tensor map(const Elementwise& function, std::initializer_list<Tensor> inputs, bo
 
 Tensor Operand::beside(const Operand& other) const {
   if (!number_) return tensor_;
-  return full({}, *number_, number_->dtype(), other.number_ ? Device() : other.tensor_.device());
+  if (other.number_) return full({}, *number_, number_->dtype());
+  // Beside bytes, a number that fits is a byte, so that it widens nothing.
+  const bool is_byte = other.tensor_.dtype() == DType::UInt8 && number_->dtype() == DType::Int64 && number_->integer() >= 0 && number_->integer() <= 255;
+  return full({}, *number_, is_byte ? DType::UInt8 : number_->dtype(), other.tensor_.device());
 }
 
 #define RUSHLIGHT_DEFINE(name)                                       \
@@ -213,11 +266,17 @@ Tensor lerp_(const Tensor& x, const Tensor& y, double weight) {
   return map({Formula::weighted_sum, 1 - weight, weight}, {x, y}, true);
 }
 
-Tensor nn::leaky_relu(const Tensor& input, double negative_slope, bool in_place) {
-  if (negative_slope >= 0) return map({Formula::leaky_relu, negative_slope}, {input}, in_place);
-  // The formula's derivative reads the sign of the result, which a negative slope would hide.
-  const Tensor result = relu(input) - negative_slope * relu(-input);
-  return in_place ? copy_(input, result) : result;
+Tensor pow(const Operand& x, const Operand& y) { return pow(x.beside(y), y, false); }
+Tensor pow_(const Tensor& x, const Operand& y) { return pow(x, y, true); }
+
+Tensor bitwise_not(const Tensor& x) { return bitwise_xor(x, x.dtype() == DType::Bool ? Scalar(true) : Scalar(-1)); }
+
+Tensor where(const Tensor& condition, const Operand& x, const Operand& y) {
+  return apply_op<Where>({x.beside(condition), y.beside(condition), condition});
+}
+
+Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value) {
+  return where(mask, to(value.beside(x), x.dtype()), x);
 }
 
 }  // namespace rushlight

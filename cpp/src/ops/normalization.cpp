@@ -4,6 +4,7 @@
 #include "ops/checks.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
+#include "rushlight/ops.h"
 
 namespace rushlight {
 namespace {
@@ -16,8 +17,8 @@ class Normalizing : public Op {
     const Dims order = channels_last(kept.x.rank());
     const Array& gradient = call.gradient(order);
     const NormArgs args = describe(kept, gradient);
-    const Array dscale = floats_beside(gradient, {args.slabs, args.channels});
-    const Array dshift = floats_beside(gradient, {args.slabs, args.channels});
+    Array dscale = floats_beside(gradient, {args.channels});
+    Array dshift = floats_beside(gradient, {args.channels});
     const auto kernel = [&](const Array& dx, Write write) {
       if (gradient.numel() > 0) {
         kernels_of(gradient).norm_gradient(
@@ -32,8 +33,8 @@ class Normalizing : public Op {
     } else {
       kernel({}, Write::Overwrite);
     }
-    if (call.wants(1)) call.give(1, summed_to(dscale, {args.channels}));
-    if (call.wants(2)) call.give(2, summed_to(dshift, {args.channels}));
+    if (call.wants(1)) call.give(1, std::move(dscale));
+    if (call.wants(2)) call.give(2, std::move(dshift));
   }
 
  protected:
@@ -227,6 +228,22 @@ Tensor nn::group_norm(const Tensor& input, Index num_groups, const Tensor& weigh
          "), but has shape ", input.shape());
   }
   return group_norm(input, weight, bias, {input.size(1) / num_groups, eps, slope});
+}
+
+Tensor nn::layer_norm(const Tensor& input, const Dims& shape, const Tensor& weight, const Tensor& bias, double eps) {
+  check_float("layer_norm", "the input", input.array());
+  const int leading = input.rank() - shape.size();
+  if (shape.empty() || leading < 0 || input.shape().slice(leading, input.rank()) != shape || shape.product() == 0) {
+    fail(ErrorKind::Shape, "layer_norm: the input's shape must end in ", shape, ", but is ", input.shape());
+  }
+  const Index size = shape.product();
+  const auto flat = [&](const Tensor& vector) {
+    if (vector.defined() && vector.shape() != shape) {
+      fail(ErrorKind::Shape, "layer_norm: the weight and bias must have shape ", shape, ", but one has ", vector.shape());
+    }
+    return vector.defined() && vector.rank() > 1 ? reshape(vector, {size}) : vector;
+  };
+  return reshape(group_norm(reshape(input, {-1, size}), flat(weight), flat(bias), {size, eps}), input.shape());
 }
 
 }  // namespace rushlight

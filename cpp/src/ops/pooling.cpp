@@ -188,6 +188,14 @@ class Upsample final : public Windowed {
 
 }  // namespace
 
+Tensor nn::max_pool1d(const Tensor& input, const PoolOptions& options) {
+  PoolOptions along_x = options;
+  along_x.kernel.y = along_x.dilation.y = 1;
+  along_x.stride = Pair{1, options.stride.value_or(options.kernel).x};
+  along_x.padding.y = 0;
+  return apply_op<SlidingPool>({input}, "max_pool1d", 1, Pooling::Max, along_x);
+}
+
 Tensor nn::max_pool2d(const Tensor& input, const PoolOptions& options) {
   return apply_op<SlidingPool>({input}, "max_pool2d", 2, Pooling::Max, options);
 }

@@ -137,6 +137,13 @@ Tensor flatten(const Tensor& x, Index first_dim, Index last_dim) {
   return reshape(x, merged);
 }
 
+Tensor unflatten(const Tensor& x, Index dim, const Dims& sizes) {
+  const int axis = resolve_axis("unflatten", dim, x.rank());
+  Dims shape = x.shape().without(axis);
+  for (int i = 0; i < sizes.size(); ++i) shape = shape.with_inserted(axis + i, sizes[i]);
+  return reshape(x, shape);
+}
+
 Tensor unsqueeze(const Tensor& x, Index dim) {
   return reshape(x, x.shape().with_inserted(resolve_axis("unsqueeze", dim, x.rank() + 1), 1));
 }
@@ -190,6 +197,27 @@ Tensor select(const Tensor& x, Index dim, Index index) {
          x.shape());
   }
   return apply_op<Narrow>({x}, axis, index < 0 ? index + size : index, 1, 1, true);
+}
+
+std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& lengths, Index dim) {
+  std::vector<Tensor> parts;
+  Index start = 0;
+  for (const Index length : lengths) {
+    if (length < 0 || length > x.size(dim) - start) break;
+    parts.push_back(narrow(x, dim, std::exchange(start, start + length), length));
+  }
+  if (parts.size() != lengths.size() || start != x.size(dim)) {
+    fail(ErrorKind::Shape, "split: ", Record{{"lengths", lengths}}, " must add up to dim ", dim, " of shape ", x.shape());
+  }
+  return parts;
+}
+
+std::vector<Tensor> split(const Tensor& x, Index length, Index dim) {
+  const Index size = x.size(dim);
+  if (length < 1 && size > 0) fail(ErrorKind::Shape, "split: a part needs a length of 1 or more, but got ", length);
+  std::vector<Index> lengths(size > 0 ? size / length : 0, length);
+  if (size == 0 || size % length != 0) lengths.push_back(size > 0 ? size % length : 0);
+  return split(x, lengths, dim);
 }
 
 }  // namespace rushlight

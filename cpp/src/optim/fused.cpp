@@ -39,6 +39,11 @@ UpdateArgs common_args(UpdateRule rule, const Record& group) {
   return args;
 }
 
+AdamOptions decoupled(AdamOptions options) {
+  options.decoupled_weight_decay = true;
+  return options;
+}
+
 /// A parameter's state of that name, made or brought into the parameter's layout if need be.
 Array state_array(Record& state, const char* name, const Array& parameter) {
   const auto* held = std::get_if<Tensor>(state.find(name));
@@ -49,11 +54,6 @@ Array state_array(Record& state, const char* name, const Array& parameter) {
     return zeros;
   }
   Array array = held->array();
-  check_float("optimizer", name, array);
-  if (array.shape() != parameter.shape()) {
-    fail(ErrorKind::Shape, "optimizer: ", name, " has shape ", array.shape(),
-         " but its parameter has shape ", parameter.shape());
-  }
   if (!array.is_dense_in(parameter.order()))
     state.set(name, Tensor(array = laid_out(array, parameter.order())));
   check_writable("optimizer", array);
@@ -71,6 +71,16 @@ struct Operands {
 }  // namespace
 
 void FusedOptimizer::check_options(const Record& group) const { rule_for(group); }
+void FusedOptimizer::check_state(const Tensor& parameter, const Record& state) const {
+  for (const auto& [name, value] : state.entries()) {
+    const auto* tensor = std::get_if<Tensor>(&value);
+    if (tensor == nullptr || name == "step") continue;
+    check_float("optimizer", name, tensor->array());
+    if (tensor->shape() != parameter.shape()) {
+      fail(ErrorKind::Shape, "optimizer: ", name, " has shape ", tensor->shape(), " but its parameter has shape ", parameter.shape());
+    }
+  }
+}
 
 void FusedOptimizer::step() {
   for (const auto& group : std::vector(param_groups())) {
@@ -89,6 +99,7 @@ void FusedOptimizer::step() {
           UpdateSlot{data.numel(), buffer_of(own.dense_parameter), buffer_of(own.gradient), {}, 1});
 
       Record& state = *state_of(parameter);
+check_state(parameter, state);
       if (args.rule == UpdateRule::Sgd) {  // it keeps no count, and only its first step differs
         slot.step = std::get_if<Tensor>(state.find("momentum_buffer")) == nullptr ? 1 : 2;
       } else {
@@ -157,6 +168,34 @@ FusedOptimizer::Rule Adam::rule_for(const Record& group) const {
   args.epsilon = option(group, "eps");
   args.decoupled_decay = group.flag("decoupled_weight_decay");
   return {args, {"exp_avg", "exp_avg_sq", group.flag("amsgrad") ? "max_exp_avg_sq" : nullptr}};
+}
+
+AdamW::AdamW(std::vector<Tensor> parameters, AdamOptions options) : Adam(std::move(parameters), decoupled(options)) {}
+
+RMSprop::RMSprop(std::vector<Tensor> parameters, const RmsPropOptions& options)
+    : FusedOptimizer({{"lr", options.lr}, {"momentum", options.momentum}, {"alpha", options.alpha}, {"eps", options.eps},
+                      {"centered", options.centered}, {"weight_decay", options.weight_decay}, {"maximize", options.maximize}}) {
+  adopt(std::move(parameters));
+}
+
+FusedOptimizer::Rule RMSprop::rule_for(const Record& group) const {
+  UpdateArgs args = common_args(UpdateRule::RmsProp, group);
+  args.momentum = option(group, "momentum");
+  args.smoothing = option(group, "alpha");
+  args.epsilon = option(group, "eps");
+  return {args, {"square_avg", args.momentum != 0 ? "momentum_buffer" : nullptr, group.flag("centered") ? "grad_avg" : nullptr}};
+}
+
+Adadelta::Adadelta(std::vector<Tensor> parameters, const AdadeltaOptions& options)
+    : FusedOptimizer({{"lr", options.lr}, {"rho", options.rho}, {"eps", options.eps}, {"weight_decay", options.weight_decay}, {"maximize", options.maximize}}) {
+  adopt(std::move(parameters));
+}
+
+FusedOptimizer::Rule Adadelta::rule_for(const Record& group) const {
+  UpdateArgs args = common_args(UpdateRule::Adadelta, group);
+  args.smoothing = checked("rho", group.number("rho"), 1);
+  args.epsilon = option(group, "eps");
+  return {args, {"square_avg", "acc_delta"}};
 }
 
 }  // namespace rushlight::optim

@@ -4,8 +4,22 @@
 
 #include "rushlight/error.h"
 #include "rushlight/nn/module.h"
+#include "rushlight/ops.h"
 
 namespace rushlight::optim {
+namespace {
+
+Record deep_copy(const Record& state) {
+  Record copy = state;
+  for (const auto& [name, value] : state.entries()) {
+    const auto* tensor = std::get_if<Tensor>(&value);
+    if (tensor == nullptr) continue;
+    copy.set(name, clone(tensor->detach()));
+  }
+  return copy;
+}
+
+}  // namespace
 
 void Optimizer::step() { fail(ErrorKind::Unsupported, "this optimizer has no step()"); }
 
@@ -30,11 +44,15 @@ void Optimizer::add_param_group(Record group) {
     if (seen.insert(parameter.impl().get()).second) distinct.push_back(parameter);
   }
   group.set("params", std::move(distinct));
+  complete(group);
+  groups_.push_back(std::make_shared<Record>(std::move(group)));
+}
+
+void Optimizer::complete(Record& group) const {
   for (const auto& [name, value] : defaults.entries()) {
     if (group.find(name) == nullptr) group.set(name, value);
   }
   check_options(group);
-  groups_.push_back(std::make_shared<Record>(std::move(group)));
 }
 
 void Optimizer::adopt(std::vector<Tensor> parameters) {
@@ -55,6 +73,49 @@ const std::shared_ptr<Record>& Optimizer::state_of(const Tensor& parameter) {
   std::shared_ptr<Record>& state = state_[parameter.impl()];
   if (state == nullptr) state = std::make_shared<Record>();
   return state;
+}
+
+void Optimizer::set_lr(double rate) const {
+  for (const auto& group : groups_) group->set("lr", rate);
+}
+
+OptimizerState Optimizer::state_dict() {
+  OptimizerState saved;
+  Index next = 0;
+  for (const auto& group : groups_) {
+    std::vector<Index> numbers;
+    for (const Tensor& parameter : group->tensors("params")) {
+      if (!state_of(parameter)->entries().empty()) saved.state[next] = *state_of(parameter);
+      numbers.push_back(next++);
+    }
+    saved.param_groups.emplace_back(*group).set("params", std::move(numbers));
+  }
+  return saved;
+}
+
+void Optimizer::load_state_dict(const OptimizerState& saved) {
+  if (saved.param_groups.size() != groups_.size()) {
+    fail(ErrorKind::Value, "load_state_dict: there are ", saved.param_groups.size(), " parameter groups, but the optimizer has ", groups_.size());
+  }
+  std::vector<std::pair<Record*, Record>> replacements;
+  for (std::size_t i = 0; i < groups_.size(); ++i) {
+    const std::vector<Tensor>& own = groups_[i]->tensors("params");
+    const std::vector<double> numbers = saved.param_groups[i].numbers("params");
+    if (numbers.size() != own.size()) {
+      fail(ErrorKind::Value, "load_state_dict: group ", i, " has ", numbers.size(), " parameters, but the optimizer's has ", own.size());
+    }
+    for (std::size_t j = 0; j < own.size(); ++j) {
+      const auto found = saved.state.find(static_cast<Index>(numbers[j]));
+      Record state = found != saved.state.end() ? deep_copy(found->second) : Record();
+check_state(own[j], state);
+replacements.emplace_back(state_of(own[j]).get(), std::move(state));
+    }
+    Record group = saved.param_groups[i];
+    group.set("params", own);
+    complete(group);
+    replacements.emplace_back(groups_[i].get(), std::move(group));
+  }
+  for (auto& [record, replacement] : replacements) *record = std::move(replacement);
 }
 
 }  // namespace rushlight::optim

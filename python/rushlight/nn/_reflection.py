@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from rushlight._core import Parameter, Tensor
@@ -51,6 +51,20 @@ def register_buffer(module: Module, name: str, tensor: Tensor | None, persistent
         raise KeyError(f"register_buffer: a name cannot be empty or contain '.', but got {name!r}")
     setattr(module, name, tensor)
     vars(module).setdefault(_BUFFERS, {})[name] = persistent
+
+
+def apply(module: Module, function: Callable[[Module], object]) -> None:
+    """Call `function` once on each module, children first."""
+    seen: set[int] = set()
+
+    def visit(current: Module) -> None:
+        seen.add(id(current))
+        for child in current.children():
+            if id(child) not in seen:
+                visit(child)
+        function(current)
+
+    visit(module)
 
 
 def settings_of(module: Module) -> dict[str, Any]:

@@ -1,45 +1,5 @@
 """The functions behind the layers, with the names and meanings of `torch.nn.functional`."""
 
-from rushlight._core.functional import (
-    adaptive_avg_pool2d,
-    avg_pool2d,
-    batch_norm,
-    binary_cross_entropy,
-    conv2d,
-    conv_transpose2d,
-    cross_entropy,
-    group_norm,
-    interpolate,
-    leaky_relu,
-    linear,
-    log_softmax,
-    max_pool2d,
-    mse_loss,
-    nll_loss,
-    relu,
-    sigmoid,
-    softmax,
-    tanh,
-)
+from rushlight._core.functional import (adaptive_avg_pool2d, avg_pool2d, batch_norm, binary_cross_entropy, binary_cross_entropy_with_logits, conv1d, conv2d, conv_transpose2d, cross_entropy, dropout, dropout2d, elu, embedding, gelu, group_norm, huber_loss, interpolate, l1_loss, layer_norm, leaky_relu, linear, log_softmax, max_pool1d, max_pool2d, mse_loss, nll_loss, normalize, one_hot, pad, relu, sigmoid, silu, smooth_l1_loss, softmax, softplus, tanh)
 
-__all__ = [
-    "adaptive_avg_pool2d",
-    "avg_pool2d",
-    "batch_norm",
-    "binary_cross_entropy",
-    "conv2d",
-    "conv_transpose2d",
-    "cross_entropy",
-    "group_norm",
-    "interpolate",
-    "leaky_relu",
-    "linear",
-    "log_softmax",
-    "max_pool2d",
-    "mse_loss",
-    "nll_loss",
-    "relu",
-    "sigmoid",
-    "softmax",
-    "tanh",
-]
+__all__ = ['adaptive_avg_pool2d', 'avg_pool2d', 'batch_norm', 'binary_cross_entropy', 'binary_cross_entropy_with_logits', 'conv1d', 'conv2d', 'conv_transpose2d', 'cross_entropy', 'dropout', 'dropout2d', 'elu', 'embedding', 'gelu', 'group_norm', 'huber_loss', 'interpolate', 'l1_loss', 'layer_norm', 'leaky_relu', 'linear', 'log_softmax', 'max_pool1d', 'max_pool2d', 'mse_loss', 'nll_loss', 'normalize', 'one_hot', 'pad', 'relu', 'sigmoid', 'silu', 'smooth_l1_loss', 'softmax', 'softplus', 'tanh']

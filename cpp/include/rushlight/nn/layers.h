@@ -33,6 +33,14 @@ class Convolution : public Module {
               bool with_bias);
 };
 
+/// Only the widths of the options count.
+class Conv1d : public Convolution {
+ public:
+  Conv1d(Index inputs, Index outputs, Pair kernel, const ConvOptions& settings = {}, bool with_bias = true)
+      : Convolution(Form::Plain1d, inputs, outputs, kernel, settings, with_bias) {}
+  Tensor forward(const Tensor& input) override;
+};
+
 class Conv2d : public Convolution {
  public:
   Conv2d(Index inputs, Index outputs, Pair kernel, const ConvOptions& settings = {},
@@ -49,7 +57,24 @@ class ConvTranspose2d : public Convolution {
   Tensor forward(const Tensor& input) override;
 };
 
+class Embedding : public Module {
+ public:
+  Embedding(Index rows, Index columns, std::optional<Index> padding_row = {});
+  void reset_parameters();
+  Tensor forward(const Tensor& input) override;
+
+  Index num_embeddings, embedding_dim;
+  std::optional<Index> padding_idx;
+  Tensor weight;
+};
+
 // Norms
+
+struct NormSettings {
+  double eps = 1e-5;
+  bool affine = true;  ///< whether there is a weight
+  bool bias = true;    ///< whether a bias goes with it
+};
 
 /// A norm, which can take on a leaky ReLU that follows it.
 class Norm : public Module {
@@ -62,13 +87,12 @@ class Norm : public Module {
   Tensor weight, bias;
 
  protected:
-  Norm(Index size, double epsilon, bool affine);
+  Norm(const Dims& shape, const NormSettings& settings, std::string weight_name = "weight", std::string bias_name = "bias");
 };
 
 struct BatchNormSettings {
-  double eps = 1e-5;
+  NormSettings norm = {};
   std::optional<double> momentum = 0.1;  ///< without one, all batches weigh the same
-  bool affine = true;
   bool track_running_stats = true;
 };
 
@@ -104,13 +128,29 @@ class BatchNorm2d : public BatchNorm {
 
 class GroupNorm : public Norm {
  public:
-  GroupNorm(Index groups, Index channels, double epsilon = 1e-5, bool affine = true);
+  GroupNorm(Index groups, Index channels, const NormSettings& settings = {});
   Tensor normalize(const Tensor& input, double slope) override;
 
   Index num_groups, num_channels;
 };
 
+class LayerNorm : public Norm {
+ public:
+  explicit LayerNorm(const Dims& shape, const NormSettings& settings = {}) : Norm(shape, settings), normalized_shape(shape) {}
+  Tensor normalize(const Tensor& input, double slope) override;
+
+  Dims normalized_shape;
+};
+
 // Resizing
+
+/// Only the widths of the options count.
+class MaxPool1d : public Module {
+ public:
+  explicit MaxPool1d(const PoolOptions& settings) : options(settings) {}
+  Tensor forward(const Tensor& input) override;
+  PoolOptions options;
+};
 
 class MaxPool2d : public Module {
  public:
@@ -150,6 +190,14 @@ class Flatten : public Module {
   Index start_dim, end_dim;
 };
 
+class Unflatten : public Module {
+ public:
+  Unflatten(Index axis, const Dims& sizes) : dim(axis), unflattened_size(sizes) {}
+  Tensor forward(const Tensor& input) override;
+  Index dim;
+  Dims unflattened_size;
+};
+
 class Identity : public Module {
  public:
   Tensor forward(const Tensor& input) override { return input; }
@@ -171,6 +219,35 @@ class LeakyReLU : public Module {
   Tensor forward(const Tensor& input) override;
   double negative_slope;
   bool inplace;
+};
+
+class ELU : public Module {
+ public:
+  explicit ELU(double scale = 1, bool in_place = false) : alpha(scale), inplace(in_place) {}
+  Tensor forward(const Tensor& input) override;
+  double alpha;
+  bool inplace;
+};
+
+class GELU : public Module {
+ public:
+  explicit GELU(std::string approximation = "none") : approximate(std::move(approximation)) {}
+  Tensor forward(const Tensor& input) override;
+  std::string approximate;
+};
+
+class SiLU : public Module {
+ public:
+  explicit SiLU(bool in_place = false) : inplace(in_place) {}
+  Tensor forward(const Tensor& input) override;
+  bool inplace;
+};
+
+class Softplus : public Module {
+ public:
+  explicit Softplus(double sharpness = 1, double linear_above = 20) : beta(sharpness), threshold(linear_above) {}
+  Tensor forward(const Tensor& input) override;
+  double beta, threshold;
 };
 
 class Sigmoid : public Module {
@@ -195,6 +272,22 @@ class LogSoftmax : public Module {
   explicit LogSoftmax(std::optional<Index> axis = {}) : dim(axis) {}
   Tensor forward(const Tensor& input) override;
   std::optional<Index> dim;
+};
+
+// Dropout
+
+class Dropout : public Module {
+ public:
+  explicit Dropout(double probability = 0.5, bool in_place = false);
+  Tensor forward(const Tensor& input) override;
+  double p;
+  bool inplace;
+};
+
+class Dropout2d : public Dropout {
+ public:
+  using Dropout::Dropout;
+  Tensor forward(const Tensor& input) override;
 };
 
 }  // namespace rushlight::nn

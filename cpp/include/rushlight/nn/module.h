@@ -67,10 +67,13 @@ class Module {
   void eval() { train(false); }
   void zero_grad(bool set_to_none = true) const;
 
-  /// This module, if it computes just what Layer does: a subclass may have another forward().
-  template <class Layer>
+  /// This module, if its forward() is that of Layer or of one of the Presets that derive from it. Any
+  /// other subclass may compute something else.
+  template <class Layer, class... Presets>
   Layer* exactly() {
-    return forward_owner() == typeid(Layer) ? static_cast<Layer*>(this) : nullptr;
+    if (dynamic_cast<Layer*>(this) == nullptr) return nullptr;
+    const std::type_info& owner = forward_owner();
+    return ((owner == typeid(Layer)) || ... || (owner == typeid(Presets))) ? static_cast<Layer*>(this) : nullptr;
   }
 
   /// Replaces a child of that name, if there is one.

@@ -41,4 +41,34 @@ class CosineAnnealingLR : public LRScheduler {
   void adjust(Record& group) const final;
 };
 
+/// Multiplies the rate by `gamma` every `step_size` steps.
+class StepLR : public LRScheduler {
+ public:
+  StepLR(Optimizer& optimizer, Index step_size, double gamma = 0.1, Index resumed_epoch = -1);
+
+ private:
+  void adjust(Record& group) const final;
+};
+
+/// Each list has one value for all groups, or one for each.
+struct OneCycleOptions {
+  std::vector<double> max_lr;
+  Index total_steps;
+  double pct_start = 0.3;
+  std::string anneal_strategy = "cos";  ///< or "linear"
+  bool cycle_momentum = true;
+  std::vector<double> base_momentum = {0.85}, max_momentum = {0.95};
+  double div_factor = 25, final_div_factor = 1e4;
+  bool three_phase = false;
+};
+
+/// Up from a low rate to `max_lr`, then far down. The momentum does the opposite.
+class OneCycleLR : public LRScheduler {
+ public:
+  OneCycleLR(Optimizer& optimizer, const OneCycleOptions& options, Index resumed_epoch = -1);
+
+ private:
+  void adjust(Record& group) const final;
+};
+
 }  // namespace rushlight::optim

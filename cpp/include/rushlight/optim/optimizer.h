@@ -1,6 +1,7 @@
 // Each optimizer has the rule, the option names and the state of its namesake in torch.optim.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -8,6 +9,12 @@
 #include "rushlight/record.h"
 
 namespace rushlight::optim {
+
+/// All that an optimizer needs to resume. Parameters are known by their number, across all groups.
+struct OptimizerState {
+  std::vector<Record> param_groups;  ///< whose "params" are those numbers
+  std::map<Index, Record> state;
+};
 
 /// Parameters come in groups. A group is a Record of "params" and of options such as "lr", which
 /// may be changed between steps.
@@ -31,16 +38,28 @@ class Optimizer {
   /// What the optimizer remembers about a parameter: empty before its first step.
   const std::shared_ptr<Record>& state_of(const Tensor& parameter);
 
-  Record defaults;
+  /// Shares the state's tensors.
+OptimizerState state_dict();
+/// Copies them. Everything is checked before anything changes.
+void load_state_dict(const OptimizerState& saved);
+
+/// Sets the "lr" of every group.
+void set_lr(double rate) const;
+
+Record defaults;
 
  protected:
   /// Fails if the group's options make no sense.
   virtual void check_options(const Record& /*group*/) const {}
+/// Fails if the state cannot be that of the parameter.
+virtual void check_state(const Tensor& /*parameter*/, const Record& /*state*/) const {}
   /// For constructors: makes one group, unless there are no parameters.
   void adopt(std::vector<Tensor> parameters);
 
  private:
-  std::vector<std::shared_ptr<Record>> groups_;
+  void complete(Record& group) const;
+
+std::vector<std::shared_ptr<Record>> groups_;
   std::unordered_map<std::shared_ptr<TensorImpl>, std::shared_ptr<Record>> state_;
 };
 
@@ -54,6 +73,7 @@ class FusedOptimizer : public Optimizer {
   using Optimizer::Optimizer;
   virtual Rule rule_for(const Record& group) const = 0;
   void check_options(const Record& group) const override;
+void check_state(const Tensor& parameter, const Record& state) const override;
 };
 
 struct SgdOptions {
@@ -77,6 +97,38 @@ struct AdamOptions {
 class Adam : public FusedOptimizer {
  public:
   explicit Adam(std::vector<Tensor> parameters, const AdamOptions& options = {});
+
+ private:
+  Rule rule_for(const Record& group) const final;
+};
+
+/// Adam, with a decay that shrinks the weights directly.
+class AdamW : public Adam {
+ public:
+  explicit AdamW(std::vector<Tensor> parameters, AdamOptions options = {.weight_decay = 0.01});
+};
+
+struct RmsPropOptions {
+  double lr = 1e-2, alpha = 0.99, eps = 1e-8, weight_decay = 0, momentum = 0;
+  bool centered = false, maximize = false;
+};
+
+class RMSprop : public FusedOptimizer {
+ public:
+  explicit RMSprop(std::vector<Tensor> parameters, const RmsPropOptions& options = {});
+
+ private:
+  Rule rule_for(const Record& group) const final;
+};
+
+struct AdadeltaOptions {
+  double lr = 1, rho = 0.9, eps = 1e-6, weight_decay = 0;
+  bool maximize = false;
+};
+
+class Adadelta : public FusedOptimizer {
+ public:
+  explicit Adadelta(std::vector<Tensor> parameters, const AdadeltaOptions& options = {});
 
  private:
   Rule rule_for(const Record& group) const final;

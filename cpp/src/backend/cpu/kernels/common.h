@@ -12,6 +12,9 @@ namespace rushlight::cpu::RUSHLIGHT_ISA {
 // The entries of the kernel table.
 void map(const MapArgs& args);
 void copy(const CopyArgs& args);
+void offsets(const OffsetsArgs& args);
+void gather(const IndexedArgs& args);
+void scatter(const IndexedArgs& args);
 void reduce(const ReduceArgs& args);
 void matmul(const MatmulArgs& args);
 void conv(const ConvArgs& args);
@@ -54,10 +57,7 @@ inline Range part_of(Index count, Index part, Index parts) {
 /// Calls body(piece) for each piece. `cycles` estimates the time of them all on one core.
 template <class Body>
 void parallel_for(Index pieces, double cycles, const Body& body) {
-  const auto run = [](const void* context, Index piece) {
-    (*static_cast<const Body*>(context))(piece);
-  };
-  run_job({run, &body, pieces, cycles});
+  run_job(job_of(body, pieces, cycles));
 }
 
 /// Calls body(range) on ranges that cover 0 .. count, and that depend on the arguments alone.

@@ -21,7 +21,7 @@ float* packed_bias(const ConvPlan& plan, const Pass& pass, const float* bias, Sc
   for (Index group = 0; group < plan.groups; ++group) {
     for (Index member = 0; member < pass.x.members; ++member) {
       copy_run(packed + group * group_size + member * plan.group_targets,
-               bias + group * plan.group_targets, plan.group_targets);
+               bias + plan.target_channel(group, 0), plan.group_targets);
     }
   }
   return packed;
@@ -42,7 +42,7 @@ PassTables tabulate(const ConvPlan& plan, const Pass& pass, const float* bias, S
   }
 
   // Slots that adjoin in memory make one long segment.
-  const bool adjoining = pass.x.pitch == 1 && (plan.groups == 1);
+  const bool adjoining = pass.x.pitch == 1 && plan.groups == 1;
   const Index run = adjoining ? max(pass.x.slots, 1) : 1;
   tables.depth = run * plan.group_sources;
   tables.segments = scratch.take<Segment>(pass.y.slots * pass.x.slots);
@@ -57,11 +57,9 @@ PassTables tabulate(const ConvPlan& plan, const Pass& pass, const float* bias, S
   return tables;
 }
 
-void correlate(const ConvArgs& args, bool transposed) {
-  const float* source = data(transposed ? args.out : args.in);
-  float* target = data(transposed ? args.in : args.out);
-  Scratch scratch;
-  const ConvPlan plan(args, transposed, scratch);
+void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
+  const float* source = data(plan.y.transposed ? args.out : args.in);
+  float* target = data(plan.y.transposed ? args.in : args.out);
   auto* weights = scratch.take<float>(plan.packed_size);
   plan.pack_weights(data(args.weight), weights);
   auto* all_tables = scratch.take<PassTables>(plan.pass_count);
@@ -110,7 +108,8 @@ void correlate(const ConvArgs& args, bool transposed) {
 
 }  // namespace
 
-void conv(const ConvArgs& args) { correlate(args, false); }
-void conv_transposed(const ConvArgs& args) { correlate(args, true); }
+void conv(const ConvArgs& args) { for_each_plan(args, false, [&](const ConvPlan& plan, Scratch& scratch) { correlate(args, plan, scratch); }); }
+
+void conv_transposed(const ConvArgs& args) { for_each_plan(args, true, [&](const ConvPlan& plan, Scratch& scratch) { correlate(args, plan, scratch); }); }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

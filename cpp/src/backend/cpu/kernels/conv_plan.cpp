@@ -55,7 +55,7 @@ void ConvAxis::divide(Index members, Scratch& scratch) {
   }
 }
 
-ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Scratch& scratch)
+ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& scratch)
     : batch(args.batch),
       source_channels(transposed ? args.out_channels : args.in_channels),
       target_channels(transposed ? args.in_channels : args.out_channels),
@@ -63,7 +63,7 @@ ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Scratch& scratch)
                 args.groups == target_channels),
       groups(depthwise ? 1 : args.groups),
       group_sources(source_channels / args.groups),
-      group_targets(target_channels / groups),
+      all_targets(target_channels / groups), first_target(first), group_targets(choose_targets(args)),
       padding_value_(transposed ? 0 : args.padding_value) {
   const auto axis = [&](const Sweep& sweep) {
     return ConvAxis{sweep,
@@ -82,8 +82,13 @@ ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Scratch& scratch)
   cut_pieces();
 }
 
+Index ConvPlan::choose_targets(const ConvArgs& args) const {
+  const Index fitting = workspace_floats() / (groups * group_sources * args.y.kernel * args.x.kernel);
+  return min(all_targets - first_target, max(kLanes, fitting - fitting % kLanes));
+}
+
 Index ConvPlan::choose_bundle() const {
-  if (depthwise || groups > 1 || group_targets % kLanes == 0) return 1;
+  if (depthwise || groups > 1 || group_targets < all_targets || group_targets % kLanes == 0) return 1;
   // The vector operations, stores included, that one row of the target takes.
   const auto cost = [&](Index members, Index count, Index slots) {
     return count * (slots * group_sources * y.phases[0].slots + 4) *
@@ -96,7 +101,8 @@ Index ConvPlan::choose_bundle() const {
   for (Index members = max(period, 2); members <= most; members += period) {
     const Index slots = x.phase_at(0, members, 1, members).slots;
     const Index bundled = cost(members, ceil_div(x.target_size, members), slots);
-    if (bundled * 10 < best_cost * 9) {
+    const Index packed = y.sweep.kernel * slots * group_sources * 2 * kLanes;
+if (bundled * 10 < best_cost * 9 && packed <= workspace_floats()) {
       best = members;
       best_cost = bundled;
     }
@@ -131,7 +137,9 @@ void ConvPlan::cut_pieces() {
   const Index row_floats = max(source_channels, x.phases[0].members * target_channels);
   total_steps_ = y.phases[0].count;
   const Index image_rows = total_steps_ * x.phases[0].count;
-  const Index rows = clamp(min(8192 / row_floats, batch * image_rows / 32), 128, 1024);
+  const Index wanted = clamp(min(8192 / row_floats, batch * image_rows / 32), 128, 1024);
+const Index staged_per_row = y.reach.size() * x.reach.size() * source_channels / image_rows;
+const Index rows = clamp(workspace_floats() / (2 * staged_per_row + kPanelColumns + 4 * pass_count), 1, wanted);
   piece_images = clamp(rows / image_rows, 1, batch);
   piece_images = ceil_div(batch, ceil_div(batch, piece_images));
   piece_steps = ceil_div(total_steps_, clamp((image_rows + rows / 2) / rows, 1, total_steps_));

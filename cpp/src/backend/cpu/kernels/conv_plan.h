@@ -54,8 +54,9 @@ struct Piece {
 
 class ConvPlan {
  public:
-  /// The plan lives as long as `scratch`.
-  ConvPlan(const ConvArgs& args, bool transposed, Scratch& scratch);
+  /// Plans for as many of each group's target channels, from `first` on, as the workspace
+  /// limit allows: without one, for all. The plan lives as long as `scratch`.
+  ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& scratch);
 
   Piece piece(Index index) const;
 
@@ -76,7 +77,7 @@ class ConvPlan {
   Index source_channel(Index group, Index column) const {
     return depthwise ? column : group * group_sources;
   }
-  Index target_channel(Index group, Index column) const { return group * group_targets + column; }
+  Index target_channel(Index group, Index column) const { return group * all_targets + first_target + column; }
 
   Index target_offset(const Pass& pass, Index image, Index step, Index column) const {
     const Index row = image * y.target_size + pass.y.first + step * pass.y.step;
@@ -96,7 +97,8 @@ class ConvPlan {
   Index batch, source_channels, target_channels;
   /// A depthwise convolution counts as one group with one source channel, multiplied by lane.
   bool depthwise;
-  Index groups, group_sources, group_targets;
+  Index groups, group_sources;
+  Index all_targets, first_target, group_targets;  ///< of one group: all, and those planned for
   Pass* passes;
   Index pass_count, packed_size;
   Index piece_count, piece_images, piece_steps;
@@ -104,7 +106,8 @@ class ConvPlan {
   double cycles;
 
  private:
-  Index choose_bundle() const;
+  Index choose_targets(const ConvArgs& args) const;
+Index choose_bundle() const;
   void list_passes(Scratch& scratch);
   void cut_pieces();
   Index staged_rows(Index steps) const;
@@ -117,5 +120,17 @@ class ConvPlan {
   bool needs_staging_;
   Index total_steps_, staged_row_, staged_image_;
 };
+
+/// Calls body(plan, scratch) with plans that together cover all target channels.
+template <class Body>
+void for_each_plan(const ConvArgs& args, bool transposed, const Body& body) {
+  for (Index first = 0, all = 1; first < all;) {
+    Scratch scratch;
+    const ConvPlan plan(args, transposed, first, scratch);
+    body(plan, scratch);
+    first += plan.group_targets;
+    all = plan.all_targets;
+  }
+}
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

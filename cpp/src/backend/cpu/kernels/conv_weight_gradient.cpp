@@ -80,11 +80,7 @@ void add_piece(const ConvPlan& plan, const Pass& pass, const Index* row_table, c
   });
 }
 
-}  // namespace
-
-void conv_weight_gradient(const ConvArgs& args) {
-  Scratch scratch;
-  const ConvPlan plan(args, false, scratch);
+void sum_over_pixels(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
   auto* row_tables = scratch.take<const Index*>(plan.pass_count);
   for (Index i = 0; i < plan.pass_count; ++i) {
     row_tables[i] = tabulate_rows(plan, plan.passes[i], scratch);
@@ -98,7 +94,7 @@ void conv_weight_gradient(const ConvArgs& args) {
   const Index row_shares = ceil_div(depth, kRowsPerTask);
   const Index panel_shares = clamp(panels * depth / kRowsPerTask, 1, panels);
   const Index shares = row_shares * panel_shares;
-  const Index chunks = min(ceil_div(kWantedTasks, shares), plan.piece_count);
+  const Index chunks = clamp(workspace_floats() / plan.packed_size, 1, min(ceil_div(kWantedTasks, shares), plan.piece_count));
   auto* sums = scratch.take<float>(chunks * plan.packed_size);
 
   parallel_for(chunks * shares, plan.cycles, [&](Index task) {
@@ -122,6 +118,12 @@ void conv_weight_gradient(const ConvArgs& args) {
     }
   });
   plan.unpack_weights(sums, chunks, data(args.weight), args.write);
+}
+
+}  // namespace
+
+void conv_weight_gradient(const ConvArgs& args) {
+  for_each_plan(args, false, [&](const ConvPlan& plan, Scratch& scratch) { sum_over_pixels(args, plan, scratch); });
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -16,16 +16,22 @@ struct WeightBlock {
   void for_each_tile(const float* weight, const float* buffer, const Body& body) const {
     const Index taps = plan.y.sweep.kernel * plan.x.sweep.kernel;
     const Index targets = plan.group_targets;
-    weight += group * plan.group_sources * targets * taps;
+    weight += group * plan.group_sources * plan.all_targets * taps;
     if (!plan.y.transposed) {  // the weight is [target, source, tap]
-      body(float_tile(weight + sources.first * taps, 1, plan.group_sources * taps),
-           float_tile(buffer, targets, 1), sources.size() * taps, targets);
+      const float* first = weight + (plan.first_target * plan.group_sources + sources.first) * taps;
+      body(float_tile(first, 1, plan.group_sources * taps), float_tile(buffer, targets, 1), sources.size() * taps, targets);
       return;
     }
     for (Index i = 0; i < sources.size(); ++i) {  // the weight is [source, target, tap]
-      body(float_tile(weight + (sources.first + i) * targets * taps, 1, taps),
-           float_tile(buffer + i * taps * targets, targets, 1), taps, targets);
+      const float* first = weight + ((sources.first + i) * plan.all_targets + plan.first_target) * taps;
+      body(float_tile(first, 1, taps), float_tile(buffer + i * taps * targets, targets, 1), taps, targets);
     }
+  }
+
+  void read(const float* weight, float* buffer) const {
+    for_each_tile(weight, buffer, [](const Tile& from, const Tile& to, Index rows, Index columns) {
+      copy_tile(to, from, rows, columns);
+    });
   }
 
   Index size() const {
@@ -97,10 +103,7 @@ void ConvPlan::pack_weights(const float* weight, float* packed) const {
   const bool has_gaps = packed_size != groups * WeightBlock{*this, 0, {0, group_sources}}.size();
   if (has_gaps || x.phases[0].members > 1) fill(packed, packed_size, 0);
   for_each_weight_block(8, [&](const WeightBlock& block, float* buffer) {
-    block.for_each_tile(weight, buffer,
-                        [](const Tile& from, const Tile& to, Index rows, Index columns) {
-                          copy_tile(to, from, rows, columns);
-                        });
+    block.read(weight, buffer);
     for_each_placement(block.group, block.sources, [=](Index from, Index to, Index count) {
       copy_run(packed + to, buffer + from, count);
     });
@@ -114,10 +117,7 @@ void ConvPlan::unpack_weights(const float* packed, Index copies, float* weight, 
         if (write == Write::Overwrite) {
           fill(buffer, block.size(), 0);
         } else {
-          block.for_each_tile(weight, buffer,
-                              [](const Tile& from, const Tile& to, Index rows, Index columns) {
-                                copy_tile(to, from, rows, columns);
-                              });
+          block.read(weight, buffer);
         }
         for_each_placement(block.group, block.sources, [=](Index to, Index from, Index count) {
           for_each_vector(count, [=](Index i, auto lanes) {

@@ -1,6 +1,8 @@
 // The functions that formulas may call, on vectors of floats and on integers.
 #pragma once
 
+#include <unsupported/Eigen/SpecialFunctions>
+
 #include "backend/cpu/kernels/simd.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
@@ -19,10 +21,62 @@ inline Vec sigmoid(Vec x) { return 1 / (1 + exp(-x)); }
 /// Keeps a NaN in x.
 inline Vec at_least(Vec x, Vec low) { return pick(x < low, low, x); }
 
+inline Vec clamped(Vec x, Vec low, Vec high) { return pick(at_least(x, low) > high, high, at_least(x, low)); }
+inline Vec expm1(Vec x) {
+  const Vec half = tanh(0.5F * x);  // which does not cancel near zero
+  return pick(abs(x) < 1, 2 * half / (1 - half), exp(x) - 1);
+}
+inline Vec pow(Vec x, Vec y) { return packet::generic_pow(x.lanes, y.lanes); }
+inline Vec softplus(Vec x) { return at_least(x, 0) + log1p(exp(-abs(x))); }
+inline Vec normal_cdf(Vec x) { return 0.5F + 0.5F * Vec(packet::perf((x * 0.70710678F).lanes)); }
+
+/// The slope of x * sigmoid(u), given u and x * du/dx.
+inline Vec gate_slope(Vec u, Vec x_times_slope) {
+  const Vec gate = sigmoid(u);
+  const Vec bend = gate * (1 - gate);
+  return gate + pick(bend == 0, 0, bend * x_times_slope);
+}
+
+/// x less a whole multiple of y, exactly.
+inline Vec exact_rest(Vec x, Vec y) {
+#ifdef EIGEN_VECTORIZE_FMA
+  const Vec quotient = rint(x / y);
+  const Mask inexact = abs(quotient) > 0x1p22F || abs(y) == kInfinity;
+  if (!any_of(inexact)) return multiply_add(-quotient, y, x);
+#endif
+  for (Index i = 0; i < kLanes; ++i) x.lanes[i] = __builtin_fmodf(x.lanes[i], y.lanes[i]);
+  return x;
+}
+
+/// Of the sign of y, as in Python.
+inline Vec floor_remainder(Vec x, Vec y) {
+  const Vec rest = exact_rest(x, y);
+  return pick(sign(rest) * sign(y) < 0, rest + y, rest);
+}
+
+inline Vec floor_divide(Vec x, Vec y) { return pick(y == 0, x / y, rint((x - floor_remainder(x, y)) / y)); }
+
 inline Index pick(bool condition, Index a, Index b) { return condition ? a : b; }
 inline Index abs(Index x) { return x < 0 ? -x : x; }
 inline Index sign(Index x) { return clamp(x, -1, 1); }
 inline Index floor(Index x) { return x; }
 inline Index rint(Index x) { return x; }
+// Division by zero gives zero, as in NumPy.
+inline Index floor_remainder(Index x, Index y) {
+  const Index rest = y == 0 || y == -1 ? 0 : x % y;
+  return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+}
+
+inline Index floor_divide(Index x, Index y) {
+  if (y == 0 || y == -1) return x * y;
+  return x / y - (x % y != 0 && (x < 0) != (y < 0) ? 1 : 0);
+}
+
+inline Index pow(Index x, Index y) {
+  if (y < 0) return abs(x) == 1 ? pow(x, y & 1) : 0;
+  Index result = 1;
+  for (; y > 0; y /= 2, x *= x) result *= y % 2 == 1 ? x : 1;
+  return result;
+}
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

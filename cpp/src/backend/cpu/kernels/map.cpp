@@ -58,9 +58,12 @@ RowsFunction function_for(const MapArgs& args, Value /*unused*/, Dx /*unused*/, 
     if (args.arithmetic == DType::Int64) return evaluate_integers<Value, std::int64_t>;
     if (args.arithmetic == DType::UInt8) return evaluate_integers<Value, std::uint8_t>;
   }
-  if (args.term == Term::Dx) return evaluate_floats<Dx>;
-  if (args.term == Term::Dy) return evaluate_floats<Dy>;
-  return evaluate_floats<Value>;
+  if constexpr (Kind != FormulaKind::Bits) {
+    if (args.term == Term::Dx) return evaluate_floats<Dx>;
+    if (args.term == Term::Dy) return evaluate_floats<Dy>;
+    return evaluate_floats<Value>;
+  }
+  __builtin_unreachable();
 }
 
 #define RUSHLIGHT_EXPRESSION(expression)                                        \

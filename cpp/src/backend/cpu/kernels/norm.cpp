@@ -1,6 +1,7 @@
 // Batch and group norm on [slabs, rows, channels], each way in two passes: one sums per channel,
 // and one applies per-channel coefficients. A slab's rows are cut into parts by shape alone, and
 // the parts' sums are combined in order, in double precision.
+#include "backend/cpu/kernels/row_norm.h"
 #include "backend/cpu/kernels/strips.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
@@ -20,7 +21,7 @@ class Slab {
         strips_(args.channels),
         index_(index),
         groups_(ceil_div(args.channels, args.group_size)),
-        parts_(clamp(args.rows * args.channels / kPartElements, 1, ceil_div(args.rows, 32))),
+        parts_(clamp(args.rows * args.channels / kPartElements, 1, most_parts())),
         x_(at(args.x)) {}
 
   void forward() {
@@ -42,7 +43,8 @@ class Slab {
     });
   }
 
-  void backward(const NormGradientArgs& gradients) {
+  /// Adds to `dscale` and `dshift`.
+void backward(const NormGradientArgs& gradients, float* dscale, float* dshift) {
     const Affine affine = this->affine();
     const float* dy = at(args_.y);
     with_slope([&](auto slope) {
@@ -63,7 +65,7 @@ class Slab {
           put(lanes, second + strip.column, moment, Write::Add);
         });
       });
-      const Correction correction = finish_sums(sums, gradients);
+      const Correction correction = finish_sums(sums, dscale, dshift);
       if (gradients.dx.handle == nullptr) return;
 
       const Write write = gradients.write;
@@ -108,7 +110,11 @@ class Slab {
     float *per_centred, *constant;
   };
 
-  float* at(Buffer buffer) const { return data(buffer) + index_ * args_.rows * args_.channels; }
+  Index most_parts() const {
+  return min(min(ceil_div(args_.rows, 32), 256), workspace_floats() / (2 * strips_.width()));
+}
+
+float* at(Buffer buffer) const { return data(buffer) + index_ * args_.rows * args_.channels; }
   float* wide_row() { return scratch_.take<float>(strips_.width()); }
   float& mean_of(Index group) const { return data(args_.mean)[index_ * groups_ + group]; }
   float& variance_of(Index group) const { return data(args_.variance)[index_ * groups_ + group]; }
@@ -264,19 +270,17 @@ class Slab {
     return affine;
   }
 
-  /// From the sums of g and of g * (x - mean), writes the gradients of scale and shift.
-  Correction finish_sums(const Sums& sums, const NormGradientArgs& gradients) {
+  /// From the sums of g and of g * (x - mean), adds to the gradients of scale and shift.
+  Correction finish_sums(const Sums& sums, float* dscale, float* dshift) {
     const Correction correction{wide_row(), wide_row()};
-    float* dscale = data(gradients.dscale) + index_ * args_.channels;
-    float* dshift = data(gradients.dshift) + index_ * args_.channels;
     for (Index group = 0; group < groups_; ++group) {
       const double inverse = inverse_deviation_of(group);
       const Range members = channels_of(group);
       double sum = 0;
       double moment = 0;
       for (Index c = members.first; c < members.last; ++c) {
-        dshift[c] = static_cast<float>(sums.first[c]);
-        dscale[c] = static_cast<float>(sums.second[c] * inverse);
+        dshift[c] += static_cast<float>(sums.first[c]);
+        dscale[c] += static_cast<float>(sums.second[c] * inverse);
         sum += scale_of(c) * sums.first[c];
         moment += scale_of(c) * sums.second[c];
       }
@@ -301,26 +305,46 @@ class Slab {
 
 /// Many slabs go to the threads whole, so both passes find them in cache. Few are split into parts.
 template <class Body>
-void for_each_slab(const NormArgs& args, const Body& body) {
-  const auto run = [&](Range range) {
-    for (Index index = range.first; index < range.last; ++index) {
+void for_each_slab(const NormArgs& args, Index shares, const Body& body) {
+  const auto run = [&](Index share) {
+    const Range slabs = part_of(args.slabs, share, shares);
+    for (Index index = slabs.first; index < slabs.last; ++index) {
       Scratch scratch;
       Slab slab(args, index, scratch);
-      body(slab);
+      body(slab, share, index == slabs.first);
     }
   };
-  if (args.slabs < 8) return run({0, args.slabs});
-  parallel_ranges(args.slabs, cycles_for(args.rows * args.channels, 8) + 500, run);
+  if (shares >= 8) {
+    return parallel_for(shares, cycles_for(args.slabs * (args.rows + 50) * args.channels, 8), run);
+  }
+  for (Index share = 0; share < shares; ++share) run(share);
 }
 
 }  // namespace
 
 void norm(const NormArgs& args) {
-  for_each_slab(args, [](Slab& slab) { slab.forward(); });
+  if (is_row_norm(args)) return row_norm(args);
+  for_each_slab(args, min(args.slabs, 64), [](Slab& slab, Index /*share*/, bool /*first*/) { slab.forward(); });
 }
 
 void norm_gradient(const NormGradientArgs& args) {
-  for_each_slab(args.norm, [&](Slab& slab) { slab.backward(args); });
+  // Each share of the slabs sums the gradients of scale and shift on its own.
+  const Index channels = args.norm.channels;
+  const Index shares = clamp(workspace_floats() / (2 * channels), 1, min(args.norm.slabs, 64));
+  Scratch scratch;
+  auto* dscale = scratch.take<float>(shares * channels);
+  auto* dshift = scratch.take<float>(shares * channels);
+  if (is_row_norm(args.norm)) {
+    row_norm_gradient(args, shares, dscale, dshift);
+  } else {
+    for_each_slab(args.norm, shares, [&](Slab& slab, Index share, bool first) {
+      if (first) fill(dscale + share * channels, channels, 0);
+      if (first) fill(dshift + share * channels, channels, 0);
+      slab.backward(args, dscale + share * channels, dshift + share * channels);
+    });
+  }
+  reduce({Reduction::Sum, DType::Float32, 1, shares, channels, 1, {dscale, 0}, args.dscale});
+  reduce({Reduction::Sum, DType::Float32, 1, shares, channels, 1, {dshift, 0}, args.dshift});
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

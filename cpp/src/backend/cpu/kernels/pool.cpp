@@ -104,7 +104,7 @@ struct Line {
 
 /// Calls body(at, neighbourhood, lanes) for each vector of the result.
 template <class Body>
-void gather(const PoolArgs& args, bool transposed, const Body& body) {
+void for_each_result(const PoolArgs& args, bool transposed, const Body& body) {
   const Sweep& y = args.y.sweep;
   const Sweep& x = args.x.sweep;
   const Index channels = args.channels;
@@ -142,7 +142,7 @@ void gather(const PoolArgs& args, bool transposed, const Body& body) {
 
 void gather_sums(const PoolArgs& args, bool transposed, const float* source, float* target,
                  Write write) {
-  gather(args, transposed, [=](Index at, const auto& around, auto lanes) {
+  for_each_result(args, transposed, [=](Index at, const auto& around, auto lanes) {
     Vec sum = 0;
     around.for_each([&](Index from, float y_share, float x_share) {
       sum = multiply_add(lanes.load(source + from), y_share * x_share, sum);
@@ -159,7 +159,7 @@ void pool(const PoolArgs& args) {
   if (args.pooling != Pooling::Max) return gather_sums(args, false, in, out, args.write);
 
   float* winners = data(args.winners);
-  gather(args, false, [=](Index at, const auto& around, auto lanes) {
+  for_each_result(args, false, [=](Index at, const auto& around, auto lanes) {
     Vec best = -kInfinity;
     Vec winner = around.y->value + around.x->value;
     around.for_each([&](Index from, float y_tap, float x_tap) {
@@ -180,7 +180,7 @@ void unpool(const PoolArgs& args) {
   if (args.pooling != Pooling::Max) return gather_sums(args, true, out, in, write);
 
   const float* winners = data(args.winners);
-  gather(args, true, [=](Index at, const auto& around, auto lanes) {
+  for_each_result(args, true, [=](Index at, const auto& around, auto lanes) {
     Vec sum = 0;
     around.for_each([&](Index from, float y_tap, float x_tap) {
       sum += pick(lanes.load(winners + from) == y_tap + x_tap, lanes.load(out + from), 0);

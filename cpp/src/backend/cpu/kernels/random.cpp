@@ -47,22 +47,37 @@ void make_normal(float (&draws)[kBlock]) {
   }
 }
 
+/// Two words make each one, so the bias is below bound / 2^64.
+void store_integers(const RandomArgs& args, Index block, const std::uint32_t (&words)[kBlock]) {
+  __extension__ using Wide = unsigned __int128;
+  Index* out = data<Index>(args.out) + block * kBlock / 2;
+  for (Index i = 0; i < min(kBlock / 2, args.count - block * kBlock / 2); ++i) {
+    const std::uint64_t bits = std::uint64_t{words[i]} << 32 | words[i + kBlock / 2];
+    out[i] = static_cast<Index>(Wide{bits} * args.bound >> 64);
+  }
+}
+
+void store_floats(const RandomArgs& args, Index block, const std::uint32_t (&words)[kBlock]) {
+  float draws[kBlock];
+  for (Index i = 0; i < kBlock; ++i) {
+    draws[i] = static_cast<float>(static_cast<std::int32_t>(words[i] >> 8)) * 0x1p-24F;
+  }
+  if (args.distribution == Distribution::Normal) make_normal(draws);
+  float* out = data(args.out) + block * kBlock;
+  for_each_vector(min(kBlock, args.count - block * kBlock), [&](Index i, auto lanes) {
+    lanes.store(out + i, multiply_add(Whole::load(draws + i), args.scale, args.offset));
+  });
+}
+
 }  // namespace
 
 void random(const RandomArgs& args) {
-  parallel_ranges(ceil_div(args.count, kBlock), cycles_for(kBlock, 60), [&](Range range) {
+  const bool integers = args.distribution == Distribution::Integer;
+  parallel_ranges(ceil_div(args.count, integers ? kBlock / 2 : kBlock), cycles_for(kBlock, 60), [&](Range range) {
     for (Index block = range.first; block < range.last; ++block) {
       std::uint32_t words[kBlock];
       philox(args, block, words);
-      float draws[kBlock];
-      for (Index i = 0; i < kBlock; ++i) {
-        draws[i] = static_cast<float>(static_cast<std::int32_t>(words[i] >> 8)) * 0x1p-24F;
-      }
-      if (args.distribution == Distribution::Normal) make_normal(draws);
-      float* out = data(args.out) + block * kBlock;
-      for_each_vector(min(kBlock, args.count - block * kBlock), [&](Index i, auto lanes) {
-        lanes.store(out + i, multiply_add(Whole::load(draws + i), args.scale, args.offset));
-      });
+      (integers ? store_integers : store_floats)(args, block, words);
     }
   });
 }

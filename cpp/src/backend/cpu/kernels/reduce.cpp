@@ -103,7 +103,8 @@ void fold_rows(const Index* in, Index rows, Index stride, Index columns, Index* 
 template <class Fold, class T>
 void fold(const T* in, Index outer, Index length, Index inner, T* out) {
   constexpr Index kBandColumns = 1024;
-  const Index chunk = max(256, 256 * kLanes / inner);
+  const Index most_chunks = max(1, workspace_floats() / (2 * outer * inner));
+const Index chunk = max(max(256, 256 * kLanes / inner), ceil_div(length, most_chunks));
   const Index chunks = max(1, ceil_div(length, chunk));
   const Index bands = ceil_div(inner, kBandColumns);
   Scratch scratch;
@@ -144,7 +145,7 @@ Index find(const float* in, Index length, float value) {
   Index start = 0;
   for (; start + kLanes < length; start += kLanes) {
     const Vec lanes = Whole::load(in + start);
-    if (packet::predux_any(Packet((lanes == value || is_nan(lanes)).lanes))) break;
+    if (any_of(lanes == value || is_nan(lanes))) break;
   }
   while (start + 1 < length && in[start] != value && !__builtin_isnan(in[start])) ++start;
   return start;

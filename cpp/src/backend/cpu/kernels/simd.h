@@ -53,6 +53,7 @@ inline Mask operator!=(Vec a, Vec b) { return {a.lanes != b.lanes}; }
 inline Mask operator&&(Mask a, Mask b) { return {a.lanes & b.lanes}; }
 inline Mask operator||(Mask a, Mask b) { return {a.lanes | b.lanes}; }
 inline Vec pick(Mask condition, Vec a, Vec b) { return condition.lanes ? a.lanes : b.lanes; }
+inline bool any_of(Mask condition) { return packet::predux_any(Packet(condition.lanes)); }
 inline Mask is_nan(Vec a) { return a != a; }  // NOLINT(misc-redundant-expression)
 
 /// Loads and stores every lane.
@@ -128,6 +129,20 @@ inline void fill(float* to, Index count, float value) {
 inline void copy_run(float* to, const float* from, Index count, Write write = Write::Overwrite) {
   for_each_vector(count,
                   [=](Index i, auto lanes) { put(lanes, to + i, lanes.load(from + i), write); });
+}
+
+/// The sum of term(i, lanes) over a row, in blocks so that a long one stays accurate.
+template <class Term>
+float sum_row(Index length, const Term& term) {
+  constexpr Index kBlock = 64 * kLanes;
+  Vec total = 0;
+  for (Index start = 0; start < length; start += kBlock) {
+    Vec sum = 0;
+    for_each_vector(min(kBlock, length - start),
+                    [&](Index i, auto lanes) { sum += term(start + i, lanes); });
+    total += sum;
+  }
+  return sum_of(total);
 }
 
 /// Estimates the cycles of `count` elements, given those of one vector.

@@ -13,20 +13,6 @@ void for_each_row(Index rows, Index length, double cycles_per_vector, const Body
   });
 }
 
-/// The sum of term(i, lanes) over a row, in blocks so that a long one stays accurate.
-template <class Term>
-float sum_row(Index length, const Term& term) {
-  constexpr Index kBlock = 64 * kLanes;
-  Vec total = 0;
-  for (Index start = 0; start < length; start += kBlock) {
-    Vec sum = 0;
-    for_each_vector(min(kBlock, length - start),
-                    [&](Index i, auto lanes) { sum += term(start + i, lanes); });
-    total += sum;
-  }
-  return sum_of(total);
-}
-
 /// Calls body(row, label, weight) for each row. An ignored row has the label -1.
 template <class Body>
 void for_each_label(const NllArgs& args, double cycles, const Body& body) {

@@ -1,4 +1,5 @@
 #include "backend/cpu/kernels/simd.h"
+#include "backend/cpu/sort.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 
@@ -6,6 +7,10 @@ extern const Kernels kKernels;
 constinit const Kernels kKernels{
     .map = map,
     .copy = copy,
+.offsets = offsets,
+.gather = gather,
+.scatter = scatter,
+.sort = sort,
     .reduce = reduce,
     .matmul = matmul,
     .conv = conv,

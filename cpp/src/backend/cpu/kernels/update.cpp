@@ -89,6 +89,40 @@ class Average {
   });
 }
 
+[[gnu::flatten]] void rms_prop(const UpdateArgs& args, const Run& run) {
+  const Average squares(run.state(0), args.smoothing);
+  float* velocities = run.state(1);
+  const bool centred = run.state(2) != nullptr;
+  const Average means(run.state(2), args.smoothing);
+  const Vec rate = constant(args.rate);
+  const Vec momentum = constant(args.momentum);
+  const Vec epsilon = constant(args.epsilon);
+  run.descend([=](Index i, Vec gradient, auto lanes) {
+    const Vec mean = centred ? means.add(i, gradient, lanes) : Vec(0);
+    const Vec variance = at_least(squares.add(i, gradient * gradient, lanes) - mean * mean, 0);
+    Vec change = gradient / (sqrt(variance) + epsilon);
+    if (velocities != nullptr) {
+      change = multiply_add(momentum, lanes.load(velocities + i), change);
+      lanes.store(velocities + i, change);
+    }
+    return rate * change;
+  });
+}
+
+[[gnu::flatten]] void adadelta(const UpdateArgs& args, const Run& run) {
+  const Average squares(run.state(0), args.smoothing);
+  const float* past_changes = run.state(1);
+  const Average changes(run.state(1), args.smoothing);
+  const Vec rate = constant(args.rate);
+  const Vec epsilon = constant(args.epsilon);
+  run.descend([=](Index i, Vec gradient, auto lanes) {
+    const Vec square = squares.add(i, gradient * gradient, lanes);
+    const Vec change = gradient * sqrt((lanes.load(past_changes + i) + epsilon) / (square + epsilon));
+    changes.add(i, change * change, lanes);
+    return rate * change;
+  });
+}
+
 }  // namespace
 
 void update(const UpdateArgs& args) {
@@ -112,6 +146,8 @@ void update(const UpdateArgs& args) {
       switch (args.rule) {
         case UpdateRule::Sgd: sgd(args, run); break;
         case UpdateRule::Adam: adam(args, run); break;
+case UpdateRule::RmsProp: rms_prop(args, run); break;
+case UpdateRule::Adadelta: adadelta(args, run); break;
       }
     }
   });

@@ -1,0 +1,270 @@
+// Reading and writing through tensors of indices. Take and Put are each other's gradient.
+#include "array/compute.h"
+#include "ops/checks.h"
+#include "rushlight/nn/functional.h"
+#include "rushlight/op.h"
+#include "rushlight/ops.h"
+
+namespace rushlight {
+namespace {
+
+/// Pairs each place of `shape` with one element of an array.
+struct Selection {
+  /// Runs the gather or scatter kernel between `values` and the elements of `x`.
+  void run(void (*Kernels::*kernel)(const IndexedArgs&), const Array& values, const Array& x,
+           std::span<const Array> indices, Write write = Write::Overwrite) const {
+    const Array offsets = offsets_in(x, indices);
+    if (values.numel() == 0) return;
+    Dims strides = walked;
+    for (Index& axis : strides) axis = axis < 0 ? 0 : x.strides()[axis];
+    (kernels_of(x).*kernel)({loop_over(values, {x.window(shape, strides, x.offset()), offsets}), write});
+  }
+
+  Array offsets_in(const Array& x, std::span<const Array> indices) const {
+    Dims common;
+    for (const Array& index : indices) common = broadcast_shapes(op, common, index.shape());
+    Array offsets = Array::empty(common, DType::Int64, x.device());
+    for (int i = 0; i < indexed.size() && offsets.numel() > 0; ++i) {
+      kernels_of(x).offsets({loop_over(offsets, {indices[i]}), op, x.shape()[indexed[i]], x.strides()[indexed[i]], wraps, i == 0 ? Write::Overwrite : Write::Add});
+    }
+    return offsets;
+  }
+
+  Record describe() const { return {{"indexed", list_of(indexed)}, {"walked", list_of(walked)}}; }
+
+  const char* op;  ///< the function that errors name
+  Dims shape;
+  Dims indexed;  ///< the array's axis for each index. An index broadcasts to `shape`
+  Dims walked;   ///< for each axis of `shape`, the array's axis that moves with it, or -1
+  bool wraps;    ///< whether negative indices count from the end
+};
+
+std::span<const Array> keep_indices(ForwardCall& call, Index first) {
+  const auto indices = std::span(call.inputs()).subspan(first);
+  for (const Array& index : indices) call.keep({index});
+  return indices;
+}
+
+std::vector<Array> kept_indices(const BackwardCall& call, Index first) {
+  std::vector<Array> indices;
+  for (Index i = first; i < call.input_count(); ++i) indices.push_back(call.kept(i - first));
+  return indices;
+}
+
+/// Inputs: the array, then the indices.
+class Take final : public Op {
+ public:
+  explicit Take(const Selection& selection, std::optional<Index> frozen_row = {}) : selection_(selection), frozen_row_(frozen_row) {}
+
+  std::string_view name() const override { return "take"; }
+  Record attributes() const override {
+    Record record = selection_.describe();
+    if (frozen_row_) record.set("padding_idx", *frozen_row_);
+    return record;
+  }
+
+  Array forward(ForwardCall& call) const override {
+    const Array& x = call.input(0);
+    Array result = Array::empty(selection_.shape, x.dtype(), x.device());
+    selection_.run(&Kernels::gather, result, x, keep_indices(call, 1));
+    return result;
+  }
+
+  void backward(BackwardCall& call) const override {
+    call.write(0, call.input_order(0), [&](const Array& to, Write write) {
+      if (write == Write::Overwrite) fill(to, 0);
+      const Array frozen = frozen_row_ ? to.sliced(0, *frozen_row_, 1) : Array();
+      const Array before = frozen_row_ ? copy_of(frozen) : Array();
+      selection_.run(&Kernels::scatter, call.gradient(), to, kept_indices(call, 1), Write::Add);
+      if (frozen_row_) copy(frozen, before);
+    });
+  }
+
+ private:
+  Selection selection_;
+  std::optional<Index> frozen_row_;
+};
+
+/// In place. Inputs: the array, values in the selection's shape, then the indices.
+class Put final : public Op {
+ public:
+  Put(const Selection& selection, Write write) : selection_(selection), write_(write) {}
+
+  std::string_view name() const override { return "put_"; }
+  Record attributes() const override {
+    Record record = selection_.describe();
+    record.set("accumulate", write_ == Write::Add);
+    return record;
+  }
+
+  Array forward(ForwardCall& call) const override {
+    const Array& x = call.input(0);
+    const Array& values = call.input(1);
+    selection_.run(&Kernels::scatter, values.may_overlap(x) ? copy_of(values) : values, x, keep_indices(call, 2), write_);
+    return x;
+  }
+
+  void backward(BackwardCall& call) const override {
+    const std::vector<Array> indices = kept_indices(call, 2);
+    const Array& gradient = call.gradient();
+    if (call.wants(1)) {
+      Array taken = floats_beside(gradient, selection_.shape);
+      selection_.run(&Kernels::gather, taken, gradient, indices);
+      call.give(1, std::move(taken));
+    }
+    if (!call.wants(0)) return;
+    if (write_ == Write::Add) return call.give(0, gradient);
+    Array rest = gradient.is_exclusive() ? gradient : copy_of(gradient);
+    selection_.run(&Kernels::scatter, constant(0.0, rest.device()).expanded(selection_.shape), rest, indices);
+    call.give(0, std::move(rest));
+  }
+
+ private:
+  Selection selection_;
+  Write write_;
+};
+
+/// A selection, with the indices that go with it.
+struct Selected {
+  Tensor take_from(const Tensor& x, std::optional<Index> frozen_row = {}) const {
+    std::vector<Tensor> inputs{x};
+    inputs.insert(inputs.end(), indices.begin(), indices.end());
+    return apply_op(std::make_shared<Take>(selection, frozen_row), inputs);
+  }
+
+  Tensor put_in(const Tensor& x, Tensor values, Write write) const {
+    while (values.rank() > selection.shape.size() && values.size(0) == 1) values = squeeze(values, 0);
+    check_broadcasts_to(selection.op, values.shape(), selection.shape);
+    std::vector<Tensor> inputs{x, expand(to(values, x.dtype()), selection.shape)};
+    inputs.insert(inputs.end(), indices.begin(), indices.end());
+    return apply_op_in_place(std::make_shared<Put>(selection, write), inputs);
+  }
+
+  Selection selection;
+  std::vector<Tensor> indices;
+};
+
+Tensor checked_indices(const char* op, const Tensor& indices) {
+  if (indices.dtype() != DType::Int64 && indices.dtype() != DType::Int32) {
+    fail(ErrorKind::Range, op, ": indices must be int64, but are ", indices.dtype(), " (shape ", indices.shape(), "); convert them with .long()");
+  }
+  return to(indices, DType::Int64);
+}
+
+/// Whole slices, chosen along the axes that have an index.
+Selected slices(const char* op, const Tensor& x, Inputs indices, bool in_place_of_dims, bool wraps) {
+  if (std::ssize(indices) > x.rank() || std::ranges::none_of(indices, &Tensor::defined)) {
+    fail(ErrorKind::Range, op, ": shape ", x.shape(), " takes from 1 to ", x.rank(), " indices, but got ", indices.size());
+  }
+  Selected result{{op, {}, {}, {}, wraps}, {}};
+  auto& [name, shape, indexed, walked, wrapping] = result.selection;
+  Dims common;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (axis < std::ssize(indices) && indices[axis].defined()) {
+      indexed.push_back(axis);
+      common = broadcast_shapes(op, common, indices[axis].shape());
+    } else {
+      shape.push_back(x.shape()[axis]);
+      walked.push_back(axis);
+    }
+  }
+  const int place = in_place_of_dims ? static_cast<int>(indexed[0]) : 0;
+  const int trailing = shape.size() - place;
+  for (int i = 0; i < common.size(); ++i) {
+    shape = shape.with_inserted(place + i, common[i]);
+    walked = walked.with_inserted(place + i, -1);
+  }
+  for (const Index axis : indexed) {
+    Dims aligned = indices[axis].shape();
+    for (int i = 0; i < trailing; ++i) aligned.push_back(1);
+    result.indices.push_back(reshape(checked_indices(op, indices[axis]), aligned));
+  }
+  return result;
+}
+
+/// One element for each index, chosen along one axis.
+Selected elements(const char* op, const Tensor& x, Index dim, const Tensor& indices) {
+  const int axis = resolve_axis(op, dim, x.rank());
+  bool fits = indices.rank() == x.rank();
+  for (int other = 0; fits && other < x.rank(); ++other) fits = other == axis || indices.size(other) <= x.size(other);
+  if (!fits) {
+    fail(ErrorKind::Shape, op, ": the indices (shape ", indices.shape(), ") need the input's number of dims, and no greater size outside dim ", axis, " (shape ", x.shape(), ")");
+  }
+  return {{op, indices.shape(), {axis}, Dims::ascending(x.rank()).with(axis, -1), false}, {checked_indices(op, indices)}};
+}
+
+}  // namespace
+
+Tensor take(const Tensor& x, Inputs indices, bool in_place_of_dims) { return slices("index", x, indices, in_place_of_dims, true).take_from(x); }
+
+Tensor put_(const Tensor& x, Inputs indices, bool in_place_of_dims, const Operand& values) {
+  return slices("index", x, indices, in_place_of_dims, true).put_in(x, values.beside(x), Write::Overwrite);
+}
+
+Tensor index_select(const Tensor& x, Index dim, const Tensor& indices) {
+  if (indices.rank() > 1) fail(ErrorKind::Shape, "index_select: the indices must be a vector, but have shape ", indices.shape());
+  std::vector<Tensor> per_axis(resolve_axis("index_select", dim, x.rank()));
+  per_axis.push_back(flatten(indices));
+  return slices("index_select", x, per_axis, true, false).take_from(x);
+}
+
+Tensor gather(const Tensor& x, Index dim, const Tensor& indices) { return elements("gather", x, dim, indices).take_from(x); }
+
+Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand& values, Write write) {
+  const Selected selected = elements("scatter_", x, dim, indices);
+  Tensor source = values.beside(x);
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    if (source.rank() != x.rank() || source.size(axis) < indices.size(axis)) {
+      fail(ErrorKind::Shape, "scatter_: the values (shape ", source.shape(), ") must cover the indices (shape ", indices.shape(), ")");
+    }
+    if (source.size(axis) > indices.size(axis)) source = narrow(source, axis, 0, indices.size(axis));
+  }
+  return selected.put_in(x, source, write);
+}
+
+std::vector<Tensor> nonzero(const Tensor& x) {
+  const Tensor flags = contiguous(to(x.rank() > 0 ? x : flatten(x), DType::Bool));
+  const auto* flag = static_cast<const std::uint8_t*>(flags.host_data());
+  const Index found = flags.numel() - std::count(flag, flag + flags.numel(), 0);
+  const int last = flags.rank() - 1;
+  // One spare place lets the inner loop store every column, and advance only past those that count.
+  const Tensor table = empty({flags.rank(), found + 1}, DType::Int64, x.device());
+  auto* const columns = static_cast<Index*>(table.host_data()) + last * (found + 1);
+  Dims position = Dims::filled(last, 0);
+  const Index width = flags.size(-1);
+  for (Index next = 0; next < found; flag += width) {
+    const Index start = next;
+    for (Index column = 0; column < width; ++column) {
+      columns[next] = column;
+      next = std::min(found, next + (flag[column] != 0 ? 1 : 0));
+    }
+    for (int axis = 0; axis < last; ++axis) {
+      std::fill_n(columns - (last - axis) * (found + 1) + start, next - start, position[axis]);
+    }
+    int axis = last - 1;
+    for (; axis >= 0 && ++position[axis] == flags.size(axis); --axis) position[axis] = 0;
+    if (axis < 0) break;
+  }
+  std::vector<Tensor> positions;
+  for (int axis = 0; axis <= last; ++axis) positions.push_back(narrow(select(table, 0, axis), 0, 0, found));
+  return positions;
+}
+
+Tensor nn::embedding(const Tensor& indices, const Tensor& weight, std::optional<Index> padding_idx) {
+  if (weight.rank() != 2) fail(ErrorKind::Shape, "embedding: the weight must be a matrix, but has shape ", weight.shape());
+  const Index rows = weight.size(0);
+  if (padding_idx && (*padding_idx < -rows || *padding_idx >= rows)) {
+    fail(ErrorKind::Range, "embedding: padding_idx ", *padding_idx, " is out of range for ", rows, " rows");
+  }
+  if (padding_idx && *padding_idx < 0) *padding_idx += rows;
+  return slices("embedding", weight, {&indices, 1}, true, false).take_from(weight, padding_idx);
+}
+
+Tensor nn::one_hot(const Tensor& labels, Index classes) {
+  const Tensor indices = unsqueeze(checked_indices("one_hot", labels), -1);
+  if (classes == -1) classes = amax(indices).item().integer() + 1;
+  const Tensor result = zeros(indices.shape().with(labels.rank(), classes), DType::Int64, labels.device());
+  return elements("one_hot", result, -1, indices).put_in(result, Operand(1).beside(result), Write::Overwrite);
+}
+
+}  // namespace rushlight

@@ -1,0 +1,41 @@
+"""What the examples share: their arguments, and MNIST as tensors."""
+
+from __future__ import annotations
+
+import argparse
+from typing import NamedTuple
+
+import rushlight as rl
+from rushlight import nn
+
+
+class Digits(NamedTuple):
+    images: rl.Tensor  # (N, 1, 28, 28), from 0 to 1
+    labels: rl.Tensor
+
+    def draw(self, count: int) -> Digits:
+        """A batch, drawn with replacement."""
+        rows = rl.randint(len(self.labels), (count,))
+        return Digits(self.images[rows], self.labels[rows])
+
+    def one_hot(self) -> rl.Tensor:
+        return nn.functional.one_hot(self.labels, 10).float()
+
+    @rl.no_grad()
+    def accuracy_of(self, model: nn.Module) -> float:
+        model.eval()
+        guesses = rl.cat([model(part).flatten(1).argmax(1) for part in self.images.split(500)])
+        return float((guesses == self.labels).float().mean())
+
+
+def start(description: str | None, steps: int | None) -> tuple[Digits, Digits, int]:
+    """Read the command line and seed the generator. Returns both halves of the data, and the steps."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", nargs="?", default=rl.data.DIGITS_SAMPLE, help="a folder with MNIST (default: the built-in sample)")
+    parser.add_argument("--seed", type=int, default=0)
+    if steps is not None:
+        parser.add_argument("--steps", type=int, default=steps)
+    options = parser.parse_args()
+    rl.manual_seed(options.seed)
+    train, test = (Digits(*map(rl.from_numpy, half.batch(slice(None)))) for half in rl.data.read_idx_folder(options.data))
+    return train, test, getattr(options, "steps", 0)

@@ -1,0 +1,113 @@
+"""Pickling and copying of the C++ classes. Their special methods call these functions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rushlight import _core
+from rushlight._core import Parameter, Tensor
+from rushlight._core.lr_scheduler import LRScheduler, OneCycleLR
+from rushlight._core.nn import Module
+from rushlight._core.optim import Optimizer
+from rushlight.nn._reflection import settings_of
+
+Reduced = tuple[Any, ...]
+
+
+def _native_class(cls: type) -> Any:
+    return next(base for base in cls.__mro__ if base.__module__.startswith("rushlight._core"))
+
+
+def _construct(cls: type, *arguments: Any, **keywords: Any) -> Any:
+    """An instance on which only the C++ constructor has run."""
+    native = _native_class(cls)
+    instance = native.__new__(cls)
+    native.__init__(instance, *arguments, **keywords)
+    return instance
+
+
+# Tensors
+
+
+def reduce_tensor(tensor: Tensor) -> Reduced:
+    return _rebuild_tensor, (tensor.numpy(), isinstance(tensor, Parameter), tensor.requires_grad)
+
+
+def _rebuild_tensor(array: Any, is_parameter: bool, requires_grad: bool) -> Tensor:
+    tensor = _core.tensor(array, dtype=getattr(_core.dtype, array.dtype.name))
+    return Parameter(tensor, requires_grad) if is_parameter else tensor.requires_grad_(requires_grad)
+
+
+def copy_tensor(tensor: Tensor, _memo: object) -> Tensor:
+    if not tensor.is_leaf:
+        raise RuntimeError(
+            f"deepcopy: only leaves can be copied, but this tensor comes from {tensor.grad_fn}; "
+            "detach() it first"
+        )
+    rebuild, arguments = reduce_tensor(tensor)
+    copy: Tensor = rebuild(*arguments)
+    # As in PyTorch, a copied model starts without gradients.
+    if tensor.grad is not None and not isinstance(tensor, Parameter):
+        copy.grad = tensor.grad.clone()
+    return copy
+
+
+# Modules
+
+
+def reduce_module(module: Module) -> Reduced:
+    return _rebuild_module, (type(module), settings_of(module)), module.__getstate__()
+
+
+def _rebuild_module(cls: type[Module], settings: dict[str, Any]) -> Any:
+    # The weights that a layer draws here are replaced at once, and must not use up random numbers.
+    generator = _core.get_rng_state()
+    module = _construct(cls, **settings)
+    _core.set_rng_state(generator)
+    return module
+
+
+def module_state(module: Module) -> dict[str, Any]:
+    native = {name: getattr(module, name) for name in ("training", *type(module)._members)}
+    return native | vars(module)
+
+
+def restore_attributes(instance: object, state: dict[str, Any]) -> None:
+    for name, value in state.items():
+        object.__setattr__(instance, name, value)
+
+
+# Optimizers and schedules
+
+
+def reduce_optimizer(optimizer: Optimizer) -> Reduced:
+    groups = [dict(group) for group in optimizer.param_groups]
+    state = optimizer.state_dict(), vars(optimizer)
+    return _rebuild_optimizer, (type(optimizer), groups, dict(optimizer.defaults)), state
+
+
+def _rebuild_optimizer(cls: type[Optimizer], groups: list[dict[str, Any]], defaults: dict[str, Any]) -> Any:
+    optimizer = _construct(cls, groups, defaults if _native_class(cls) is Optimizer else defaults["lr"])
+    optimizer.defaults.update(defaults)
+    return optimizer
+
+
+def restore_optimizer(optimizer: Optimizer, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
+    optimizer.load_state_dict(state[0])
+    restore_attributes(optimizer, state[1])
+
+
+def reduce_schedule(schedule: LRScheduler) -> Reduced:
+    arguments = type(schedule), schedule.optimizer, schedule.state_dict()
+    return _rebuild_schedule, arguments, vars(schedule)
+
+
+def _rebuild_schedule(cls: type[LRScheduler], optimizer: Optimizer, state: dict[str, Any]) -> Any:
+    # A new schedule sets the groups' options, which are already as they should be.
+    groups = [dict(group) for group in optimizer.param_groups]
+    is_cycle = issubclass(cls, OneCycleLR)
+    schedule = _construct(cls, optimizer, 1, **({"total_steps": 9, "cycle_momentum": False} if is_cycle else {}))
+    for group, options in zip(optimizer.param_groups, groups, strict=True):
+        group.update(options)
+    schedule.load_state_dict(state)
+    return schedule
