@@ -16,7 +16,7 @@ def last_figure(example, *arguments):
     [
         ("classic_cnn", ["--steps", 400], 0.93, 1),
         ("digits_mlp", [], 0.8, 1),
-        ("gan", ["--steps", 300], 0, 0.08),
+        ("gan", ["--steps", 800], 0, 0.08),
         ("denoiser", ["--steps", 100], 0, 0.03),
         ("regression", ["--steps", 1000], 0.5, 1),
     ],

@@ -68,6 +68,11 @@ Dims dims_from(const py::args& arguments);
 /// waits for the end here, since unwinding C++ frames without the GIL would crash.
 py::object call_python(py::handle callable, const py::tuple& arguments, py::handle keywords = {});
 
+/// Gives a class's instances attributes. It replaces py::dynamic_attr, with which Python 3.11 visits
+/// a subclass instance's dict twice, and so never collects a cycle through it.
+void enable_attributes(PyHeapTypeObject* type);
+int visit_attributes(PyObject* self, visitproc visit, void* arg);
+
 /// Keeps a Python object alive for C++.
 std::shared_ptr<void> hold(py::object object);
 

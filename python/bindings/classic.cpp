@@ -68,7 +68,7 @@ std::unique_ptr<Kind> make_optimizer(const py::object& parameters, Options... op
 
 template <class Kind, class Parent>
 auto optimizer_class(py::module_& module, const char* name, const char* doc) {
-  return py::classh<Kind, Parent>(module, name, py::dynamic_attr(), doc)
+  return py::classh<Kind, Parent>(module, name, py::custom_type_setup(enable_attributes), doc)
       .def_property("lr", [](const Kind& self) { return self.param_groups().at(0)->number("lr"); }, &Kind::set_lr, "The learning rate. It may change between steps.");
 }
 

@@ -56,8 +56,7 @@ void def_attribute(py::handle type, const char* name, std::function<py::object(n
 template <class Layer>
 class LayerClass {
  public:
-  template <class... Extra>
-LayerClass(py::module_& module, const char* name, const char* doc, const Extra&... extra) : type(module, name, py::dynamic_attr(), doc, extra...) {
+  LayerClass(py::module_& module, const char* name, const char* doc, void (*set_up)(PyHeapTypeObject*) = enable_attributes) : type(module, name, py::custom_type_setup(set_up), doc) {
     type.attr("_settings") = py::dict();
 type.attr("_members") = py::list();
     if constexpr (!requires(Layer layer, Tensor x) { layer(x, x); }) {

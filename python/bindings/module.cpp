@@ -136,7 +136,7 @@ void bind_changes(ModuleClass& type) {
 
 void bind_base(py::module_& module) {
   ModuleClass type(
-      module, "Module", py::dynamic_attr(),
+      module, "Module", py::custom_type_setup(enable_attributes),
       "A layer or a model. Subclasses define `forward`, and keep layers and parameters as "
       "attributes, alone or in lists and dicts.");
   type.attr("_settings") = py::dict();
@@ -202,7 +202,7 @@ void set_layers(nn::Sequential& self, const Named<py::object>& entries) {
 
 /// Lets the collector see the layers, since one may refer back to the model that holds it.
 void enable_collection(PyHeapTypeObject* heap_type) {
-  static const traverseproc visit_attributes = heap_type->ht_type.tp_traverse;
+  enable_attributes(heap_type);
   heap_type->ht_type.tp_traverse = [](PyObject* self, visitproc visit, void* arg) {
     if (py::detail::is_holder_constructed(self)) {
       for (const auto& [name, layer] : py::handle(self).cast<nn::Sequential&>().layers()) {
@@ -217,7 +217,7 @@ void enable_collection(PyHeapTypeObject* heap_type) {
 /// rushlight.nn.Sequential adds a list's methods to this.
 void bind_sequential(py::module_& module) {
   using nn::Sequential;
-  LayerClass<Sequential> sequential(module, "Sequential", "Layers that run in order.", py::custom_type_setup(enable_collection));
+  LayerClass<Sequential> sequential(module, "Sequential", "Layers that run in order.", enable_collection);
   sequential.init_with<>().type.def_property("_entries", &Sequential::layers, set_layers);
   sequential.type.attr("_members").attr("append")("_entries");
 }

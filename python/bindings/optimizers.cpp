@@ -46,7 +46,7 @@ std::unique_ptr<Kind> make(const py::object& params, const Options& options, Hin
 template <class Kind, class Parent>
 void bind_adam(py::module_& module, const char* name, double default_decay, const char* doc) {
   using Betas = std::pair<double, double>;
-  py::classh<Kind, Parent>(module, name, py::dynamic_attr(), doc)
+  py::classh<Kind, Parent>(module, name, py::custom_type_setup(enable_attributes), doc)
       .def(py::init([](const py::object& params, double lr, Betas betas, double eps, double weight_decay, bool amsgrad, bool maximize, Hint loop, Hint fused, bool decoupled) {
              return make<Kind>(params, AdamOptions{lr, betas.first, betas.second, eps, weight_decay, amsgrad, maximize, decoupled}, loop, fused);
            }),
@@ -103,7 +103,7 @@ void bind_states(py::module_& module) {
 }
 
 void bind_base(py::module_& module) {
-  py::classh<Optimizer> type(module, "Optimizer", py::dynamic_attr(),
+  py::classh<Optimizer> type(module, "Optimizer", py::custom_type_setup(enable_attributes),
       "The base of optimizers. A subclass defines `step`, over `param_groups` and `state`.")
       ;
 def_pickling(type, "__reduce__", "reduce_optimizer");
@@ -154,7 +154,7 @@ void bind_optimizers(py::module_& module) {
   bind_states(module);
   bind_base(module);
 
-  py::classh<SGD, Optimizer>(module, "SGD", py::dynamic_attr(), "Gradient descent, with optional momentum.")
+  py::classh<SGD, Optimizer>(module, "SGD", py::custom_type_setup(enable_attributes), "Gradient descent, with optional momentum.")
       .def(py::init([](const py::object& params, double lr, double momentum, double dampening, double weight_decay, bool nesterov, bool maximize, Hint loop, Hint fused) {
              return make<SGD>(params, SgdOptions{lr, momentum, dampening, weight_decay, nesterov, maximize}, loop, fused);
            }),
@@ -162,13 +162,13 @@ void bind_optimizers(py::module_& module) {
            "nesterov"_a = false, py::kw_only(), "maximize"_a = false, "foreach"_a = py::none(), "fused"_a = py::none());
   bind_adam<Adam, Optimizer>(module, "Adam", 0, "Steps along the mean gradient, scaled by the root of its mean square.");
   bind_adam<AdamW, Adam>(module, "AdamW", 0.01, "Adam, with a decay that shrinks the weights directly.");
-  py::classh<RMSprop, Optimizer>(module, "RMSprop", py::dynamic_attr(), "Steps along the gradient, scaled by the root of its mean square.")
+  py::classh<RMSprop, Optimizer>(module, "RMSprop", py::custom_type_setup(enable_attributes), "Steps along the gradient, scaled by the root of its mean square.")
       .def(py::init([](const py::object& params, double lr, double alpha, double eps, double weight_decay, double momentum, bool centered, Hint loop, bool maximize) {
              return make<RMSprop>(params, RmsPropOptions{lr, alpha, eps, weight_decay, momentum, centered, maximize}, loop);
            }),
            "params"_a, "lr"_a = 1e-2, "alpha"_a = 0.99, "eps"_a = 1e-8, "weight_decay"_a = 0.0, "momentum"_a = 0.0, "centered"_a = false,
            py::kw_only(), "foreach"_a = py::none(), "maximize"_a = false);
-  py::classh<Adadelta, Optimizer>(module, "Adadelta", py::dynamic_attr(), "Scales the gradient by the ratio of recent steps to recent gradients.")
+  py::classh<Adadelta, Optimizer>(module, "Adadelta", py::custom_type_setup(enable_attributes), "Scales the gradient by the ratio of recent steps to recent gradients.")
       .def(py::init([](const py::object& params, double lr, double rho, double eps, double weight_decay, Hint loop, bool maximize) {
              return make<Adadelta>(params, AdadeltaOptions{lr, rho, eps, weight_decay, maximize}, loop);
            }),

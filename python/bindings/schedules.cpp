@@ -5,7 +5,7 @@ namespace rushlight::python {
 
 void bind_schedules(py::module_& module) {
   using namespace optim;
-  py::classh<LRScheduler> base(module, "LRScheduler", py::dynamic_attr(), "The base of learning-rate schedules.");
+  py::classh<LRScheduler> base(module, "LRScheduler", py::custom_type_setup(enable_attributes), "The base of learning-rate schedules.");
 def_pickling(base, "__reduce__", "reduce_schedule");
 base
       .def("step", &LRScheduler::step,
@@ -30,13 +30,13 @@ base
           "state_dict"_a, "Resume from a `state_dict()`. Load the optimizer's too.");
 
   py::classh<CosineAnnealingLR, LRScheduler>(
-      module, "CosineAnnealingLR", py::dynamic_attr(),
+      module, "CosineAnnealingLR", py::custom_type_setup(enable_attributes),
       "From the initial rate down to `eta_min` along half a cosine.")
       .def(py::init<Optimizer&, Index, double, Index>(), "optimizer"_a, "T_max"_a,
            "eta_min"_a = 0.0, "last_epoch"_a = -1, py::keep_alive<1, 2>());
-py::classh<StepLR, LRScheduler>(module, "StepLR", py::dynamic_attr(), "Multiply the rate by `gamma` every `step_size` steps.")
+py::classh<StepLR, LRScheduler>(module, "StepLR", py::custom_type_setup(enable_attributes), "Multiply the rate by `gamma` every `step_size` steps.")
   .def(py::init<Optimizer&, Index, double, Index>(), "optimizer"_a, "step_size"_a, "gamma"_a = 0.1, "last_epoch"_a = -1, py::keep_alive<1, 2>());
-py::classh<OneCycleLR, LRScheduler>(module, "OneCycleLR", py::dynamic_attr(), "Up from a low rate to `max_lr`, then far down. The momentum does the opposite.")
+py::classh<OneCycleLR, LRScheduler>(module, "OneCycleLR", py::custom_type_setup(enable_attributes), "Up from a low rate to `max_lr`, then far down. The momentum does the opposite.")
   .def(py::init([](Optimizer& optimizer, const Numbers<double>& max_lr, std::optional<Index> total_steps, std::optional<Index> epochs, std::optional<Index> steps_per_epoch,
                    double pct_start, const std::string& strategy, bool cycle_momentum, const Numbers<double>& base_momentum, const Numbers<double>& max_momentum,
                    double div_factor, double final_div_factor, bool three_phase, Index last_epoch) {
