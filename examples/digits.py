@@ -31,11 +31,19 @@ class Digits(NamedTuple):
 def start(description: str | None, steps: int | None) -> tuple[Digits, Digits, int]:
     """Read the command line and seed the generator. Returns both halves of the data, and the steps."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", nargs="?", default=rl.data.DIGITS_SAMPLE, help="a folder with MNIST (default: the built-in sample)")
+    parser.add_argument(
+        "data",
+        nargs="?",
+        default=rl.data.DIGITS_SAMPLE,
+        help="a folder with MNIST (default: the built-in sample)",
+    )
     parser.add_argument("--seed", type=int, default=0)
     if steps is not None:
         parser.add_argument("--steps", type=int, default=steps)
     options = parser.parse_args()
     rl.manual_seed(options.seed)
-    train, test = (Digits(*map(rl.from_numpy, half.batch(slice(None)))) for half in rl.data.read_idx_folder(options.data))
+    train, test = (
+        Digits(*map(rl.from_numpy, half.batch(slice(None))))
+        for half in rl.data.read_idx_folder(options.data)
+    )
     return train, test, getattr(options, "steps", 0)

@@ -11,7 +11,9 @@ BATCH = 64
 def as_text(images: rl.Tensor) -> str:
     """Some images side by side, in shades of ink."""
     strip = nn.functional.avg_pool2d(rl.cat(list(images), dim=2), (2, 1))[0]
-    return "\n".join("".join(" .:+#"[shade] for shade in row) for row in (strip * 4.99).long().tolist())
+    return "\n".join(
+        "".join(" .:+#"[shade] for shade in row) for row in (strip * 4.99).long().tolist()
+    )
 
 
 def main() -> None:
@@ -45,7 +47,9 @@ def main() -> None:
     with rl.no_grad():
         forgeries = generator.eval()(rl.randn(1000, NOISE))
     print(as_text(forgeries[:3]))
-    print(f"distance between the mean images: {(forgeries.mean(0) - test.images.mean(0)).abs().mean():.4f}")
+    print(
+        f"distance between the mean images: {(forgeries.mean(0) - test.images.mean(0)).abs().mean():.4f}"
+    )
 
 
 if __name__ == "__main__":

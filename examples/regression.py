@@ -22,19 +22,25 @@ def main() -> None:
     centre, spread = features.mean(0), features.std(0) + 1
     inputs, targets = (features - centre) / spread, (ink - ink.mean()) / ink.std()
 
-    model = nn.Sequential(nn.Linear(inputs.shape[1], 64), nn.GELU(), nn.Linear(64, 64), nn.GELU(), nn.Linear(64, 1))
+    model = nn.Sequential(
+        nn.Linear(inputs.shape[1], 64), nn.GELU(), nn.Linear(64, 64), nn.GELU(), nn.Linear(64, 1)
+    )
     optimizer = rl.optim.AdamW(model.parameters(), lr=0.005)
     schedule = rl.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
     for _ in range(steps):
         rows = rl.randint(len(inputs), (128,)).numpy()
         optimizer.zero_grad()
-        nn.functional.huber_loss(model(inputs[rows]), targets[rows]).backward()  # arrays go straight in
+        nn.functional.huber_loss(
+            model(inputs[rows]), targets[rows]
+        ).backward()  # arrays go straight in
         optimizer.step()
         schedule.step()
 
     test_features, test_ink = table_of(test)
     predicted = model((test_features - centre) / spread).numpy() * ink.std() + ink.mean()
-    print(f"share of the variance explained: {1 - np.mean((predicted - test_ink) ** 2) / test_ink.var():.4f}")
+    print(
+        f"share of the variance explained: {1 - np.mean((predicted - test_ink) ** 2) / test_ink.var():.4f}"
+    )
 
 
 if __name__ == "__main__":

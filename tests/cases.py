@@ -73,7 +73,6 @@ def functional(name, *inputs, **options):
     case(name, getattr(F, name), getattr(ref, name), *inputs, **options)
 
 
-
 def with_parameters(layer, *names, then=()):
     """The layer as a function of its input and of the named parameters."""
 

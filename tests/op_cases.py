@@ -9,7 +9,22 @@ import rushlight as rl
 from rushlight import classic, nn
 from rushlight.nn import functional as F
 from tests import reference as ref
-from tests.cases import (CASES, LENGTHS, assigned, between, case, fixed, functional, in_sequence, integers, normal, positive, same, seeded, with_parameters)
+from tests.cases import (
+    CASES,
+    LENGTHS,
+    assigned,
+    between,
+    case,
+    fixed,
+    functional,
+    in_sequence,
+    integers,
+    normal,
+    positive,
+    same,
+    seeded,
+    with_parameters,
+)
 
 __all__ = ["CASES"]
 
@@ -87,7 +102,13 @@ same(
 same("byte_arithmetic", operator.add, *[integers(0, 256, 5, 37, dtype=np.uint8)] * 2)
 same("bytes_to_floats", lambda x: x / 256, integers(0, 256, 5, 37, dtype=np.uint8))
 
-for name, options in [("gelu", {}), ("gelu", {"approximate": "tanh"}), ("silu", {}), ("elu", {"alpha": 0.7}), ("softplus", {"beta": 2})]:
+for name, options in [
+    ("gelu", {}),
+    ("gelu", {"approximate": "tanh"}),
+    ("silu", {}),
+    ("elu", {"alpha": 0.7}),
+    ("softplus", {"beta": 2}),
+]:
     functional(name, (5, 37), **options)
 for exponent in 2, 3, 0.5, -0.5, -1, 1.7, 0:
     same(f"pow{exponent}", lambda x, p=exponent: x**p, positive(37))
@@ -99,9 +120,20 @@ for function in operator.mod, operator.floordiv:
     same(function.__name__, function, between(-9, 9, 5, 37), between(-2, -1, 37))
     same(function.__name__ + "_int", function, integers(-99, 99, 5, 37), integers(1, 9, 37))
 for dtype in bool, np.uint8, np.int64:
-    same(f"bits_{dtype.__name__}", lambda a, b: (a & b) | (~a ^ b), *[integers(0, 4, 5, 37, dtype=dtype)] * 2)
+    same(
+        f"bits_{dtype.__name__}",
+        lambda a, b: (a & b) | (~a ^ b),
+        *[integers(0, 4, 5, 37, dtype=dtype)] * 2,
+    )
 case("where", rl.where, np.where, integers(0, 2, 5, 37, dtype=bool), (5, 37), (37,))
-case("where", rl.where, np.where, integers(0, 2, 5, 1, dtype=bool), integers(0, 2**60, 37), integers(0, 9))
+case(
+    "where",
+    rl.where,
+    np.where,
+    integers(0, 2, 5, 1, dtype=bool),
+    integers(0, 2**60, 37),
+    integers(0, 9),
+)
 case("dropout", seeded(F.dropout), lambda x: x * (seeded(rl.rand)(37).numpy() >= 0.5) * 2, (37,))
 
 # Views and copies
@@ -109,9 +141,24 @@ case("dropout", seeded(F.dropout), lambda x: x * (seeded(rl.rand)(37).numpy() >=
 case("repeat", lambda x: x.repeat(2, 3, 1, 2), lambda x: np.tile(x, (2, 3, 1, 2)), (2, 3, 5))
 case("flip", lambda x: x.flip([0, 2]), lambda x: x[::-1, :, ::-1], (2, 3, 5))
 case("split", lambda x: x.split(3, 1)[1] * x.chunk(2, 1)[1], lambda x: x[:, 3:6] * x[:, 4:], (2, 7))
-case("crop", lambda x: F.pad(x, (-1, 2), value=3), lambda x: np.pad(x[:, 1:], [(0, 0), (0, 2)], constant_values=3), (2, 5))
-for mode, numpys in [("constant",) * 2, ("reflect",) * 2, ("replicate", "edge"), ("circular", "wrap")]:
-    case(f"pad_{mode}", partial(F.pad, pad=(1, 2, 3, 0), mode=mode), partial(np.pad, pad_width=[(0, 0), (0, 0), (3, 0), (1, 2)], mode=numpys), (2, 3, 4, 5))
+case(
+    "crop",
+    lambda x: F.pad(x, (-1, 2), value=3),
+    lambda x: np.pad(x[:, 1:], [(0, 0), (0, 2)], constant_values=3),
+    (2, 5),
+)
+for mode, numpys in [
+    ("constant",) * 2,
+    ("reflect",) * 2,
+    ("replicate", "edge"),
+    ("circular", "wrap"),
+]:
+    case(
+        f"pad_{mode}",
+        partial(F.pad, pad=(1, 2, 3, 0), mode=mode),
+        partial(np.pad, pad_width=[(0, 0), (0, 0), (3, 0), (1, 2)], mode=numpys),
+        (2, 3, 4, 5),
+    )
 
 same("reshape", lambda x: x.reshape(6, -1), (2, 3, 4, 5))
 same("slices", lambda x: x[1:, ::2, None, ..., -1], (3, 5, 4, 5))
@@ -155,23 +202,51 @@ same("assign_broadcast", partial(assigned, key=(..., [3, 0, -1])), (5, 7), (5, 1
 same("assign_slice", partial(assigned, key=(slice(None, None, -2), 3)), (5, 7), (3,))
 same("assign_mask", lambda x, m: assigned(x, 2.5, m), (5, 37), integers(0, 2, 5, 37, dtype=bool))
 for dim in 0, 1:
-    case(f"gather{dim}", lambda x, i, d=dim: x.gather(d, i), partial(np.take_along_axis, axis=dim), (200, 200), integers(0, 200, 200, 200))
-case("scatter_add", lambda x, i, v: x.scatter_add(1, i, v), lambda x, i, v: x + np.einsum("rk,rkc->rc", v, np.eye(9)[i]), (5, 9), integers(0, 9, 5, 20), (5, 20))
+    case(
+        f"gather{dim}",
+        lambda x, i, d=dim: x.gather(d, i),
+        partial(np.take_along_axis, axis=dim),
+        (200, 200),
+        integers(0, 200, 200, 200),
+    )
+case(
+    "scatter_add",
+    lambda x, i, v: x.scatter_add(1, i, v),
+    lambda x, i, v: x + np.einsum("rk,rkc->rc", v, np.eye(9)[i]),
+    (5, 9),
+    integers(0, 9, 5, 20),
+    (5, 20),
+)
 case("embedding", F.embedding, lambda i, w: w[i], integers(0, 9, 30, 20), (9, 200))
-case("one_hot", lambda i: F.one_hot(i, 9), lambda i: np.eye(9, dtype=np.int64)[i], integers(0, 9, 3, 5))
+case(
+    "one_hot",
+    lambda i: F.one_hot(i, 9),
+    lambda i: np.eye(9, dtype=np.int64)[i],
+    integers(0, 9, 3, 5),
+)
 case("nonzero", rl.nonzero, np.argwhere, integers(0, 2, 3, 4, 5))
 
 # Reductions
 
 for shape, k, dim in ((5, 1000), 7, 1), ((300, 4), 300, 0), ((2, 9, 3), 1, 1):
-    case(f"topk{k}", lambda x, k=k, d=dim: x.topk(k, d).values, lambda x, k=k, d=dim: -np.sort(-x, d).take(range(k), d), shape)
+    case(
+        f"topk{k}",
+        lambda x, k=k, d=dim: x.topk(k, d).values,
+        lambda x, k=k, d=dim: -np.sort(-x, d).take(range(k), d),
+        shape,
+    )
 case("argsort", lambda x: x.argsort(), lambda x: x.argsort(kind="stable"), integers(-5, 5, 3, 100))
 case("max", lambda x: x.max(1).values, lambda x: x.max(1), (5, 37, 3))
 case("min", lambda x: x.min(0, keepdim=True)[0], lambda x: x.min(0, keepdims=True), (5, 37))
 case("std", lambda x: x.std(1), lambda x: x.std(1, ddof=1), (5, 37))
 case("logsumexp", lambda x: x.logsumexp(1), lambda x: np.log(np.exp(x).sum(1)), (5, 37))
 for order in 1, 2, 3, np.inf:
-    case(f"norm{order}", lambda x, p=order: x.norm(p, 1), lambda x, p=order: np.linalg.norm(x, p, 1), (5, 37))
+    case(
+        f"norm{order}",
+        lambda x, p=order: x.norm(p, 1),
+        lambda x, p=order: np.linalg.norm(x, p, 1),
+        (5, 37),
+    )
 same("any_all", lambda x: x.any(0) ^ x.all(1), integers(0, 2, 3, 3, 37))
 
 for shape, dims in [
@@ -273,11 +348,23 @@ convolutions((1, 8, 61, 67), 16, 3, stride=2, padding=1)
 convolutions((23, 70, 4, 4), 130, 3, padding=1)
 convolutions((0, 3, 5, 5), 4, 3)
 
-case("conv1d", partial(F.conv1d, stride=2, padding=2, dilation=3), lambda x, w, b: ref.conv2d(x[:, :, None], w[:, :, None], b, (1, 2), (0, 2), (1, 3))[:, :, 0], (2, 3, 40), (5, 3, 4), (5,))
+case(
+    "conv1d",
+    partial(F.conv1d, stride=2, padding=2, dilation=3),
+    lambda x, w, b: ref.conv2d(x[:, :, None], w[:, :, None], b, (1, 2), (0, 2), (1, 3))[:, :, 0],
+    (2, 3, 40),
+    (5, 3, 4),
+    (5,),
+)
 
 # Pooling and upsampling
 
-case("max_pool1d", lambda x: F.max_pool1d(x, 3, 2, 1), lambda x: ref.max_pool2d(x[:, :, None], (1, 3), (1, 2), (0, 1))[:, :, 0], (2, 5, 20))
+case(
+    "max_pool1d",
+    lambda x: F.max_pool1d(x, 3, 2, 1),
+    lambda x: ref.max_pool2d(x[:, :, None], (1, 3), (1, 2), (0, 1))[:, :, 0],
+    (2, 5, 20),
+)
 
 for length in LENGTHS:
     functional("max_pool2d", (2, length, 6, 7), kernel_size=2)
@@ -354,7 +441,14 @@ for channels in 3, 8, 16, 20:
     )
 
 for shape in *[(5, length) for length in LENGTHS[1:]], (3, 100, 70), (2, 5000):
-    case("layer_norm", lambda x, w, b: F.layer_norm(x, w.shape, w, b), lambda x, w, b: ref.standardize(x, -1) * w + b, normal(*shape, mean=3), shape[-1:], shape[-1:])
+    case(
+        "layer_norm",
+        lambda x, w, b: F.layer_norm(x, w.shape, w, b),
+        lambda x, w, b: ref.standardize(x, -1) * w + b,
+        normal(*shape, mean=3),
+        shape[-1:],
+        shape[-1:],
+    )
 
 # Softmax and losses
 
@@ -388,29 +482,94 @@ for reduction in "mean", "none":
     functional("l1_loss", (5, 37), (5, 37), reduction=reduction)
     functional("huber_loss", (5, 37), (5, 37), reduction=reduction, delta=0.7)
     functional("smooth_l1_loss", (5, 37), (5, 37), reduction=reduction, beta=0.7)
-case("bce_with_logits", F.binary_cross_entropy_with_logits, lambda x, y: ref.binary_cross_entropy(ref.sigmoid(x), y), (5, 37), between(0, 1, 5, 37))
+case(
+    "bce_with_logits",
+    F.binary_cross_entropy_with_logits,
+    lambda x, y: ref.binary_cross_entropy(ref.sigmoid(x), y),
+    (5, 37),
+    between(0, 1, 5, 37),
+)
 
 # The classic presets
 
 for value in 0, 1.5:
-    case(f"CONV{value}", with_parameters(classic.CONV(3, 5, (3, 2), 2, (2, 1), value), "weight"),
-         lambda x, w, v=value: ref.conv2d(x, w, stride=2, padding=(2, 1), padding_value=v), (2, 3, 9, 8), (5, 3, 3, 2))
-case("DECONV", with_parameters(classic.DECONV(3, 5, (3, 4), (2, 3), 1), "weight"), lambda x, w: ref.conv_transpose2d(x, w, stride=(2, 3), padding=1), (2, 3, 4, 5), (3, 5, 3, 4))
-case("FC", with_parameters(classic.FC(24, 5), "weight"), lambda x, w: (x.reshape(3, 24) @ w.T)[..., None, None], (3, 2, 3, 4), (5, 24))
-case("BIAS", with_parameters(classic.BIAS(5), "bias"), lambda x, b: x + ref.per_channel(b, 4), (2, 5, 3, 4), (5,))
+    case(
+        f"CONV{value}",
+        with_parameters(classic.CONV(3, 5, (3, 2), 2, (2, 1), value), "weight"),
+        lambda x, w, v=value: ref.conv2d(x, w, stride=2, padding=(2, 1), padding_value=v),
+        (2, 3, 9, 8),
+        (5, 3, 3, 2),
+    )
+case(
+    "DECONV",
+    with_parameters(classic.DECONV(3, 5, (3, 4), (2, 3), 1), "weight"),
+    lambda x, w: ref.conv_transpose2d(x, w, stride=(2, 3), padding=1),
+    (2, 3, 4, 5),
+    (3, 5, 3, 4),
+)
+case(
+    "FC",
+    with_parameters(classic.FC(24, 5), "weight"),
+    lambda x, w: (x.reshape(3, 24) @ w.T)[..., None, None],
+    (3, 2, 3, 4),
+    (5, 24),
+)
+case(
+    "BIAS",
+    with_parameters(classic.BIAS(5), "bias"),
+    lambda x, b: x + ref.per_channel(b, 4),
+    (2, 5, 3, 4),
+    (5,),
+)
 for kernel, stride in (2, 2), (3, 1), (2, 3), (9, 2):
     for kind, reduce in ("max", ref.window_max), ("mean", ref.window_mean):
-        case(f"POOLING-{kind}-{kernel}-{stride}", classic.POOLING(kernel, kind, stride), partial(ref.clipped_pool, kernel=kernel, stride=stride, reduce=reduce), (2, 3, 7, 5))
+        case(
+            f"POOLING-{kind}-{kernel}-{stride}",
+            classic.POOLING(kernel, kind, stride),
+            partial(ref.clipped_pool, kernel=kernel, stride=stride, reduce=reduce),
+            (2, 3, 7, 5),
+        )
 for fill in (2, 3), (41, 47):
-    case(f"EXT{fill}", classic.EXT(fill), lambda x, f=fill: x.repeat(f[0], 2).repeat(f[1], 3), (2, 3, 4, 5))
-case("BN", with_parameters(classic.BN(5), "scale", "shift"), lambda x, w, b: ref.affine(ref.standardize(x, (0, 2, 3), 1e-4), w, b), (4, 5, 3, 2), (5,), (5,))
+    case(
+        f"EXT{fill}",
+        classic.EXT(fill),
+        lambda x, f=fill: x.repeat(f[0], 2).repeat(f[1], 3),
+        (2, 3, 4, 5),
+    )
+case(
+    "BN",
+    with_parameters(classic.BN(5), "scale", "shift"),
+    lambda x, w, b: ref.affine(ref.standardize(x, (0, 2, 3), 1e-4), w, b),
+    (4, 5, 3, 2),
+    (5,),
+    (5,),
+)
 for channels, size in (6, 3), (7, 3), (37, 16), (2, 5):
     groups = (-(-channels // size),)
-    case(f"GN{size}", with_parameters(classic.GN(channels, size), "scale", "shift"), partial(ref.ragged_group_norm, size=size), (3, channels, 3, 2), groups, groups)
+    case(
+        f"GN{size}",
+        with_parameters(classic.GN(channels, size), "scale", "shift"),
+        partial(ref.ragged_group_norm, size=size),
+        (3, channels, 3, 2),
+        groups,
+        groups,
+    )
 case("SOFTMAX", classic.SOFTMAX(), lambda x: ref.softmax(x, 1), (2, 5, 3, 4))
 for shape in (7, 5, 9), (1, 2, 3), (5, 1, 4):
-    case(f"toshape{shape}", lambda x, s=shape: classic.toshape(x, *s), partial(ref.toshape, shape=shape), (2, 3, 2, 4))
-case("classic_reshape", lambda x: classic.reshape(x, 4, 1, 6), lambda x: x.reshape(2, 4, 1, 6), (2, 3, 2, 4))
+    case(
+        f"toshape{shape}",
+        lambda x, s=shape: classic.toshape(x, *s),
+        partial(ref.toshape, shape=shape),
+        (2, 3, 2, 4),
+    )
+case(
+    "classic_reshape",
+    lambda x: classic.reshape(x, 4, 1, 6),
+    lambda x: x.reshape(2, 4, 1, 6),
+    (2, 3, 2, 4),
+)
 case("dcat", classic.dcat, lambda x, y: np.concatenate([x, y], 1), (2, 3, 2, 4), (2, 5, 2, 4))
-case("MSEloss", classic.MSEloss, lambda x, y: ref.mse_loss(x.reshape(3, 8), y), (3, 2, 1, 4), (3, 8))
+case(
+    "MSEloss", classic.MSEloss, lambda x, y: ref.mse_loss(x.reshape(3, 8), y), (3, 2, 1, 4), (3, 8)
+)
 case("BCEloss", classic.BCEloss, ref.binary_cross_entropy, *[between(0.01, 0.99, 3, 2, 1, 4)] * 2)

@@ -183,7 +183,9 @@ def l1_loss(x, target, reduction):
 
 def huber_loss(x, target, reduction, delta):
     distance = abs(x - target)
-    return reduced(np.where(distance < delta, distance**2 / 2, delta * (distance - delta / 2)), reduction)
+    return reduced(
+        np.where(distance < delta, distance**2 / 2, delta * (distance - delta / 2)), reduction
+    )
 
 
 def smooth_l1_loss(x, target, reduction, beta):

@@ -94,9 +94,17 @@ def step_between_forward_and_backward(x):
     [
         (lambda x: x.add_(1), RuntimeError, "a leaf that requires grad"),
         (lambda x: x[0].zero_(), RuntimeError, "or a view of one"),
-        (lambda x: x.exp().add_(1).sum().backward(), RuntimeError, "'exp' needs a tensor.*overwritten"),
+        (
+            lambda x: x.exp().add_(1).sum().backward(),
+            RuntimeError,
+            "'exp' needs a tensor.*overwritten",
+        ),
         (step_between_forward_and_backward, RuntimeError, "'mul' needs a tensor.*overwritten"),
-        (lambda x: rl.no_grad()(rl.narrow)(x * 1, 0, 0, 1).mul_(2), RuntimeError, "made under no_grad"),
+        (
+            lambda x: rl.no_grad()(rl.narrow)(x * 1, 0, 0, 1).mul_(2),
+            RuntimeError,
+            "made under no_grad",
+        ),
         (lambda x: (x * 1).expand(2, 2).relu_(), RuntimeError, "elements share memory"),
         (lambda x: x.backward(), RuntimeError, r"shape \[2\] needs a gradient"),
         (lambda x: x.backward(rl.ones(3)), RuntimeError, r"gradient has shape \[3\]"),
@@ -217,7 +225,10 @@ def test_a_functions_mistakes_are_caught():
     with pytest.raises(RuntimeError, match="'ScaledProduct' needs a tensor"):
         result.sum().backward()
 
-    for backward, message in [(lambda ctx, g: (g, g), "returned 2 gradients for 1"), (lambda ctx, g: g[:1], r"shape \[2\] a float32 gradient of shape \[1\]")]:
+    for backward, message in [
+        (lambda ctx, g: (g, g), "returned 2 gradients for 1"),
+        (lambda ctx, g: g[:1], r"shape \[2\] a float32 gradient of shape \[1\]"),
+    ]:
         wrong = type("Wrong", (Reversal,), {"backward": staticmethod(backward)})
         with pytest.raises(RuntimeError, match=message):
             wrong.apply(leaf(1, 2)).sum().backward()

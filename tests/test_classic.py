@@ -33,7 +33,12 @@ def test_initial_weights(build, fan, init, gain):
 def test_batch_norm_keeps_the_biased_variance_and_evaluates_with_it():
     norm = classic.BN(1, delta=0.75)
     norm(rl.tensor([1.0, 7]).view(2, 1, 1, 1))
-    assert {name: value.item() for name, value in norm.state_dict().items()} == {"scale": 1, "shift": 0, "running_mean": 1, "running_var": 3}
+    assert {name: value.item() for name, value in norm.state_dict().items()} == {
+        "scale": 1,
+        "shift": 0,
+        "running_mean": 1,
+        "running_var": 3,
+    }
     assert norm.eval()(rl.full((1, 1, 1, 1), 4.0)).item() == pytest.approx(3 / math.sqrt(3.0001))
 
 
@@ -55,7 +60,10 @@ IN_PLACE = {
 }
 
 
-@pytest.mark.parametrize("before", [lambda x: x + x, lambda x: classic.dcat(x[:, :1], x[:, 1:]), lambda x: classic.FC(400, 4)(x)])
+@pytest.mark.parametrize(
+    "before",
+    [lambda x: x + x, lambda x: classic.dcat(x[:, :1], x[:, 1:]), lambda x: classic.FC(400, 4)(x)],
+)
 @pytest.mark.parametrize("build", IN_PLACE.values(), ids=IN_PLACE)
 def test_in_place_reuses_the_buffer_and_changes_no_result(build, before):
     def run(inplace):

@@ -28,4 +28,7 @@ def test_the_example_learns_on_the_sample(example, arguments, least, most):
 @pytest.mark.slow
 @pytest.mark.parametrize(("example", "target"), [("classic_cnn", 0.984), ("digits_mlp", 0.943)])
 def test_the_demonstrations_reach_their_originals(mnist, example, target):
-    assert statistics.median(last_figure(example, mnist, "--seed", seed) for seed in range(3)) >= target
+    assert (
+        statistics.median(last_figure(example, mnist, "--seed", seed) for seed in range(3))
+        >= target
+    )

@@ -149,7 +149,9 @@ def test_printing():
 def test_a_failed_load_changes_nothing():
     model, other = Model(), Model().state_dict()
     before = copy.deepcopy(model.state_dict())
-    with pytest.raises(RuntimeError, match=r"'tied.weight' has shape \[2\] but the model expects \[3, 3\]"):
+    with pytest.raises(
+        RuntimeError, match=r"'tied.weight' has shape \[2\] but the model expects \[3, 3\]"
+    ):
         model.load_state_dict(other | {"tied.weight": rl.ones(2)})
     with pytest.raises(RuntimeError, match=r"Missing: none\. Unexpected: 'extra'"):
         model.load_state_dict(other | {"extra": rl.ones(2)})
@@ -165,7 +167,12 @@ ARGUMENTS = {
     "Unflatten": [1, (2, 3)], "Upsample": [None, 2], "BIAS": [3, True], "BN": [3, 0.5], "CONV": [2, 3, 3, 1, 1, 0.5],
     "DECONV": [2, 3, 4, 2], "EXT": [2], "FC": [2, 3, "xavier"], "GN": [5, 2], "POOLING": [3, "mean", 1],
 }  # fmt: skip
-LAYERS = [kind for space in (nn, classic) for _, kind in inspect.getmembers(space, inspect.isclass) if issubclass(kind, nn.Module)]
+LAYERS = [
+    kind
+    for space in (nn, classic)
+    for _, kind in inspect.getmembers(space, inspect.isclass)
+    if issubclass(kind, nn.Module)
+]
 
 
 @pytest.mark.parametrize("duplicate", DUPLICATES)
@@ -216,7 +223,9 @@ def test_a_copy_of_a_whole_run_goes_on_alike_and_apart(kind, duplicate):
 
     x, model = rl.rand(4, 3), Model()
     model.optimizer = kind(model.parameters(), 0.01)
-    model.schedule = optim.lr_scheduler.OneCycleLR(model.optimizer, 0.01, 10, cycle_momentum=kind is not Momentum)
+    model.schedule = optim.lr_scheduler.OneCycleLR(
+        model.optimizer, 0.01, 10, cycle_momentum=kind is not Momentum
+    )
     step(model)
     twin = duplicate(model)
     assert twin.tied is twin.heads["a"][0] and twin.more[0]["deep"].owner is twin

@@ -36,7 +36,9 @@ class Draw(random.Random):
         return self.numpy().uniform(0.02, 0.98, shape).astype(np.float32)
 
     def images(self, channels, axes=2):
-        return self.normal(*self.sizes(self.choice([0, 1, 1]), 1, 4), channels, *self.sizes(axes, 13, 20))
+        return self.normal(
+            *self.sizes(self.choice([0, 1, 1]), 1, 4), channels, *self.sizes(axes, 13, 20)
+        )
 
     def reduction(self):
         return {"reduction": self.choice(["mean", "sum", "none"])}
@@ -65,7 +67,11 @@ def convolution(axes, transposed=False):
 def pooling(axes, extra):
     def recipe(draw):
         kernel = draw.pair(1, 4, axes)
-        options = {"kernel_size": kernel, "stride": draw.choice([None, draw.pair(1, 3, axes)]), "ceil_mode": draw.flag()}
+        options = {
+            "kernel_size": kernel,
+            "stride": draw.choice([None, draw.pair(1, 3, axes)]),
+            "ceil_mode": draw.flag(),
+        }
         options["padding"] = draw.randint(0, np.min(kernel) // 2)
         return options | extra(draw), [draw.images(draw.randint(1, 20), axes)]
 
@@ -75,15 +81,28 @@ def pooling(axes, extra):
 def batch_norm(*axes):
     def recipe(draw):
         shape = draw.sizes(2 + draw.choice(axes), 4, 12)
-        options = {"eps": draw.choice([1e-5, 1e-2]), "momentum": draw.choice([0.1, 0.7, None]), "affine": draw.flag()}
-        return options | {"num_features": shape[1], "track_running_stats": draw.flag(), "bias": draw.flag()}, [draw.normal(*shape)]
+        options = {
+            "eps": draw.choice([1e-5, 1e-2]),
+            "momentum": draw.choice([0.1, 0.7, None]),
+            "affine": draw.flag(),
+        }
+        return options | {
+            "num_features": shape[1],
+            "track_running_stats": draw.flag(),
+            "bias": draw.flag(),
+        }, [draw.normal(*shape)]
 
     return recipe
 
 
 def group_norm(draw):
     groups, size = draw.sizes(2, 1, 6)
-    options = {"num_groups": groups, "num_channels": groups * size, "affine": draw.flag(), "bias": draw.flag()}
+    options = {
+        "num_groups": groups,
+        "num_channels": groups * size,
+        "affine": draw.flag(),
+        "bias": draw.flag(),
+    }
     return options, [draw.normal(3, groups * size, *draw.sizes(draw.randint(1, 3), 4))]
 
 
@@ -95,21 +114,32 @@ def layer_norm(draw):
 
 def linear(draw):
     inputs, outputs = draw.sizes(2, 1, 150)
-    return {"in_features": inputs, "out_features": outputs, "bias": draw.flag()}, [draw.normal(*draw.sizes(draw.randint(0, 3)), inputs)]
+    return {"in_features": inputs, "out_features": outputs, "bias": draw.flag()}, [
+        draw.normal(*draw.sizes(draw.randint(0, 3)), inputs)
+    ]
 
 
 def embedding(draw):
-    options = {"num_embeddings": 7, "embedding_dim": draw.randint(1, 40), "padding_idx": draw.choice([None, 2, -1])}
+    options = {
+        "num_embeddings": 7,
+        "embedding_dim": draw.randint(1, 40),
+        "padding_idx": draw.choice([None, 2, -1]),
+    }
     return options, [draw.numpy().integers(7, size=draw.sizes(draw.randint(1, 3), 5))]
 
 
 def upsample(draw):
-    options = draw.choice([{"size": draw.pair(3, 45)}, {"scale_factor": draw.choice([2, 3, 0.6, 1.7, (2, 1.5)])}])
+    options = draw.choice(
+        [{"size": draw.pair(3, 45)}, {"scale_factor": draw.choice([2, 3, 0.6, 1.7, (2, 1.5)])}]
+    )
     return options, [draw.normal(2, *draw.sizes(3, 3, 15))]
 
 
 def elementwise(**choices):
-    return lambda draw: ({name: draw.choice(values) for name, values in choices.items()}, [3 * draw.normal()])
+    return lambda draw: (
+        {name: draw.choice(values) for name, values in choices.items()},
+        [3 * draw.normal()],
+    )
 
 
 def distance(**choices):
@@ -159,7 +189,10 @@ RECIPES = {
     "GroupNorm": group_norm,
     "LayerNorm": layer_norm,
     "Flatten": elementwise(start_dim=[0, -1]),
-    "Unflatten": lambda draw: ({"dim": 1, "unflattened_size": (2, -1)}, [draw.normal(3, 2 * draw.randint(1, 5), 4)]),
+    "Unflatten": lambda draw: (
+        {"dim": 1, "unflattened_size": (2, -1)},
+        [draw.normal(3, 2 * draw.randint(1, 5), 4)],
+    ),
     "Identity": elementwise(),
     # Between these two rates, the libraries draw different masks.
     "Dropout": elementwise(p=[0, 1]),
@@ -186,7 +219,11 @@ RECIPES = {
 
 
 def test_every_layer_has_a_recipe():
-    layers = {name for name, kind in inspect.getmembers(rl.nn, inspect.isclass) if issubclass(kind, rl.nn.Module)}
+    layers = {
+        name
+        for name, kind in inspect.getmembers(rl.nn, inspect.isclass)
+        if issubclass(kind, rl.nn.Module)
+    }
     assert layers - RECIPES.keys() == {"Module", "Sequential", "ModuleList", "ModuleDict"}
 
 
@@ -197,8 +234,13 @@ def observe(library, layer, arrays):
         layer.train(training).zero_grad()
         inputs = [library.tensor(array, requires_grad=array.dtype.kind == "f") for array in arrays]
         result = layer(*[tensor.clone() for tensor in inputs])
-        result.backward(library.tensor(np.random.default_rng(0).normal(size=result.shape).astype(np.float32)))
-        seen += [result, *(tensor.grad for tensor in (*inputs, *layer.parameters()) if tensor.requires_grad)]
+        result.backward(
+            library.tensor(np.random.default_rng(0).normal(size=result.shape).astype(np.float32))
+        )
+        seen += [
+            result,
+            *(tensor.grad for tensor in (*inputs, *layer.parameters()) if tensor.requires_grad),
+        ]
     return [tensor.detach().numpy() for tensor in (*seen, *layer.state_dict().values())]
 
 
@@ -208,13 +250,20 @@ def test_values_gradients_and_state(name):
         draw = Draw(f"{name}{seed}")
         options, arrays = RECIPES[name](draw)
         ours, theirs = (
-            getattr(library.nn, name)(**{k: library.tensor(v) if isinstance(v, np.ndarray) else v for k, v in options.items()})
+            getattr(library.nn, name)(
+                **{
+                    k: library.tensor(v) if isinstance(v, np.ndarray) else v
+                    for k, v in options.items()
+                }
+            )
             for library in (rl, torch)
         )
         assert list(ours.state_dict()) == list(theirs.state_dict())
         for parameter in theirs.parameters():
             parameter.data = torch.tensor(draw.normal(*parameter.shape))
-        ours.load_state_dict({key: rl.from_dlpack(value) for key, value in theirs.state_dict().items()})
+        ours.load_state_dict(
+            {key: rl.from_dlpack(value) for key, value in theirs.state_dict().items()}
+        )
 
         with warnings.catch_warnings(action="ignore"):  # PyTorch's advice on padding and on dims
             expected = observe(torch, theirs, arrays)
@@ -225,11 +274,20 @@ def test_values_gradients_and_state(name):
 
 @pytest.mark.parametrize(
     ("name", "arguments"),
-    [("Linear", (300, 2000)), ("Conv1d", (30, 2000, 5)), ("Conv2d", (30, 2000, 3)), ("ConvTranspose2d", (7, 2000, 3)), ("Embedding", (300, 200))],
+    [
+        ("Linear", (300, 2000)),
+        ("Conv1d", (30, 2000, 5)),
+        ("Conv2d", (30, 2000, 3)),
+        ("ConvTranspose2d", (7, 2000, 3)),
+        ("Embedding", (300, 200)),
+    ],
 )
 def test_initial_distributions(name, arguments):
     torch.manual_seed(0)
     ours, theirs = (getattr(library.nn, name)(*arguments).parameters() for library in (rl, torch))
     for own, other in zip(ours, theirs, strict=True):
-        quantiles = [np.quantile(tensor.detach().numpy(), [0.05, 0.25, 0.75, 0.95]) for tensor in (own, other)]
+        quantiles = [
+            np.quantile(tensor.detach().numpy(), [0.05, 0.25, 0.75, 0.95])
+            for tensor in (own, other)
+        ]
         assert relative_error(*quantiles) < 0.1

@@ -19,7 +19,10 @@ OPTIMIZERS = [
     ("SGD", {"momentum": [0.5], "nesterov": [True]}),
     ("Adam", ADAM),
     ("AdamW", ADAM),
-    ("RMSprop", {"alpha": [0.99, 0.7], "momentum": [0, 0.5], "centered": BOTH, "eps": [1e-8, 1e-2]}),
+    (
+        "RMSprop",
+        {"alpha": [0.99, 0.7], "momentum": [0, 0.5], "centered": BOTH, "eps": [1e-8, 1e-2]},
+    ),
     ("Adadelta", {"rho": [0.9, 0.5], "eps": [1e-6, 1e-2]}),
 ]
 SCHEDULES = {
@@ -39,7 +42,9 @@ def choose(choices, seed):
 
 def build(library, name, options):
     weights = [library.nn.Parameter(library.linspace(-1, 1, size)) for size in (37, 5000, 3)]
-    return weights, getattr(library.optim, name)([{"params": weights[:2]}, {"params": weights[2:], "lr": 0.02}], **options)
+    return weights, getattr(library.optim, name)(
+        [{"params": weights[:2]}, {"params": weights[2:], "lr": 0.02}], **options
+    )
 
 
 def step(library, weights, optimizer, seed):
@@ -61,15 +66,23 @@ def test_optimizers(name, choices, seed):
         step(torch, *theirs, number)
         if number == 4:  # resume from their state
             saved = theirs[1].state_dict()
-            states = {i: {k: rl.from_dlpack(v) for k, v in state.items()} for i, state in saved["state"].items()}
+            states = {
+                i: {k: rl.from_dlpack(v) for k, v in state.items()}
+                for i, state in saved["state"].items()
+            }
             ours[1].load_state_dict(saved | {"state": states})
         own, other = ours[1].state_dict(), theirs[1].state_dict()
         assert own["param_groups"] == other["param_groups"]
         assert own["state"].keys() == other["state"].keys()
         for index, state in other["state"].items():
             assert own["state"][index].keys() == state.keys()
-            assert all(relative_error(own["state"][index][k], v.numpy()) < 1e-5 for k, v in state.items())
-        assert all(relative_error(a, b.detach().numpy()) < 1e-5 for a, b in zip(ours[0], theirs[0], strict=True))
+            assert all(
+                relative_error(own["state"][index][k], v.numpy()) < 1e-5 for k, v in state.items()
+            )
+        assert all(
+            relative_error(a, b.detach().numpy()) < 1e-5
+            for a, b in zip(ours[0], theirs[0], strict=True)
+        )
 
 
 @pytest.mark.parametrize("name", SCHEDULES)
@@ -77,13 +90,17 @@ def test_optimizers(name, choices, seed):
 def test_schedules(name, seed):
     def course(library):
         _, optimizer = build(library, "Adam" if seed % 2 else "SGD", {"lr": 0.1})
-        schedule = getattr(library.optim.lr_scheduler, name)(optimizer, **choose(SCHEDULES[name], seed))
+        schedule = getattr(library.optim.lr_scheduler, name)(
+            optimizer, **choose(SCHEDULES[name], seed)
+        )
         seen = []
         for _ in range(20):
             optimizer.step()
             schedule.step()
             seen += schedule.get_last_lr()
-            seen += [group.get("betas", [group.get("momentum")])[0] for group in optimizer.param_groups]
+            seen += [
+                group.get("betas", [group.get("momentum")])[0] for group in optimizer.param_groups
+            ]
         return seen, schedule.state_dict().keys(), set(optimizer.param_groups[0])
 
     ours, theirs = course(rl), course(torch)
@@ -101,4 +118,6 @@ def test_clipping(order, limit):
         library.nn.utils.clip_grad_value_(weights[2], 0.005)
         return [norm.numpy(), weights[1].grad.numpy(), weights[2].grad.numpy()]
 
-    assert all(relative_error(a, b) < 1e-5 for a, b in zip(clipped(rl), clipped(torch), strict=True))
+    assert all(
+        relative_error(a, b) < 1e-5 for a, b in zip(clipped(rl), clipped(torch), strict=True)
+    )

@@ -29,15 +29,29 @@ def test_either_may_be_imported_first(order):
     assert run_python("-c", script).stdout == "[400.0, 400.0]\n"
 
 
-@pytest.mark.parametrize("function", [operator.add, operator.mul, operator.truediv, operator.lt, operator.eq])
+@pytest.mark.parametrize(
+    "function", [operator.add, operator.mul, operator.truediv, operator.lt, operator.eq]
+)
 def test_promotion(function):
-    arrays = [np.array(values).astype(dtype) for dtype in ("bool", "uint8", "int64", "float32") for values in (3, [200, 1])]
+    arrays = [
+        np.array(values).astype(dtype)
+        for dtype in ("bool", "uint8", "int64", "float32")
+        for values in (3, [200, 1])
+    ]
     for a, b in itertools.product(arrays, [*arrays, True, 2, 2.5]):
-        ours, theirs = (function(*(library.tensor(x) if isinstance(x, np.ndarray) else x for x in (a, b))).numpy() for library in (rl, torch))
+        ours, theirs = (
+            function(
+                *(library.tensor(x) if isinstance(x, np.ndarray) else x for x in (a, b))
+            ).numpy()
+            for library in (rl, torch)
+        )
         np.testing.assert_allclose(ours, theirs, rtol=1e-6, strict=True)
 
 
-@pytest.mark.parametrize("key", [np.s_[0, :, [1, 2]], np.s_[[1, 0], :, 2], np.s_[:, [1], 0, [2]], np.s_[[0], ..., 1, [2]]])
+@pytest.mark.parametrize(
+    "key",
+    [np.s_[0, :, [1, 2]], np.s_[[1, 0], :, 2], np.s_[:, [1], 0, [2]], np.s_[[0], ..., 1, [2]]],
+)
 def test_integers_beside_index_arrays(key):
     array = np.arange(120).reshape(2, 3, 4, 5)
     assert rl.tensor(array)[key].tolist() == torch.tensor(array)[key].tolist()

@@ -87,7 +87,9 @@ def test_dropout_keeps_the_mean_and_drops_whole_channels_in_2d():
     x = rl.ones(200, 100, 2, 2)
     for layer in nn.Dropout(0.2), nn.Dropout2d(0.2):
         y = layer(x)
-        assert set(y.flatten().tolist()) == {0, 1.25} and y.mean().item() == pytest.approx(1, rel=0.02)
+        assert set(y.flatten().tolist()) == {0, 1.25} and y.mean().item() == pytest.approx(
+            1, rel=0.02
+        )
         assert y.amin((2, 3)).equal(y.amax((2, 3))) == isinstance(layer, nn.Dropout2d)
         assert layer.eval()(x) is x
     assert not nn.Dropout(1)(x).any()

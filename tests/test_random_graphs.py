@@ -43,7 +43,9 @@ def multiply_in_place(a, b, w):
 
 
 def convolve(conv2d):
-    return lambda a, b, w: conv2d(a.reshape(1, SIDE, 2, 2), w.reshape(SIDE, SIDE, 1, 1)).reshape(SIDE, SIDE) * 1
+    return lambda a, b, w: (
+        conv2d(a.reshape(1, SIDE, 2, 2), w.reshape(SIDE, SIDE, 1, 1)).reshape(SIDE, SIDE) * 1
+    )
 
 
 # Every value is a square matrix. A step takes two of them and the shared weight. A pair is its two forms.
@@ -66,12 +68,17 @@ STEPS = {
     "tanh in place": (lambda a, b, w: a.tanh_(), lambda a, b, w: np.tanh(a, out=a)),
     "sin in place": (lambda a, b, w: a.sin_(), lambda a, b, w: np.sin(a, out=a)),
     "softmax": (lambda a, b, w: a.softmax(0), lambda a, b, w: reference.softmax(a, 0)),
-    "expand": (lambda a, b, w: a[1].expand(SIDE, SIDE), lambda a, b, w: np.broadcast_to(a[1], a.shape)),
+    "expand": (
+        lambda a, b, w: a[1].expand(SIDE, SIDE),
+        lambda a, b, w: np.broadcast_to(a[1], a.shape),
+    ),
     "cat": (lambda a, b, w: rl.cat([a[:1], b[1:]]), lambda a, b, w: np.concatenate([a[:1], b[1:]])),
 }
 
 recent = st.integers(0, 5)
-programs = st.lists(st.tuples(st.sampled_from(list(STEPS)), recent, recent), min_size=1, max_size=10)
+programs = st.lists(
+    st.tuples(st.sampled_from(list(STEPS)), recent, recent), min_size=1, max_size=10
+)
 
 
 def run(program, outputs, inputs, form):
@@ -81,7 +88,9 @@ def run(program, outputs, inputs, form):
         step = STEPS[name][form] if isinstance(STEPS[name], tuple) else STEPS[name]
         values.append(step(values[~first % len(values)], values[~second % len(values)], weight))
     used = [values[~output % len(values)] for output in outputs]
-    return (x + weight).sum() + sum((value * mixer).sum() for value, mixer in zip(used, mixers, strict=False))
+    return (x + weight).sum() + sum(
+        (value * mixer).sum() for value, mixer in zip(used, mixers, strict=False)
+    )
 
 
 def slopes(program, outputs, arrays, index):
@@ -89,7 +98,9 @@ def slopes(program, outputs, arrays, index):
     for place in np.ndindex(SIDE, SIDE):
         nudge = np.zeros_like(arrays)
         nudge[index][place] = 1e-6
-        result[place] = (run(program, outputs, arrays + nudge, 1) - run(program, outputs, arrays - nudge, 1)) / 2e-6
+        result[place] = (
+            run(program, outputs, arrays + nudge, 1) - run(program, outputs, arrays - nudge, 1)
+        ) / 2e-6
     return result
 
 
@@ -109,7 +120,12 @@ def test_every_gradient_is_right_or_the_misuse_is_a_clear_error():
             return
         accepted.append(True)
         for index in 0, 1:
-            assert relative_error(tensors[index].grad, slopes(program, outputs, np.float64(arrays), index)) < 1e-5
+            assert (
+                relative_error(
+                    tensors[index].grad, slopes(program, outputs, np.float64(arrays), index)
+                )
+                < 1e-5
+            )
 
     check()
     assert np.mean(accepted) > 0.5

@@ -24,7 +24,9 @@ def digits(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("rewrite", [with_our_imports, pytest.param(str, marks=pytest.mark.pytorch)])
+@pytest.mark.parametrize(
+    "rewrite", [with_our_imports, pytest.param(str, marks=pytest.mark.pytorch)]
+)
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_the_script_learns(script, rewrite, digits):
     result = run_python("-c", rewrite(script.read_text()), digits)

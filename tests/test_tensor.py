@@ -44,7 +44,9 @@ def test_advanced_subscripts_are_numpys(key):
     check_subscript(key)
 
 
-@pytest.mark.parametrize("key", [3, [3], [-4], (0,) * 5, 0.5, [0.5], MASK.T, (..., ...), rl.ones(3).byte()])
+@pytest.mark.parametrize(
+    "key", [3, [3], [-4], (0,) * 5, 0.5, [0.5], MASK.T, (..., ...), rl.ones(3).byte()]
+)
 def test_bad_subscripts_are_index_errors_and_write_nothing(key):
     tensor = rl.tensor(numbered())
     with pytest.raises(IndexError):
@@ -52,7 +54,10 @@ def test_bad_subscripts_are_index_errors_and_write_nothing(key):
     assert_array_equal(tensor, numbered())
 
 
-@given(st.permutations(range(4)), st.sampled_from([(-1,), (12, 10), (3, 2, 2, 10), (6, 4, 5), (1, 120, 1), (4, 3, 10)]))
+@given(
+    st.permutations(range(4)),
+    st.sampled_from([(-1,), (12, 10), (3, 2, 2, 10), (6, 4, 5), (1, 120, 1), (4, 3, 10)]),
+)
 def test_reshape_is_a_view_whenever_numpys_is(axes, shape):
     array = numbered().transpose(axes)
     result = rl.from_numpy(array).reshape(shape)
@@ -63,7 +68,13 @@ def test_reshape_is_a_view_whenever_numpys_is(axes, shape):
 def test_python_sees_numbers_and_sequences():
     x = rl.tensor([[1.5, 2], [3, 4]])
     assert [row.tolist() for row in x] == [[1.5, 2], [3, 4]]
-    assert (len(x), 3 in x, float(x[0, 0]), int(x[0, 0]), bool(x[1, 1] > 9)) == (2, True, 1.5, 1, False)
+    assert (len(x), 3 in x, float(x[0, 0]), int(x[0, 0]), bool(x[1, 1] > 9)) == (
+        2,
+        True,
+        1.5,
+        1,
+        False,
+    )
     assert f"{x.mean():.2f}" == "2.62" and "abc"[rl.tensor(1)] == "b"
     assert {x: 1}[x] == 1 and x not in (None, "x")
 
@@ -75,7 +86,9 @@ def test_printing():
     assert rl.ones(2, 3, requires_grad=True).sum(1).grad_fn == "sum(dims=[1], keepdim=False)"
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+@pytest.mark.parametrize(
+    "duplicate", [copy.deepcopy, lambda value: pickle.loads(pickle.dumps(value))]
+)
 def test_copies_keep_values_kind_and_sharing(duplicate):
     parameter, doubles = rl.nn.Parameter(rl.rand(3, 2).T), rl.from_numpy(np.array([0.1]))
     first, second, third = duplicate([parameter, parameter, doubles])
@@ -87,12 +100,19 @@ def test_copies_keep_values_kind_and_sharing(duplicate):
 def test_sequences():
     assert rl.arange(4).tolist() == [0, 1, 2, 3] and rl.arange(4).dtype == rl.int64
     assert rl.arange(2**60 + 5, 2**60, -2).tolist() == [2**60 + 5, 2**60 + 3, 2**60 + 1]
-    assert rl.arange(0, 1, 0.25).tolist() == rl.linspace(0, 0.75, 4).tolist() == [0, 0.25, 0.5, 0.75]
+    assert (
+        rl.arange(0, 1, 0.25).tolist() == rl.linspace(0, 0.75, 4).tolist() == [0, 0.25, 0.5, 0.75]
+    )
     assert rl.eye(2, 3).tolist() == [[1, 0, 0], [0, 1, 0]]
 
 
 def test_to_takes_dtypes_devices_and_tensors():
     x = rl.ones(2)
     assert x.to("cpu") is x.to(rl.device("cpu"), non_blocking=True) is x.to(x) is x.cpu() is x
-    assert x.to("cpu", rl.long).dtype == x.to(dtype=rl.int64).dtype == x.to(rl.arange(1)).dtype == rl.int64
+    assert (
+        x.to("cpu", rl.long).dtype
+        == x.to(dtype=rl.int64).dtype
+        == x.to(rl.arange(1)).dtype
+        == rl.int64
+    )
     assert x.to(rl.float, copy=True) is not x

@@ -42,7 +42,10 @@ def test_a_limit_changes_the_pieces_and_not_the_result(build, shape):
 
 
 def test_the_limit_really_bounds_the_memory():
-    layer, x = nn.Conv2d(512, 512, 3, padding=1, bias=False), rl.rand(1, 4, 4, 512).permute(0, 3, 1, 2)
+    layer, x = (
+        nn.Conv2d(512, 512, 3, padding=1, bias=False),
+        rl.rand(1, 4, 4, 512).permute(0, 3, 1, 2),
+    )
 
     def extra_bytes():
         layer(x)

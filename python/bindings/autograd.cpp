@@ -18,17 +18,24 @@ class ScriptedOp final : public Op {
     for (const Array& saved : std::span(call.inputs()).subspan(arguments_ + 1)) call.keep({saved});
     const Array& result = call.input(arguments_);
     // A function may return its argument, but its result has a history of its own.
-    const bool aliases = std::ranges::any_of(std::span(call.inputs()).first(arguments_), [&](const Array& argument) { return result.may_overlap(argument) || result.storage() == argument.storage(); });
+    const bool aliases =
+        std::ranges::any_of(std::span(call.inputs()).first(arguments_), [&](const Array& argument) {
+          return result.may_overlap(argument) || result.storage() == argument.storage();
+        });
     return aliases ? clone(Tensor(result)).array() : result;
   }
 
   void backward(BackwardCall& call) const override {
     std::vector<Tensor> saved;
-    for (Index i = arguments_ + 1; i < call.input_count(); ++i) saved.emplace_back(call.kept(i - arguments_ - 1));
-    const Tensor upstream = clone(Tensor(call.gradient()));  // the function may change it, or keep it
-    const std::vector<Tensor> gradients = tensors_from(call_python(static_cast<PyObject*>(backward_.get()), py::make_tuple(upstream, saved)));
+    for (Index i = arguments_ + 1; i < call.input_count(); ++i)
+      saved.emplace_back(call.kept(i - arguments_ - 1));
+    const Tensor upstream =
+        clone(Tensor(call.gradient()));  // the function may change it, or keep it
+    const std::vector<Tensor> gradients = tensors_from(
+        call_python(static_cast<PyObject*>(backward_.get()), py::make_tuple(upstream, saved)));
     for (Index input = 0; input < arguments_; ++input) {
-      if (call.wants(input) && gradients.at(input).defined()) call.give(input, to(gradients[input], DType::Float32).array());
+      if (call.wants(input) && gradients.at(input).defined())
+        call.give(input, to(gradients[input], DType::Float32).array());
     }
   }
 
@@ -38,7 +45,8 @@ class ScriptedOp final : public Op {
   Index arguments_;
 };
 
-Tensor record_function(std::string name, py::object backward, std::vector<Tensor> inputs, const Tensor& result, const std::vector<MaybeTensor>& saved) {
+Tensor record_function(std::string name, py::object backward, std::vector<Tensor> inputs,
+                       const Tensor& result, const std::vector<MaybeTensor>& saved) {
   auto op = std::make_shared<ScriptedOp>(std::move(name), std::move(backward), std::ssize(inputs));
   inputs.push_back(result.detach());
   for (const Tensor& tensor : saved) inputs.push_back(tensor.defined() ? tensor.detach() : tensor);
@@ -81,9 +89,9 @@ void bind_autograd(py::module_& module) {
       },
       "tensors"_a, "grad_tensors"_a = py::none(), "retain_graph"_a = py::none(),
       "create_graph"_a = false, "Add to the `grad` of every leaf behind the tensors, in one pass.");
-  module.def("record_function", record_function, "name"_a, "backward"_a, "inputs"_a, "result"_a, "saved"_a,
- "Give `result` a history whose gradient is backward(gradient, saved).");
-module.def("grad", grad, "outputs"_a, "inputs"_a, "grad_outputs"_a = py::none(),
+  module.def("record_function", record_function, "name"_a, "backward"_a, "inputs"_a, "result"_a,
+             "saved"_a, "Give `result` a history whose gradient is backward(gradient, saved).");
+  module.def("grad", grad, "outputs"_a, "inputs"_a, "grad_outputs"_a = py::none(),
              "retain_graph"_a = py::none(), "create_graph"_a = false, "allow_unused"_a = false,
              "The gradients of `inputs` alone, as a tuple. No tensor's `grad` changes.");
 }

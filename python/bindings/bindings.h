@@ -50,7 +50,8 @@ std::vector<Tensor> tensors_from(const py::object& object);
 /// A function of the module `rushlight.<module>`.
 py::object python_helper(const char* module, const char* function);
 
-/// Binds a function of rushlight._pickling as a method, which leaves Python to do what it does best.
+/// Binds a function of rushlight._pickling as a method, which leaves Python to do what it does
+/// best.
 void def_pickling(py::handle type, const char* method, const char* function);
 
 /// What the arguments of `to()` ask for.
@@ -68,8 +69,8 @@ Dims dims_from(const py::args& arguments);
 /// waits for the end here, since unwinding C++ frames without the GIL would crash.
 py::object call_python(py::handle callable, const py::tuple& arguments, py::handle keywords = {});
 
-/// Gives a class's instances attributes. It replaces py::dynamic_attr, with which Python 3.11 visits
-/// a subclass instance's dict twice, and so never collects a cycle through it.
+/// Gives a class's instances attributes. It replaces py::dynamic_attr, with which Python 3.11
+/// visits a subclass instance's dict twice, and so never collects a cycle through it.
 void enable_attributes(PyHeapTypeObject* type);
 int visit_attributes(PyObject* self, visitproc visit, void* arg);
 

@@ -11,8 +11,8 @@ PYBIND11_MODULE(_core, module) {
   bind_creation(module);
   bind_elementwise(module, tensor);
   bind_ops(module, tensor);
-bind_reductions(module, tensor);
-bind_random(module, tensor);
+  bind_reductions(module, tensor);
+  bind_random(module, tensor);
   bind_indexing(module, tensor);
 
   const auto bind = [&](const char* name, std::initializer_list<void (*)(py::module_&)> parts) {
@@ -25,6 +25,6 @@ bind_random(module, tensor);
   bind("nn", {bind_module, bind_layers, bind_plain_layers, bind_losses});
   bind("optim", {bind_optimizers});
   bind("lr_scheduler", {bind_schedules});
-bind("utils", {bind_utils});
-bind("classic", {bind_classic});
+  bind("utils", {bind_utils});
+  bind("classic", {bind_classic});
 }

@@ -9,7 +9,9 @@ namespace {
 /// The keywords that every such function takes.
 struct Wishes {
   Device place() const { return device.value_or(Device()); }
-  Tensor applied_to(const Tensor& tensor) const { return to(tensor, dtype.value_or(tensor.dtype())); }
+  Tensor applied_to(const Tensor& tensor) const {
+    return to(tensor, dtype.value_or(tensor.dtype()));
+  }
 
   std::optional<DType> dtype;
   std::optional<Device> device;
@@ -70,31 +72,56 @@ void def_filler(py::module_& module, const std::string& name, Filler fill,
 }
 
 void bind_sequences(py::module_& module) {
-  def_maker(module, "arange", +[](const Wishes& wishes, Scalar start, std::optional<Scalar> end, Scalar step) {
-        return wishes.applied_to(arange(end ? start : 0, end.value_or(start), step, wishes.place()));
-      }, "start, start + step, ... before `end`. One argument alone is the end.", "start"_a = 0, "end"_a = py::none(), "step"_a = 1, py::kw_only());
-  def_maker(module, "linspace", +[](const Wishes& wishes, double start, double end, Index steps) {
+  def_maker(
+      module, "arange",
+      +[](const Wishes& wishes, Scalar start, std::optional<Scalar> end, Scalar step) {
+        return wishes.applied_to(
+            arange(end ? start : 0, end.value_or(start), step, wishes.place()));
+      },
+      "start, start + step, ... before `end`. One argument alone is the end.", "start"_a = 0,
+      "end"_a = py::none(), "step"_a = 1, py::kw_only());
+  def_maker(
+      module, "linspace",
+      +[](const Wishes& wishes, double start, double end, Index steps) {
         return wishes.applied_to(linspace(start, end, steps, wishes.place()));
-      }, "Evenly spaced values, both ends included.", "start"_a, "end"_a, "steps"_a, py::kw_only());
-  def_maker(module, "eye", +[](const Wishes& wishes, Index n, std::optional<Index> m) {
-        const Tensor diagonal = eq(unsqueeze(arange(0, n, 1, wishes.place()), 1), arange(0, m.value_or(n), 1, wishes.place()));
+      },
+      "Evenly spaced values, both ends included.", "start"_a, "end"_a, "steps"_a, py::kw_only());
+  def_maker(
+      module, "eye",
+      +[](const Wishes& wishes, Index n, std::optional<Index> m) {
+        const Tensor diagonal = eq(unsqueeze(arange(0, n, 1, wishes.place()), 1),
+                                   arange(0, m.value_or(n), 1, wishes.place()));
         return to(diagonal, wishes.dtype.value_or(DType::Float32));
-      }, "A matrix with ones on its diagonal.", "n"_a, "m"_a = py::none(), py::kw_only());
+      },
+      "A matrix with ones on its diagonal.", "n"_a, "m"_a = py::none(), py::kw_only());
 }
 
 void bind_draws(py::module_& module) {
   constexpr const char* kDoc = "Uniform integers from `low`, or 0, to below `high`.";
-  def_maker(module, "randint", +[](const Wishes& wishes, Index low, Index high, const Dims& size) {
+  def_maker(
+      module, "randint",
+      +[](const Wishes& wishes, Index low, Index high, const Dims& size) {
         return wishes.applied_to(randint(low, high, size, wishes.place()));
-      }, kDoc, "low"_a, "high"_a, "size"_a, py::kw_only());
-  def_maker(module, "randint", +[](const Wishes& wishes, Index high, const Dims& size) {
+      },
+      kDoc, "low"_a, "high"_a, "size"_a, py::kw_only());
+  def_maker(
+      module, "randint",
+      +[](const Wishes& wishes, Index high, const Dims& size) {
         return wishes.applied_to(randint(0, high, size, wishes.place()));
-      }, "", "high"_a, "size"_a, py::kw_only());
-  def_maker(module, "randint_like", +[](const Wishes& wishes, const Tensor& input, Index low, std::optional<Index> high) {
-        const Tensor draws = randint(high ? low : 0, high.value_or(low), input.shape(), wishes.device.value_or(input.device()));
+      },
+      "", "high"_a, "size"_a, py::kw_only());
+  def_maker(
+      module, "randint_like",
+      +[](const Wishes& wishes, const Tensor& input, Index low, std::optional<Index> high) {
+        const Tensor draws = randint(high ? low : 0, high.value_or(low), input.shape(),
+                                     wishes.device.value_or(input.device()));
         return to(draws, wishes.dtype.value_or(input.dtype()));
-      }, "`randint` with the shape and dtype of `input`. One bound alone is the high one.", "input"_a, "low"_a = 0, "high"_a = py::none(), py::kw_only());
-  def_maker(module, "randperm", +[](const Wishes& wishes, Index n) { return wishes.applied_to(randperm(n, wishes.place())); },
+      },
+      "`randint` with the shape and dtype of `input`. One bound alone is the high one.", "input"_a,
+      "low"_a = 0, "high"_a = py::none(), py::kw_only());
+  def_maker(
+      module, "randperm",
+      +[](const Wishes& wishes, Index n) { return wishes.applied_to(randperm(n, wishes.place())); },
       "The integers below n, shuffled.", "n"_a, py::kw_only());
 }
 
@@ -114,8 +141,7 @@ void bind_creation(py::module_& module) {
   def_maker(
       module, "full",
       +[](const Wishes& wishes, const Dims& size, Scalar value) {
-        return full(size, value, wishes.dtype.value_or(value.dtype()),
-                    wishes.place());
+        return full(size, value, wishes.dtype.value_or(value.dtype()), wishes.place());
       },
       "A tensor with one value everywhere.", "size"_a, "fill_value"_a, py::kw_only());
   def_maker(
@@ -129,12 +155,17 @@ void bind_creation(py::module_& module) {
 
   bind_sequences(module);
   bind_draws(module);
-  module.def("as_tensor", [](const py::object& data, std::optional<DType> dtype, std::optional<Device> /*device*/) {
+  module.def(
+      "as_tensor",
+      [](const py::object& data, std::optional<DType> dtype, std::optional<Device> /*device*/) {
         const Tensor shared = as_operand(data);
         // An array is taken again, so that its values are converted just once.
-        const bool copies = !shared.defined() || (dtype && *dtype != shared.dtype() && !py::isinstance<TensorImpl>(data));
+        const bool copies = !shared.defined() || (dtype && *dtype != shared.dtype() &&
+                                                  !py::isinstance<TensorImpl>(data));
         return copies ? tensor_from(data, dtype) : to(shared, dtype.value_or(shared.dtype()));
-      }, "data"_a, "dtype"_a = py::none(), "device"_a = py::none(), "As `tensor`, but it shares memory and history where it can.");
+      },
+      "data"_a, "dtype"_a = py::none(), "device"_a = py::none(),
+      "As `tensor`, but it shares memory and history where it can.");
 }
 
 }  // namespace rushlight::python

@@ -19,7 +19,8 @@ class Binder {
     tensor_.def((name + '_').c_str(), in_place, in_place_doc(name).c_str());
   }
 
-  void binary(const std::string& name, Binary function, BinaryInPlace in_place, const char* doc, const char* second = "other") {
+  void binary(const std::string& name, Binary function, BinaryInPlace in_place, const char* doc,
+              const char* second = "other") {
     def_both(module_, tensor_, name.c_str(), function, py::arg(second), doc);
     tensor_.def((name + '_').c_str(), in_place, py::arg(second), in_place_doc(name).c_str());
   }
@@ -67,12 +68,22 @@ class Binder {
 };
 
 void bind_choices(py::module_& module, TensorClass& tensor) {
-  module.def("where", where, "condition"_a, "input"_a, "other"_a, "`input` where the condition holds, and `other` elsewhere.");
-  module.def("where", [](const Tensor& condition) { return py::tuple(py::cast(nonzero(condition))); }, "condition"_a);
-  def_both(module, tensor, "masked_fill", masked_fill, "mask"_a, "value"_a, "A copy with `value` wherever the mask is true.");
-  tensor.def("masked_fill_", [](const Tensor& self, const Tensor& mask, const Operand& value) { return copy_(self, masked_fill(self, mask, value)); }, "mask"_a, "value"_a, "`masked_fill` in place.");
+  module.def("where", where, "condition"_a, "input"_a, "other"_a,
+             "`input` where the condition holds, and `other` elsewhere.");
+  module.def(
+      "where", [](const Tensor& condition) { return py::tuple(py::cast(nonzero(condition))); },
+      "condition"_a);
+  def_both(module, tensor, "masked_fill", masked_fill, "mask"_a, "value"_a,
+           "A copy with `value` wherever the mask is true.");
+  tensor.def(
+      "masked_fill_",
+      [](const Tensor& self, const Tensor& mask, const Operand& value) {
+        return copy_(self, masked_fill(self, mask, value));
+      },
+      "mask"_a, "value"_a, "`masked_fill` in place.");
   def_both(module, tensor, "softmax", nn::softmax, "dim"_a, "exp(x) / sum(exp(x)) along `dim`.");
-  def_both(module, tensor, "log_softmax", nn::log_softmax, "dim"_a, "x - log(sum(exp(x))) along `dim`.");
+  def_both(module, tensor, "log_softmax", nn::log_softmax, "dim"_a,
+           "x - log(sum(exp(x))) along `dim`.");
 }
 
 Tensor is_finite(const Tensor& x) { return lt(abs(x), std::numeric_limits<double>::infinity()); }
@@ -83,20 +94,36 @@ Tensor is_close(const Tensor& x, const Tensor& y, double rtol, double atol) {
 }
 
 void bind_tests(py::module_& module, TensorClass& tensor) {
-  def_both(module, tensor, "isnan", [](const Tensor& x) { return ne(x, x); }, "Whether each element is NaN.");
-  def_both(module, tensor, "isfinite", is_finite, "Whether each element is neither NaN nor infinite.");
-  def_both(module, tensor, "isclose", is_close, "other"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8, "|input - other| <= atol + rtol * |other|");
-  def_both(module, tensor, "allclose", [](const Tensor& x, const Tensor& y, double rtol, double atol) { return all(is_close(x, y, rtol, atol)).item().real() != 0; },
-           "other"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8, "Whether `isclose` holds everywhere.");
-  def_both(module, tensor, "equal", [](const Tensor& x, const Tensor& y) { return x.shape() == y.shape() && all(eq(x, y)).item().real() != 0; },
-           "other"_a, "Whether the shapes and all elements are equal.");
+  def_both(
+      module, tensor, "isnan", [](const Tensor& x) { return ne(x, x); },
+      "Whether each element is NaN.");
+  def_both(module, tensor, "isfinite", is_finite,
+           "Whether each element is neither NaN nor infinite.");
+  def_both(module, tensor, "isclose", is_close, "other"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8,
+           "|input - other| <= atol + rtol * |other|");
+  def_both(
+      module, tensor, "allclose",
+      [](const Tensor& x, const Tensor& y, double rtol, double atol) {
+        return all(is_close(x, y, rtol, atol)).item().real() != 0;
+      },
+      "other"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8, "Whether `isclose` holds everywhere.");
+  def_both(
+      module, tensor, "equal",
+      [](const Tensor& x, const Tensor& y) {
+        return x.shape() == y.shape() && all(eq(x, y)).item().real() != 0;
+      },
+      "other"_a, "Whether the shapes and all elements are equal.");
 }
 
 /// What hand-written optimizers are made of.
 void bind_compound_updates(TensorClass& tensor) {
   const auto def_update = [&](const char* name, Binary combine, const char* doc) {
-    tensor.def(name, [=](const Tensor& self, const Tensor& first, const Tensor& second, Scalar value) { return add_(self, combine(first, second) * value); },
-               "tensor1"_a, "tensor2"_a, py::kw_only(), "value"_a = 1, doc);
+    tensor.def(
+        name,
+        [=](const Tensor& self, const Tensor& first, const Tensor& second, Scalar value) {
+          return add_(self, combine(first, second) * value);
+        },
+        "tensor1"_a, "tensor2"_a, py::kw_only(), "value"_a = 1, doc);
   };
   def_update("addcmul_", mul, "Add value * tensor1 * tensor2 in place.");
   def_update("addcdiv_", div, "Add value * tensor1 / tensor2 in place.");
@@ -132,12 +159,12 @@ void bind_elementwise(py::module_& module, TensorClass& tensor) {
   bind.scaled("sub", sub, sub_, "input - alpha * other");
   bind.binary("mul", mul, mul_, "input * other");
   bind.binary("div", div, div_, "input / other, as floats.");
-bind.binary("floor_divide", floor_divide, floor_divide_, "input // other");
-bind.binary("remainder", remainder, remainder_, "input % other, with the sign of `other`.");
-bind.binary("pow", pow, pow_, "input ** exponent", "exponent");
-bind.binary("bitwise_and", bitwise_and, bitwise_and_, "input & other");
-bind.binary("bitwise_or", bitwise_or, bitwise_or_, "input | other");
-bind.binary("bitwise_xor", bitwise_xor, bitwise_xor_, "input ^ other");
+  bind.binary("floor_divide", floor_divide, floor_divide_, "input // other");
+  bind.binary("remainder", remainder, remainder_, "input % other, with the sign of `other`.");
+  bind.binary("pow", pow, pow_, "input ** exponent", "exponent");
+  bind.binary("bitwise_and", bitwise_and, bitwise_and_, "input & other");
+  bind.binary("bitwise_or", bitwise_or, bitwise_or_, "input | other");
+  bind.binary("bitwise_xor", bitwise_xor, bitwise_xor_, "input ^ other");
   bind.binary("maximum", maximum, maximum_, "The greater of each pair; NaN if either is.");
   bind.binary("minimum", minimum, minimum_, "The lesser of each pair; NaN if either is.");
   bind.comparison("eq", eq, eq_, "input == other");
@@ -151,13 +178,13 @@ bind.binary("bitwise_xor", bitwise_xor, bitwise_xor_, "input ^ other");
   bind.operators("sub", sub, sub_);
   bind.operators("mul", mul, mul_);
   bind.operators("truediv", div, div_);
-bind.operators("floordiv", floor_divide, floor_divide_);
-bind.operators("mod", remainder, remainder_);
-bind.operators("pow", pow, pow_);
-bind.operators("and", bitwise_and, bitwise_and_);
-bind.operators("or", bitwise_or, bitwise_or_);
-bind.operators("xor", bitwise_xor, bitwise_xor_);
-tensor.def("__invert__", bitwise_not);
+  bind.operators("floordiv", floor_divide, floor_divide_);
+  bind.operators("mod", remainder, remainder_);
+  bind.operators("pow", pow, pow_);
+  bind.operators("and", bitwise_and, bitwise_and_);
+  bind.operators("or", bitwise_or, bitwise_or_);
+  bind.operators("xor", bitwise_xor, bitwise_xor_);
+  tensor.def("__invert__", bitwise_not);
   tensor.def("__neg__", neg).def("__abs__", abs).def("__pos__", [](const Tensor& self) {
     return self;
   });
@@ -167,9 +194,9 @@ tensor.def("__invert__", bitwise_not);
   tensor.def("clamp_", clamp_, "min"_a = py::none(), "max"_a = py::none(), "`clamp` in place.");
   def_both(module, tensor, "lerp", lerp, "end"_a, "weight"_a, "input + weight * (end - input)");
   tensor.def("lerp_", lerp_, "end"_a, "weight"_a, "`lerp` in place.");
-bind_choices(module, tensor);
-bind_tests(module, tensor);
-bind_compound_updates(tensor);
+  bind_choices(module, tensor);
+  bind_tests(module, tensor);
+  bind_compound_updates(tensor);
 }
 
 }  // namespace rushlight::python

@@ -15,15 +15,21 @@ struct Entry {
     }
     tensor = py::isinstance<TensorImpl>(item) ? item.cast<Tensor>() : index_tensor_from(item);
     if (is_floating(tensor.dtype())) {
-      fail(ErrorKind::Range, "index: only integers, slices, None, ..., and arrays of integers or bools can index, but got ", tensor.dtype(), " values");
+      fail(ErrorKind::Range,
+           "index: only integers, slices, None, ..., and arrays of integers or bools can index, "
+           "but got ",
+           tensor.dtype(), " values");
     }
     if (tensor.rank() == 0 && !is_mask()) position = std::exchange(tensor, {}).item().integer();
   }
 
   /// NumPy's bytes are positions, and an empty list has no dtype of its own.
   static Tensor index_tensor_from(py::handle item) {
-    const Tensor values = py::isinstance<py::array>(item) ? as_operand(item) : tensor_from(item, {});
-    return values.dtype() == DType::UInt8 || (values.numel() == 0 && is_floating(values.dtype())) ? to(values, DType::Int64) : values;
+    const Tensor values =
+        py::isinstance<py::array>(item) ? as_operand(item) : tensor_from(item, {});
+    return values.dtype() == DType::UInt8 || (values.numel() == 0 && is_floating(values.dtype()))
+               ? to(values, DType::Int64)
+               : values;
   }
 
   bool is_mask() const { return tensor.defined() && tensor.dtype() == DType::Bool; }
@@ -41,24 +47,29 @@ struct Entry {
 class Subscript {
  public:
   Subscript(Tensor x, const py::object& key) : view_(std::move(x)) {
-    const py::tuple items = py::isinstance<py::tuple>(key) ? py::tuple(key) : py::tuple(py::make_tuple(key));
+    const py::tuple items =
+        py::isinstance<py::tuple>(key) ? py::tuple(key) : py::tuple(py::make_tuple(key));
     std::vector<Entry> entries;
     Index unnamed_dims = view_.rank();
     for (const py::handle item : items) unnamed_dims -= entries.emplace_back(item).dims_consumed();
-    const Index ellipses = std::ranges::count_if(entries, [](const Entry& entry) { return entry.object.is(py::ellipsis()); });
+    const Index ellipses = std::ranges::count_if(
+        entries, [](const Entry& entry) { return entry.object.is(py::ellipsis()); });
     if (unnamed_dims < 0 || ellipses > 1) {
-      fail(ErrorKind::Range, "index: shape ", view_.shape(), " takes at most ", view_.rank(), " indices and one ..., but got ", view_.rank() - unnamed_dims, " and ", ellipses);
+      fail(ErrorKind::Range, "index: shape ", view_.shape(), " takes at most ", view_.rank(),
+           " indices and one ..., but got ", view_.rank() - unnamed_dims, " and ", ellipses);
     }
     for (const Entry& entry : entries) apply(entry, unnamed_dims);
-// Last, so that the rank never rises above the result's.
-for (const Index dim : new_dims_) {
-  view_ = unsqueeze(view_, dim);
-}
+    // Last, so that the rank never rises above the result's.
+    for (const Index dim : new_dims_) {
+      view_ = unsqueeze(view_, dim);
+    }
   }
 
   Tensor read() const { return has_indices() ? take(view_, indices_, adjoining()) : view_; }
 
-  void write(const Operand& values) const { has_indices() ? put_(view_, indices_, adjoining(), values) : copy_(view_, values); }
+  void write(const Operand& values) const {
+    has_indices() ? put_(view_, indices_, adjoining(), values) : copy_(view_, values);
+  }
 
  private:
   void apply(const Entry& entry, Index unnamed_dims) {
@@ -73,23 +84,26 @@ for (const Index dim : new_dims_) {
       indices_.resize(indices_.size() + unnamed_dims);
     } else {
       if (entry.object.is_none()) {
- new_dims_.push_back(std::ssize(indices_));
-} else {
- view_ = sliced(entry.object.cast<py::slice>(), dim);
-}
+        new_dims_.push_back(std::ssize(indices_));
+      } else {
+        view_ = sliced(entry.object.cast<py::slice>(), dim);
+      }
       indices_.emplace_back();
     }
   }
 
   Tensor sliced(const py::slice& slice, Index dim) const {
     py::ssize_t start = 0, stop = 0, step = 0, length = 0;
-    if (!slice.compute(view_.size(dim), &start, &stop, &step, &length)) throw py::error_already_set();
+    if (!slice.compute(view_.size(dim), &start, &stop, &step, &length))
+      throw py::error_already_set();
     return narrow(view_, dim, length > 0 ? start : 0, length, step);
   }
 
   void apply_mask(const Tensor& mask, Index dim) {
-    if (mask.shape() != view_.shape().slice(static_cast<int>(dim), static_cast<int>(dim) + mask.rank())) {
-      fail(ErrorKind::Range, "index: a mask of shape ", mask.shape(), " does not fit dim ", dim, " of shape ", view_.shape());
+    if (mask.shape() !=
+        view_.shape().slice(static_cast<int>(dim), static_cast<int>(dim) + mask.rank())) {
+      fail(ErrorKind::Range, "index: a mask of shape ", mask.shape(), " does not fit dim ", dim,
+           " of shape ", view_.shape());
     }
     if (mask.rank() == 0) view_ = unsqueeze(view_, dim);
     for (Tensor& positions : nonzero(mask)) indices_.push_back(std::move(positions));
@@ -104,13 +118,14 @@ for (const Index dim : new_dims_) {
   }
 
   Tensor view_;
-std::vector<Index> new_dims_;
+  std::vector<Index> new_dims_;
   std::vector<Tensor> indices_;  ///< for each dim of the view so far; undefined for a whole one
 };
 
 void assign_number(const Tensor& self, const py::object& key, Scalar number) {
   const Tensor mask = as_operand(key);
-  if (mask.defined() && mask.dtype() == DType::Bool && mask.shape() == self.shape() && self.dtype() == DType::Float32) {
+  if (mask.defined() && mask.dtype() == DType::Bool && mask.shape() == self.shape() &&
+      self.dtype() == DType::Float32) {
     copy_(self, masked_fill(self, mask, number));  // which needs no list of positions
   } else {
     Subscript(self, key).write(number);
@@ -125,25 +140,44 @@ void assign(const Tensor& self, const py::object& key, const py::object& value) 
   Subscript(self, key).write(tensor_from(value, self.dtype()));
 }
 
-void def_scatter(py::module_& module, TensorClass& tensor, const std::string& name, Write write, const char* doc) {
-  def_both(module, tensor, name.c_str(), [=](const Tensor& x, Index dim, const Tensor& index, const Operand& source) { return scatter_(clone(x), dim, index, source, write); },
-           "dim"_a, "index"_a, "src"_a, doc);
-  tensor.def((name + '_').c_str(), [=](const Tensor& x, Index dim, const Tensor& index, const Operand& source) { return scatter_(x, dim, index, source, write); },
+void def_scatter(py::module_& module, TensorClass& tensor, const std::string& name, Write write,
+                 const char* doc) {
+  def_both(
+      module, tensor, name.c_str(),
+      [=](const Tensor& x, Index dim, const Tensor& index, const Operand& source) {
+        return scatter_(clone(x), dim, index, source, write);
+      },
+      "dim"_a, "index"_a, "src"_a, doc);
+  tensor.def((name + '_').c_str(),
+             [=](const Tensor& x, Index dim, const Tensor& index, const Operand& source) {
+               return scatter_(x, dim, index, source, write);
+             },
              "dim"_a, "index"_a, "src"_a, text("`", name, "` in place.").c_str());
 }
 
 }  // namespace
 
 void bind_indexing(py::module_& module, TensorClass& tensor) {
-  tensor.def("__getitem__", [](const Tensor& self, const py::object& key) { return Subscript(self, key).read(); }).def("__setitem__", assign);
-  def_both(module, tensor, "gather", gather, "dim"_a, "index"_a, "result[i, j] = input[index[i, j], j], for dim 0.");
-  def_both(module, tensor, "index_select", index_select, "dim"_a, "index"_a, "The listed positions along `dim`.");
-  def_scatter(module, tensor, "scatter", Write::Overwrite, "A copy with result[index[i, j], j] = src[i, j], for dim 0.");
+  tensor
+      .def("__getitem__",
+           [](const Tensor& self, const py::object& key) { return Subscript(self, key).read(); })
+      .def("__setitem__", assign);
+  def_both(module, tensor, "gather", gather, "dim"_a, "index"_a,
+           "result[i, j] = input[index[i, j], j], for dim 0.");
+  def_both(module, tensor, "index_select", index_select, "dim"_a, "index"_a,
+           "The listed positions along `dim`.");
+  def_scatter(module, tensor, "scatter", Write::Overwrite,
+              "A copy with result[index[i, j], j] = src[i, j], for dim 0.");
   def_scatter(module, tensor, "scatter_add", Write::Add, "As `scatter`, but it adds.");
-  def_both(module, tensor, "nonzero", [](const Tensor& x, bool as_tuple) -> py::object {
+  def_both(
+      module, tensor, "nonzero",
+      [](const Tensor& x, bool as_tuple) -> py::object {
         const std::vector<Tensor> positions = nonzero(x);
-        return as_tuple ? py::tuple(py::cast(positions)) : py::cast(narrow(stack(positions, 1), 1, 0, x.rank()));
-      }, py::kw_only(), "as_tuple"_a = false, "The positions of the nonzero elements: one to a row, or one tensor to a dimension.");
+        return as_tuple ? py::tuple(py::cast(positions))
+                        : py::cast(narrow(stack(positions, 1), 1, 0, x.rank()));
+      },
+      py::kw_only(), "as_tuple"_a = false,
+      "The positions of the nonzero elements: one to a row, or one tensor to a dimension.");
 }
 
 }  // namespace rushlight::python

@@ -56,9 +56,11 @@ void def_attribute(py::handle type, const char* name, std::function<py::object(n
 template <class Layer>
 class LayerClass {
  public:
-  LayerClass(py::module_& module, const char* name, const char* doc, void (*set_up)(PyHeapTypeObject*) = enable_attributes) : type(module, name, py::custom_type_setup(set_up), doc) {
+  LayerClass(py::module_& module, const char* name, const char* doc,
+             void (*set_up)(PyHeapTypeObject*) = enable_attributes)
+      : type(module, name, py::custom_type_setup(set_up), doc) {
     type.attr("_settings") = py::dict();
-type.attr("_members") = py::list();
+    type.attr("_members") = py::list();
     if constexpr (!requires(Layer layer, Tensor x) { layer(x, x); }) {
       type.def(
           "forward", [](Layer& self, const Tensor& input) { return self.Layer::forward(input); },
@@ -79,15 +81,19 @@ type.attr("_members") = py::list();
   }
 
   /// As init(), for a layer with weights: it also takes the keywords `device` and `dtype`.
-template <class... Arguments, class... Extra>
-LayerClass& init_placed(Scripted<Layer>* (*make)(Arguments...), const Extra&... extra) {
-  return init([make](Arguments... arguments, std::optional<Device> /*device*/, std::optional<DType> dtype) {
-        require_default("a layer", "dtype", dtype.value_or(DType::Float32) == DType::Float32, "float32");
-        return make(arguments...);
-      }, extra..., "device"_a = py::none(), "dtype"_a = py::none());
-}
+  template <class... Arguments, class... Extra>
+  LayerClass& init_placed(Scripted<Layer>* (*make)(Arguments...), const Extra&... extra) {
+    return init(
+        [make](Arguments... arguments, std::optional<Device> /*device*/,
+               std::optional<DType> dtype) {
+          require_default("a layer", "dtype", dtype.value_or(DType::Float32) == DType::Float32,
+                          "float32");
+          return make(arguments...);
+        },
+        extra..., "device"_a = py::none(), "dtype"_a = py::none());
+  }
 
-/// With the arguments of one of Layer's own constructors.
+  /// With the arguments of one of Layer's own constructors.
   template <class... Arguments, class... Extra>
   LayerClass& init_with(const Extra&... extra) {
     type.def(py::init_alias<Arguments...>(), extra...);
@@ -130,14 +136,14 @@ LayerClass& init_placed(Scripted<Layer>* (*make)(Arguments...), const Extra&... 
 
   py::classh<Layer, Scripted<Layer>, nn::Module> type;
 
-  private:
-template <class T>
+ private:
+  template <class T>
   static void assign(T& field, py::handle value, const char* name) {
     py::detail::make_caster<T> caster;
-    if (!caster.load(value, true)) fail(ErrorKind::DType, name, " cannot be ", std::string(py::repr(value)));
+    if (!caster.load(value, true))
+      fail(ErrorKind::DType, name, " cannot be ", std::string(py::repr(value)));
     field = py::detail::cast_op<T>(caster);
   }
-
 
   LayerClass& tensor(const char* name, Tensor Layer::* field, bool is_parameter) {
     def_attribute(
@@ -150,7 +156,7 @@ template <class T>
           }
           dynamic_cast<Layer&>(self).*field = given;
         });
-type.attr("_members").attr("append")(name);
+    type.attr("_members").attr("append")(name);
     return *this;
   }
 };

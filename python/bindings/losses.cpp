@@ -26,12 +26,23 @@ LayerClass<Layer> loss_class(py::module_& module, const char* name, const char* 
 void bind_losses(py::module_& module) {
   loss_class<MSELoss>(module, "MSELoss", "The squared error. The shapes must be equal.")
       .init_with<Reduce>(py::kw_only(), "reduction"_a = "mean");
-  loss_class<L1Loss>(module, "L1Loss", "The absolute error.").init_with<Reduce>(py::kw_only(), "reduction"_a = "mean");
-loss_class<SmoothL1Loss>(module, "SmoothL1Loss", "The absolute error, rounded off to a parabola below `beta`.").init_with<Reduce, double>(py::kw_only(), "reduction"_a = "mean", "beta"_a = 1.0).setting("beta", &SmoothL1Loss::beta);
-loss_class<HuberLoss>(module, "HuberLoss", "Half the squared error, continued as a straight line above `delta`.").init_with<Reduce, double>("reduction"_a = "mean", "delta"_a = 1.0).setting("delta", &HuberLoss::delta);
-loss_class<BCEWithLogitsLoss>(module, "BCEWithLogitsLoss", "BCELoss of sigmoid(input), without overflow.")
-  .init_with<MaybeTensor, Reduce, MaybeTensor>("weight"_a = py::none(), py::kw_only(), "reduction"_a = "mean", "pos_weight"_a = py::none()).buffer("pos_weight", &BCEWithLogitsLoss::pos_weight);
-loss_class<BCELoss>(module, "BCELoss", "The cross-entropy of probabilities, element by element.")
+  loss_class<L1Loss>(module, "L1Loss", "The absolute error.")
+      .init_with<Reduce>(py::kw_only(), "reduction"_a = "mean");
+  loss_class<SmoothL1Loss>(module, "SmoothL1Loss",
+                           "The absolute error, rounded off to a parabola below `beta`.")
+      .init_with<Reduce, double>(py::kw_only(), "reduction"_a = "mean", "beta"_a = 1.0)
+      .setting("beta", &SmoothL1Loss::beta);
+  loss_class<HuberLoss>(module, "HuberLoss",
+                        "Half the squared error, continued as a straight line above `delta`.")
+      .init_with<Reduce, double>("reduction"_a = "mean", "delta"_a = 1.0)
+      .setting("delta", &HuberLoss::delta);
+  loss_class<BCEWithLogitsLoss>(module, "BCEWithLogitsLoss",
+                                "BCELoss of sigmoid(input), without overflow.")
+      .init_with<MaybeTensor, Reduce, MaybeTensor>("weight"_a = py::none(), py::kw_only(),
+                                                   "reduction"_a = "mean",
+                                                   "pos_weight"_a = py::none())
+      .buffer("pos_weight", &BCEWithLogitsLoss::pos_weight);
+  loss_class<BCELoss>(module, "BCELoss", "The cross-entropy of probabilities, element by element.")
       .init_with<MaybeTensor, Reduce>("weight"_a = py::none(), py::kw_only(),
                                       "reduction"_a = "mean");
   loss_class<NLLLoss>(module, "NLLLoss", "The negative log-probability of each label.")

@@ -110,23 +110,40 @@ void bind_state(py::module_& module, ModuleClass& type) {
 }
 
 void bind_changes(ModuleClass& type) {
-  type.def("apply", [](const py::object& self, const py::function& function) {
-        reflection("apply")(self, function);
-        return self;
-      }, "fn"_a, "Call `fn` on every module, children before their parents.")
-      .def("requires_grad_", [](const std::shared_ptr<Module>& self, bool wanted) {
-        for (const Tensor& parameter : self->parameters()) parameter.set_requires_grad(wanted);
-        return self;
-      }, "requires_grad"_a = true, "Freeze all parameters, or thaw them.")
-      .def("to", [](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
-        const std::optional<DType> dtype = conversion_from(arguments, keywords).dtype;
-        require_default("Module.to", "dtype", dtype.value_or(DType::Float32) == DType::Float32, "float32");
-        return self;
-      }, "Move the parameters and buffers to a device.")
-      .def("cpu", [](const py::object& self) { return self.attr("to")("cpu"); }, "`to('cpu')`")
-      .def("float", [](const py::object& self) { return self; }, "This module, whose parameters are always float32.");
+  type.def(
+          "apply",
+          [](const py::object& self, const py::function& function) {
+            reflection("apply")(self, function);
+            return self;
+          },
+          "fn"_a, "Call `fn` on every module, children before their parents.")
+      .def(
+          "requires_grad_",
+          [](const std::shared_ptr<Module>& self, bool wanted) {
+            for (const Tensor& parameter : self->parameters()) parameter.set_requires_grad(wanted);
+            return self;
+          },
+          "requires_grad"_a = true, "Freeze all parameters, or thaw them.")
+      .def(
+          "to",
+          [](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
+            const std::optional<DType> dtype = conversion_from(arguments, keywords).dtype;
+            require_default("Module.to", "dtype", dtype.value_or(DType::Float32) == DType::Float32,
+                            "float32");
+            return self;
+          },
+          "Move the parameters and buffers to a device.")
+      .def(
+          "cpu", [](const py::object& self) { return self.attr("to")("cpu"); }, "`to('cpu')`")
+      .def(
+          "float", [](const py::object& self) { return self; },
+          "This module, whose parameters are always float32.");
   for (const char* name : {"add_module", "register_module", "register_parameter"}) {
-    type.def(name, [](const py::object& self, const py::str& attribute, const py::object& value) { py::setattr(self, attribute, value); },
+    type.def(
+        name,
+        [](const py::object& self, const py::str& attribute, const py::object& value) {
+          py::setattr(self, attribute, value);
+        },
         "name"_a, "value"_a, "Set the attribute of that name.");
   }
   def_pickling(type, "__reduce__", "reduce_module");
@@ -140,7 +157,7 @@ void bind_base(py::module_& module) {
       "A layer or a model. Subclasses define `forward`, and keep layers and parameters as "
       "attributes, alone or in lists and dicts.");
   type.attr("_settings") = py::dict();
-type.attr("_members") = py::list();
+  type.attr("_members") = py::list();
   type.def(py::init_alias<>())
       .def("__call__",
            [](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
@@ -183,7 +200,7 @@ type.attr("_members") = py::list();
            [](const py::object& self) -> py::str { return reflection("describe")(self); });
   bind_iterators(type);
   bind_state(module, type);
-bind_changes(type);
+  bind_changes(type);
 }
 
 /// Owns one reference to a layer's Python object, where the garbage collector can be shown it.
@@ -195,7 +212,8 @@ struct LayerReference {
 void set_layers(nn::Sequential& self, const Named<py::object>& entries) {
   Named<std::shared_ptr<Module>> layers;
   for (const auto& [name, layer] : entries) {
-    layers.emplace_back(name, std::shared_ptr<Module>(&layer.cast<Module&>(), LayerReference{hold(layer)}));
+    layers.emplace_back(
+        name, std::shared_ptr<Module>(&layer.cast<Module&>(), LayerReference{hold(layer)}));
   }
   self.set_layers(layers);
 }
@@ -217,7 +235,8 @@ void enable_collection(PyHeapTypeObject* heap_type) {
 /// rushlight.nn.Sequential adds a list's methods to this.
 void bind_sequential(py::module_& module) {
   using nn::Sequential;
-  LayerClass<Sequential> sequential(module, "Sequential", "Layers that run in order.", enable_collection);
+  LayerClass<Sequential> sequential(module, "Sequential", "Layers that run in order.",
+                                    enable_collection);
   sequential.init_with<>().type.def_property("_entries", &Sequential::layers, set_layers);
   sequential.type.attr("_members").attr("append")("_entries");
 }

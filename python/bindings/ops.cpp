@@ -23,19 +23,36 @@ void bind_copies(py::module_& module, TensorClass& tensor) {
         name, [wanted = dtype](const Tensor& self) { return to(self, wanted); },
         text("This tensor as ", dtype, ".").c_str());
   }
-  tensor.def("to", [](const Tensor& self, const py::args& arguments, const py::kwargs& keywords) {
-        const Conversion wanted = conversion_from(arguments, keywords);
-        const Tensor result = to(self, wanted.dtype.value_or(self.dtype()));
-        return wanted.copy && result.is(self) ? clone(self) : result;
-      }, "This tensor with a dtype, on a device, or like another tensor; itself if nothing changes.")
-    .def("type", to, "dtype"_a, "This tensor with another dtype.")
-    .def("type_as", [](const Tensor& self, const Tensor& other) { return to(self, other.dtype()); }, "other"_a, "This tensor with the dtype of `other`.")
-    .def("repeat", [](const Tensor& self, const py::args& counts) { return repeat(self, dims_from(counts)); }, "Tile this tensor, so many times along each dimension.");
-  def_both(module, tensor, "flip", [](const Tensor& x, const Dims& dims) {
+  tensor
+      .def(
+          "to",
+          [](const Tensor& self, const py::args& arguments, const py::kwargs& keywords) {
+            const Conversion wanted = conversion_from(arguments, keywords);
+            const Tensor result = to(self, wanted.dtype.value_or(self.dtype()));
+            return wanted.copy && result.is(self) ? clone(self) : result;
+          },
+          "This tensor with a dtype, on a device, or like another tensor; itself if nothing "
+          "changes.")
+      .def("type", to, "dtype"_a, "This tensor with another dtype.")
+      .def(
+          "type_as",
+          [](const Tensor& self, const Tensor& other) { return to(self, other.dtype()); },
+          "other"_a, "This tensor with the dtype of `other`.")
+      .def(
+          "repeat",
+          [](const Tensor& self, const py::args& counts) {
+            return repeat(self, dims_from(counts));
+          },
+          "Tile this tensor, so many times along each dimension.");
+  def_both(
+      module, tensor, "flip",
+      [](const Tensor& x, const Dims& dims) {
         Tensor flipped = x;
-        for (const Index dim : dims) flipped = narrow(flipped, dim, std::max<Index>(x.size(dim) - 1, 0), x.size(dim), -1);
+        for (const Index dim : dims)
+          flipped = narrow(flipped, dim, std::max<Index>(x.size(dim) - 1, 0), x.size(dim), -1);
         return clone(flipped);
-      }, "dims"_a, "A copy with some dimensions reversed.");
+      },
+      "dims"_a, "A copy with some dimensions reversed.");
 
   module.def(
       "cat", [](const std::vector<Tensor>& tensors, Index dim) { return cat(tensors, dim); },
@@ -63,22 +80,32 @@ void bind_views(py::module_& module, TensorClass& tensor) {
            "is an error.");
   variadic("expand", expand,
            "A view that repeats dimensions of size 1. A size of -1 stays as it is.");
-  const auto like = [&](const char* name, Tensor (*function)(const Tensor&, const Dims&), const char* doc) {
-  tensor.def(name, [=](const Tensor& self, const Tensor& other) { return function(self, other.shape()); }, "other"_a, doc);
-};
-like("reshape_as", reshape, "`reshape` to the shape of `other`.");
-like("view_as", view, "`view` in the shape of `other`.");
-like("expand_as", expand, "`expand` to the shape of `other`.");
-module.def("reshape", reshape, "input"_a, "shape"_a, kReshapeDoc);
+  const auto like = [&](const char* name, Tensor (*function)(const Tensor&, const Dims&),
+                        const char* doc) {
+    tensor.def(
+        name,
+        [=](const Tensor& self, const Tensor& other) { return function(self, other.shape()); },
+        "other"_a, doc);
+  };
+  like("reshape_as", reshape, "`reshape` to the shape of `other`.");
+  like("view_as", view, "`view` in the shape of `other`.");
+  like("expand_as", expand, "`expand` to the shape of `other`.");
+  module.def("reshape", reshape, "input"_a, "shape"_a, kReshapeDoc);
   module.def("permute", permute, "input"_a, "dims"_a, kPermuteDoc);
 
   def_both(module, tensor, "flatten", flatten, "start_dim"_a = 0, "end_dim"_a = -1,
            "Merge a run of dimensions.");
-  def_both(module, tensor, "unflatten", unflatten, "dim"_a, "sizes"_a, "Split one dimension into several.");
-def_both(module, tensor, "t", [](const Tensor& x) {
-  if (x.rank() > 2) fail(ErrorKind::Shape, "t: needs at most two dimensions, but got shape ", x.shape());
-  return transpose(x, 0, -1); }, "A view of a matrix, transposed.");
-def_both(module, tensor, "unsqueeze", unsqueeze, "dim"_a,
+  def_both(module, tensor, "unflatten", unflatten, "dim"_a, "sizes"_a,
+           "Split one dimension into several.");
+  def_both(
+      module, tensor, "t",
+      [](const Tensor& x) {
+        if (x.rank() > 2)
+          fail(ErrorKind::Shape, "t: needs at most two dimensions, but got shape ", x.shape());
+        return transpose(x, 0, -1);
+      },
+      "A view of a matrix, transposed.");
+  def_both(module, tensor, "unsqueeze", unsqueeze, "dim"_a,
            "A view with a new dimension of size 1.");
   def_both(module, tensor, "squeeze", squeeze, "dim"_a = py::none(),
            "A view without dimensions of size 1.");
@@ -102,31 +129,45 @@ def_both(module, tensor, "unsqueeze", unsqueeze, "dim"_a,
       "A view with the dimensions reversed.");
 }
 
-py::tuple split_by(const Tensor& x, const std::variant<Index, std::vector<Index>>& lengths, Index dim) {
+py::tuple split_by(const Tensor& x, const std::variant<Index, std::vector<Index>>& lengths,
+                   Index dim) {
   return py::cast(std::visit([&](const auto& either) { return split(x, either, dim); }, lengths));
 }
 
 void bind_splits(py::module_& module, TensorClass& tensor) {
-  def_both(module, tensor, "split", split_by, "split_size"_a, "dim"_a = 0, "Views of consecutive parts, of one length or of the listed ones.");
-  def_both(module, tensor, "chunk", [](const Tensor& x, Index chunks, Index dim) {
-        if (chunks < 1) fail(ErrorKind::Value, "chunk: there must be at least one, but got ", chunks);
+  def_both(module, tensor, "split", split_by, "split_size"_a, "dim"_a = 0,
+           "Views of consecutive parts, of one length or of the listed ones.");
+  def_both(
+      module, tensor, "chunk",
+      [](const Tensor& x, Index chunks, Index dim) {
+        if (chunks < 1)
+          fail(ErrorKind::Value, "chunk: there must be at least one, but got ", chunks);
         return split_by(x, (x.size(dim) - 1) / chunks + 1, dim);
-      }, "chunks"_a, "dim"_a = 0, "Views of at most `chunks` parts, all but the last of one length.");
-  def_both(module, tensor, "unbind", [](const Tensor& x, Index dim) {
+      },
+      "chunks"_a, "dim"_a = 0, "Views of at most `chunks` parts, all but the last of one length.");
+  def_both(
+      module, tensor, "unbind",
+      [](const Tensor& x, Index dim) {
         py::tuple parts(x.size(dim));
         for (Index i = 0; i < x.size(dim); ++i) parts[i] = select(x, dim, i);
         return parts;
-      }, "dim"_a = 0, "Views of each position along `dim`.");
+      },
+      "dim"_a = 0, "Views of each position along `dim`.");
 }
 
 /// A product for operands of just one rank.
-void def_product(py::module_& module, TensorClass& tensor, const char* name, int rank, const char* doc) {
-  def_both(module, tensor, name, [=](const Tensor& left, const Tensor& right) {
+void def_product(py::module_& module, TensorClass& tensor, const char* name, int rank,
+                 const char* doc) {
+  def_both(
+      module, tensor, name,
+      [=](const Tensor& left, const Tensor& right) {
         if (left.rank() != rank || right.rank() != rank) {
-          fail(ErrorKind::Shape, name, ": both operands need ", rank, " dimensions, but have shapes ", left.shape(), " and ", right.shape());
+          fail(ErrorKind::Shape, name, ": both operands need ", rank,
+               " dimensions, but have shapes ", left.shape(), " and ", right.shape());
         }
         return matmul(left, right);
-      }, "other"_a, doc);
+      },
+      "other"_a, doc);
 }
 
 }  // namespace
@@ -137,9 +178,9 @@ void bind_ops(py::module_& module, TensorClass& tensor) {
   bind_splits(module, tensor);
   def_both(module, tensor, "matmul", matmul, "other"_a,
            "The matrix product. Leading dimensions broadcast.");
-def_product(module, tensor, "dot", 1, "The inner product of two vectors.");
-def_product(module, tensor, "mm", 2, "The product of two matrices.");
-def_product(module, tensor, "bmm", 3, "The products of two stacks of matrices.");
+  def_product(module, tensor, "dot", 1, "The inner product of two vectors.");
+  def_product(module, tensor, "mm", 2, "The product of two matrices.");
+  def_product(module, tensor, "bmm", 3, "The products of two stacks of matrices.");
   tensor.def("__matmul__", matmul, py::is_operator())
       .def(
           "__rmatmul__", [](const Tensor& self, const Tensor& left) { return matmul(left, self); },

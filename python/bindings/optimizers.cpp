@@ -18,7 +18,8 @@ py::dict state_dict(Optimizer& self) {
 
 void load_state_dict(Optimizer& self, const py::dict& contents) {
   OptimizerState saved;
-  for (const auto& [number, state] : py::dict(contents["state"])) saved.state[number.cast<Index>()] = to_record(state);
+  for (const auto& [number, state] : py::dict(contents["state"]))
+    saved.state[number.cast<Index>()] = to_record(state);
   for (const py::handle group : contents["param_groups"]) {
     const py::dict options = group.attr("copy")();
     const auto numbers = options.attr("pop")("params").cast<std::vector<Index>>();
@@ -32,13 +33,15 @@ void load_state_dict(Optimizer& self, const py::dict& contents) {
 using Hint = std::optional<bool>;
 
 template <class Kind, class Options>
-std::unique_ptr<Kind> make(const py::object& params, const Options& options, Hint loop_hint, Hint fused_hint = {}) {
+std::unique_ptr<Kind> make(const py::object& params, const Options& options, Hint loop_hint,
+                           Hint fused_hint = {}) {
   auto optimizer = std::make_unique<Kind>(std::vector<Tensor>(), options);
   Record& defaults = optimizer->defaults;
   defaults.set("foreach", loop_hint ? Field(*loop_hint) : Field());
   defaults.set("differentiable", false);
   if (!std::is_same_v<Kind, SGD>) defaults.set("capturable", false);
-  if (std::is_same_v<Kind, SGD> || std::is_base_of_v<Adam, Kind>) defaults.set("fused", fused_hint ? Field(*fused_hint) : Field());
+  if (std::is_same_v<Kind, SGD> || std::is_base_of_v<Adam, Kind>)
+    defaults.set("fused", fused_hint ? Field(*fused_hint) : Field());
   add_groups(*optimizer, params);
   return optimizer;
 }
@@ -47,11 +50,17 @@ template <class Kind, class Parent>
 void bind_adam(py::module_& module, const char* name, double default_decay, const char* doc) {
   using Betas = std::pair<double, double>;
   py::classh<Kind, Parent>(module, name, py::custom_type_setup(enable_attributes), doc)
-      .def(py::init([](const py::object& params, double lr, Betas betas, double eps, double weight_decay, bool amsgrad, bool maximize, Hint loop, Hint fused, bool decoupled) {
-             return make<Kind>(params, AdamOptions{lr, betas.first, betas.second, eps, weight_decay, amsgrad, maximize, decoupled}, loop, fused);
+      .def(py::init([](const py::object& params, double lr, Betas betas, double eps,
+                       double weight_decay, bool amsgrad, bool maximize, Hint loop, Hint fused,
+                       bool decoupled) {
+             return make<Kind>(params,
+                               AdamOptions{lr, betas.first, betas.second, eps, weight_decay,
+                                           amsgrad, maximize, decoupled},
+                               loop, fused);
            }),
-           "params"_a, "lr"_a = 1e-3, "betas"_a = Betas(0.9, 0.999), "eps"_a = 1e-8, "weight_decay"_a = default_decay,
-           "amsgrad"_a = false, py::kw_only(), "maximize"_a = false, "foreach"_a = py::none(), "fused"_a = py::none(),
+           "params"_a, "lr"_a = 1e-3, "betas"_a = Betas(0.9, 0.999), "eps"_a = 1e-8,
+           "weight_decay"_a = default_decay, "amsgrad"_a = false, py::kw_only(),
+           "maximize"_a = false, "foreach"_a = py::none(), "fused"_a = py::none(),
            "decoupled_weight_decay"_a = default_decay != 0);
 }
 
@@ -103,15 +112,15 @@ void bind_states(py::module_& module) {
 }
 
 void bind_base(py::module_& module) {
-  py::classh<Optimizer> type(module, "Optimizer", py::custom_type_setup(enable_attributes),
-      "The base of optimizers. A subclass defines `step`, over `param_groups` and `state`.")
-      ;
-def_pickling(type, "__reduce__", "reduce_optimizer");
-def_pickling(type, "__setstate__", "restore_optimizer");
-type.def(py::init([](const py::object& params, const py::dict& defaults) {
+  py::classh<Optimizer> type(
+      module, "Optimizer", py::custom_type_setup(enable_attributes),
+      "The base of optimizers. A subclass defines `step`, over `param_groups` and `state`.");
+  def_pickling(type, "__reduce__", "reduce_optimizer");
+  def_pickling(type, "__setstate__", "restore_optimizer");
+  type.def(py::init([](const py::object& params, const py::dict& defaults) {
              auto optimizer = std::make_unique<Optimizer>(to_record(defaults));
-add_groups(*optimizer, params);
-return optimizer;
+             add_groups(*optimizer, params);
+             return optimizer;
            }),
            "params"_a, "defaults"_a)
       .def("step", step, "closure"_a = py::none(),
@@ -128,9 +137,11 @@ return optimizer;
       .def_property_readonly(
           "state", [](std::shared_ptr<Optimizer> self) { return States{std::move(self)}; },
           "For each parameter, a mapping of what the optimizer remembers.")
-      .def("state_dict", state_dict, "The options and the state, with parameters known by their number.")
-.def("load_state_dict", load_state_dict, "state_dict"_a, "Resume from a `state_dict()`, copying its tensors.")
-.def_readonly("defaults", &Optimizer::defaults,
+      .def("state_dict", state_dict,
+           "The options and the state, with parameters known by their number.")
+      .def("load_state_dict", load_state_dict, "state_dict"_a,
+           "Resume from a `state_dict()`, copying its tensors.")
+      .def_readonly("defaults", &Optimizer::defaults,
                     "The options of groups that do not set their own.");
 }
 
@@ -138,7 +149,8 @@ return optimizer;
 
 void add_groups(Optimizer& optimizer, const py::object& params) {
   if (py::isinstance<TensorImpl>(params)) {
-    fail(ErrorKind::DType, "optimizer: params must be an iterable of tensors or dicts, but got one tensor");
+    fail(ErrorKind::DType,
+         "optimizer: params must be an iterable of tensors or dicts, but got one tensor");
   }
   const py::object entries = py::isinstance<py::set>(params) ? params : py::list(params);
   if (py::len(entries) == 0) fail(ErrorKind::Value, "optimizer: there are no parameters to train");
@@ -154,25 +166,43 @@ void bind_optimizers(py::module_& module) {
   bind_states(module);
   bind_base(module);
 
-  py::classh<SGD, Optimizer>(module, "SGD", py::custom_type_setup(enable_attributes), "Gradient descent, with optional momentum.")
-      .def(py::init([](const py::object& params, double lr, double momentum, double dampening, double weight_decay, bool nesterov, bool maximize, Hint loop, Hint fused) {
-             return make<SGD>(params, SgdOptions{lr, momentum, dampening, weight_decay, nesterov, maximize}, loop, fused);
+  py::classh<SGD, Optimizer>(module, "SGD", py::custom_type_setup(enable_attributes),
+                             "Gradient descent, with optional momentum.")
+      .def(py::init([](const py::object& params, double lr, double momentum, double dampening,
+                       double weight_decay, bool nesterov, bool maximize, Hint loop, Hint fused) {
+             return make<SGD>(params,
+                              SgdOptions{lr, momentum, dampening, weight_decay, nesterov, maximize},
+                              loop, fused);
            }),
-           "params"_a, "lr"_a = 1e-3, "momentum"_a = 0.0, "dampening"_a = 0.0, "weight_decay"_a = 0.0,
-           "nesterov"_a = false, py::kw_only(), "maximize"_a = false, "foreach"_a = py::none(), "fused"_a = py::none());
-  bind_adam<Adam, Optimizer>(module, "Adam", 0, "Steps along the mean gradient, scaled by the root of its mean square.");
-  bind_adam<AdamW, Adam>(module, "AdamW", 0.01, "Adam, with a decay that shrinks the weights directly.");
-  py::classh<RMSprop, Optimizer>(module, "RMSprop", py::custom_type_setup(enable_attributes), "Steps along the gradient, scaled by the root of its mean square.")
-      .def(py::init([](const py::object& params, double lr, double alpha, double eps, double weight_decay, double momentum, bool centered, Hint loop, bool maximize) {
-             return make<RMSprop>(params, RmsPropOptions{lr, alpha, eps, weight_decay, momentum, centered, maximize}, loop);
+           "params"_a, "lr"_a = 1e-3, "momentum"_a = 0.0, "dampening"_a = 0.0,
+           "weight_decay"_a = 0.0, "nesterov"_a = false, py::kw_only(), "maximize"_a = false,
+           "foreach"_a = py::none(), "fused"_a = py::none());
+  bind_adam<Adam, Optimizer>(
+      module, "Adam", 0, "Steps along the mean gradient, scaled by the root of its mean square.");
+  bind_adam<AdamW, Adam>(module, "AdamW", 0.01,
+                         "Adam, with a decay that shrinks the weights directly.");
+  py::classh<RMSprop, Optimizer>(module, "RMSprop", py::custom_type_setup(enable_attributes),
+                                 "Steps along the gradient, scaled by the root of its mean square.")
+      .def(py::init([](const py::object& params, double lr, double alpha, double eps,
+                       double weight_decay, double momentum, bool centered, Hint loop,
+                       bool maximize) {
+             return make<RMSprop>(
+                 params, RmsPropOptions{lr, alpha, eps, weight_decay, momentum, centered, maximize},
+                 loop);
            }),
-           "params"_a, "lr"_a = 1e-2, "alpha"_a = 0.99, "eps"_a = 1e-8, "weight_decay"_a = 0.0, "momentum"_a = 0.0, "centered"_a = false,
-           py::kw_only(), "foreach"_a = py::none(), "maximize"_a = false);
-  py::classh<Adadelta, Optimizer>(module, "Adadelta", py::custom_type_setup(enable_attributes), "Scales the gradient by the ratio of recent steps to recent gradients.")
-      .def(py::init([](const py::object& params, double lr, double rho, double eps, double weight_decay, Hint loop, bool maximize) {
-             return make<Adadelta>(params, AdadeltaOptions{lr, rho, eps, weight_decay, maximize}, loop);
+           "params"_a, "lr"_a = 1e-2, "alpha"_a = 0.99, "eps"_a = 1e-8, "weight_decay"_a = 0.0,
+           "momentum"_a = 0.0, "centered"_a = false, py::kw_only(), "foreach"_a = py::none(),
+           "maximize"_a = false);
+  py::classh<Adadelta, Optimizer>(
+      module, "Adadelta", py::custom_type_setup(enable_attributes),
+      "Scales the gradient by the ratio of recent steps to recent gradients.")
+      .def(py::init([](const py::object& params, double lr, double rho, double eps,
+                       double weight_decay, Hint loop, bool maximize) {
+             return make<Adadelta>(params, AdadeltaOptions{lr, rho, eps, weight_decay, maximize},
+                                   loop);
            }),
-           "params"_a, "lr"_a = 1.0, "rho"_a = 0.9, "eps"_a = 1e-6, "weight_decay"_a = 0.0, "foreach"_a = py::none(), py::kw_only(), "maximize"_a = false);
+           "params"_a, "lr"_a = 1.0, "rho"_a = 0.9, "eps"_a = 1e-6, "weight_decay"_a = 0.0,
+           "foreach"_a = py::none(), py::kw_only(), "maximize"_a = false);
 }
 
 }  // namespace rushlight::python

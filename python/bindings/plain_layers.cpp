@@ -13,22 +13,30 @@ LayerClass<Layer>& add_pool_attributes(LayerClass<Layer>& layer) {
   return layer.setting("kernel_size", &Layer::options, &PoolOptions::kernel)
       .setting("stride", &Layer::options, &PoolOptions::stride)
       .setting("padding", &Layer::options, &PoolOptions::padding)
-      .computed_setting("ceil_mode", [](const Layer& self) { return self.options.rounding == Rounding::Ceil; });
+      .computed_setting("ceil_mode",
+                        [](const Layer& self) { return self.options.rounding == Rounding::Ceil; });
 }
 
 template <class Layer>
 void bind_max_pool(py::module_& module, const char* name, const char* doc) {
   LayerClass<Layer> layer(module, name, doc);
-  layer.init([](Pair kernel, std::optional<Pair> stride, Pair padding, Pair dilation, bool indices, bool ceil_mode) {
-                return new Scripted<Layer>(max_pool_options(kernel, stride, padding, dilation, ceil_mode, indices));
-              },
-              "kernel_size"_a, "stride"_a = py::none(), "padding"_a = 0, "dilation"_a = 1, "return_indices"_a = false, "ceil_mode"_a = false);
+  layer.init(
+      [](Pair kernel, std::optional<Pair> stride, Pair padding, Pair dilation, bool indices,
+         bool ceil_mode) {
+        return new Scripted<Layer>(
+            max_pool_options(kernel, stride, padding, dilation, ceil_mode, indices));
+      },
+      "kernel_size"_a, "stride"_a = py::none(), "padding"_a = 0, "dilation"_a = 1,
+      "return_indices"_a = false, "ceil_mode"_a = false);
   add_pool_attributes(layer).setting("dilation", &Layer::options, &PoolOptions::dilation);
 }
 
 template <class Layer>
 void bind_dropout(py::module_& module, const char* name, const char* doc) {
-  LayerClass<Layer>(module, name, doc).template init_with<double, bool>("p"_a = 0.5, "inplace"_a = false).setting("p", &Layer::p).setting("inplace", &Layer::inplace);
+  LayerClass<Layer>(module, name, doc)
+      .template init_with<double, bool>("p"_a = 0.5, "inplace"_a = false)
+      .setting("p", &Layer::p)
+      .setting("inplace", &Layer::inplace);
 }
 
 template <class T>
@@ -71,8 +79,11 @@ void bind_resizing(py::module_& module) {
       .init_with<Index, Index>("start_dim"_a = 1, "end_dim"_a = -1)
       .setting("start_dim", &Flatten::start_dim)
       .setting("end_dim", &Flatten::end_dim);
-  LayerClass<Unflatten>(module, "Unflatten", "Split one dimension into several.").init_with<Index, Dims>("dim"_a, "unflattened_size"_a).setting("dim", &Unflatten::dim).setting("unflattened_size", &Unflatten::unflattened_size);
-LayerClass<Identity>(module, "Identity",
+  LayerClass<Unflatten>(module, "Unflatten", "Split one dimension into several.")
+      .init_with<Index, Dims>("dim"_a, "unflattened_size"_a)
+      .setting("dim", &Unflatten::dim)
+      .setting("unflattened_size", &Unflatten::unflattened_size);
+  LayerClass<Identity>(module, "Identity",
                        "Return the input. Takes any arguments, so it can replace any layer.")
       .init([](const py::args& /*arguments*/, const py::kwargs& /*keywords*/) {
         return new Scripted<Identity>;
@@ -87,11 +98,22 @@ void bind_activations(py::module_& module) {
       .init_with<double, bool>("negative_slope"_a = 0.01, "inplace"_a = false)
       .setting("negative_slope", &LeakyReLU::negative_slope)
       .setting("inplace", &LeakyReLU::inplace);
-  LayerClass<ELU>(module, "ELU", "x if x > 0, else alpha * (exp(x) - 1)").init_with<double, bool>("alpha"_a = 1.0, "inplace"_a = false).setting("alpha", &ELU::alpha).setting("inplace", &ELU::inplace);
-LayerClass<GELU>(module, "GELU", "x * Phi(x), with Phi the normal distribution, or its 'tanh' approximation.").init_with<std::string>("approximate"_a = "none").setting("approximate", &GELU::approximate);
-LayerClass<SiLU>(module, "SiLU", "x * sigmoid(x)").init_with<bool>("inplace"_a = false).setting("inplace", &SiLU::inplace);
-LayerClass<Softplus>(module, "Softplus", "log(1 + exp(beta * x)) / beta").init_with<double, double>("beta"_a = 1.0, "threshold"_a = 20.0).setting("beta", &Softplus::beta).setting("threshold", &Softplus::threshold);
-LayerClass<Sigmoid>(module, "Sigmoid", "1 / (1 + exp(-x))").init_with<>();
+  LayerClass<ELU>(module, "ELU", "x if x > 0, else alpha * (exp(x) - 1)")
+      .init_with<double, bool>("alpha"_a = 1.0, "inplace"_a = false)
+      .setting("alpha", &ELU::alpha)
+      .setting("inplace", &ELU::inplace);
+  LayerClass<GELU>(module, "GELU",
+                   "x * Phi(x), with Phi the normal distribution, or its 'tanh' approximation.")
+      .init_with<std::string>("approximate"_a = "none")
+      .setting("approximate", &GELU::approximate);
+  LayerClass<SiLU>(module, "SiLU", "x * sigmoid(x)")
+      .init_with<bool>("inplace"_a = false)
+      .setting("inplace", &SiLU::inplace);
+  LayerClass<Softplus>(module, "Softplus", "log(1 + exp(beta * x)) / beta")
+      .init_with<double, double>("beta"_a = 1.0, "threshold"_a = 20.0)
+      .setting("beta", &Softplus::beta)
+      .setting("threshold", &Softplus::threshold);
+  LayerClass<Sigmoid>(module, "Sigmoid", "1 / (1 + exp(-x))").init_with<>();
   LayerClass<Tanh>(module, "Tanh", "The hyperbolic tangent.").init_with<>();
   LayerClass<Softmax>(module, "Softmax", "exp(x) / sum(exp(x)) along `dim`.")
       .init_with<std::optional<Index>>("dim"_a = py::none())
@@ -106,7 +128,9 @@ LayerClass<Sigmoid>(module, "Sigmoid", "1 / (1 + exp(-x))").init_with<>();
 void bind_plain_layers(py::module_& module) {
   bind_resizing(module);
   bind_activations(module);
-  bind_dropout<Dropout>(module, "Dropout", "In training, zero each element with probability p and scale up the others.");
+  bind_dropout<Dropout>(
+      module, "Dropout",
+      "In training, zero each element with probability p and scale up the others.");
   bind_dropout<Dropout2d>(module, "Dropout2d", "As Dropout, for whole channels.");
 }
 

@@ -42,14 +42,29 @@ void bind_random(py::module_& module, TensorClass& tensor) {
   bind_generator(module);
   def_both(module, tensor, "multinomial", multinomial, "num_samples"_a, "replacement"_a = false,
            "Draw positions along the last dimension, in proportion to its values.");
-  tensor.def("uniform_", [](const Tensor& self, double low, double high) { return copy_(self, rand(self.shape(), low, high, self.device())); },
-             "a"_a = 0.0, "b"_a = 1.0, "Fill with uniform draws from [a, b).")
-      .def("normal_", [](const Tensor& self, double mean, double deviation) { return copy_(self, randn(self.shape(), mean, deviation, self.device())); },
-           "mean"_a = 0.0, "std"_a = 1.0, "Fill with normal draws.")
-      .def("bernoulli_", [](const Tensor& self, const Operand& p) { return copy_(self, lt(rand(self.shape(), 0, 1, self.device()), p)); },
-           "p"_a = 0.5, "Fill with ones, each with probability p, and zeros.");
-  def_both(module, tensor, "bernoulli", [](const Tensor& p) { return to(lt(rand(p.shape(), 0, 1, p.device()), p), p.dtype()); },
-           "Ones with the given probabilities, and zeros.");
+  tensor
+      .def(
+          "uniform_",
+          [](const Tensor& self, double low, double high) {
+            return copy_(self, rand(self.shape(), low, high, self.device()));
+          },
+          "a"_a = 0.0, "b"_a = 1.0, "Fill with uniform draws from [a, b).")
+      .def(
+          "normal_",
+          [](const Tensor& self, double mean, double deviation) {
+            return copy_(self, randn(self.shape(), mean, deviation, self.device()));
+          },
+          "mean"_a = 0.0, "std"_a = 1.0, "Fill with normal draws.")
+      .def(
+          "bernoulli_",
+          [](const Tensor& self, const Operand& p) {
+            return copy_(self, lt(rand(self.shape(), 0, 1, self.device()), p));
+          },
+          "p"_a = 0.5, "Fill with ones, each with probability p, and zeros.");
+  def_both(
+      module, tensor, "bernoulli",
+      [](const Tensor& p) { return to(lt(rand(p.shape(), 0, 1, p.device()), p), p.dtype()); },
+      "Ones with the given probabilities, and zeros.");
 }
 
 }  // namespace rushlight::python

@@ -47,7 +47,9 @@ Field to_field(std::string_view name, py::handle value) {
     std::vector<double> numbers;
     for (const py::handle item : value) {
       // PyTorch writes each phase as a dict.
-      numbers.push_back(py::float_(py::isinstance<py::dict>(item) ? item["end_step"] : py::reinterpret_borrow<py::object>(item)));
+      numbers.push_back(py::float_(py::isinstance<py::dict>(item)
+                                       ? item["end_step"]
+                                       : py::reinterpret_borrow<py::object>(item)));
     }
     return numbers;
   }

@@ -54,7 +54,7 @@ void bind_errors(py::module_& module) {
       PyExc_RuntimeError,
       PyExc_NotImplementedError,
       PyExc_OSError,
-PyExc_MemoryError,
+      PyExc_MemoryError,
   };
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
@@ -100,12 +100,15 @@ py::object python_helper(const char* module, const char* function) {
 void def_pickling(py::handle type, const char* method, const char* function) {
   // Not named after the method: pybind11 would take a __setstate__ for a constructor.
   type.attr(method) = py::cpp_function(
-      [function](const py::object& self, const py::args& arguments) { return python_helper("_pickling", function)(self, *arguments); },
+      [function](const py::object& self, const py::args& arguments) {
+        return python_helper("_pickling", function)(self, *arguments);
+      },
       py::is_method(type));
 }
 
 int visit_attributes(PyObject* self, visitproc visit, void* arg) {
-  if (PY_VERSION_HEX >= 0x030C0000 || Py_TYPE(self)->tp_dictoffset == 0) return py::detail::pybind11_traverse(self, visit, arg);
+  if (PY_VERSION_HEX >= 0x030C0000 || Py_TYPE(self)->tp_dictoffset == 0)
+    return py::detail::pybind11_traverse(self, visit, arg);
   Py_VISIT(Py_TYPE(self));  // the subclass has visited the dict
   return 0;
 }
@@ -148,8 +151,8 @@ void bind_runtime(py::module_& module) {
       .def_readonly("system_allocations", &MemoryStats::system_allocations,
                     "Requests passed on to the system.");
   module.def("set_workspace_limit", set_workspace_limit, "bytes"_a,
- "Cap the scratch memory of each op, over all its threads. None lifts the cap.");
-module.def("memory_stats", memory_stats, "The state of the memory pool.");
+             "Cap the scratch memory of each op, over all its threads. None lifts the cap.");
+  module.def("memory_stats", memory_stats, "The state of the memory pool.");
   module.def("reset_peak_memory", reset_peak_memory, "Measure the peak from now on.");
 }
 

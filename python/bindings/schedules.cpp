@@ -5,21 +5,24 @@ namespace rushlight::python {
 
 void bind_schedules(py::module_& module) {
   using namespace optim;
-  py::classh<LRScheduler> base(module, "LRScheduler", py::custom_type_setup(enable_attributes), "The base of learning-rate schedules.");
-def_pickling(base, "__reduce__", "reduce_schedule");
-base
-      .def("step", &LRScheduler::step,
+  py::classh<LRScheduler> base(module, "LRScheduler", py::custom_type_setup(enable_attributes),
+                               "The base of learning-rate schedules.");
+  def_pickling(base, "__reduce__", "reduce_schedule");
+  base.def("step", &LRScheduler::step,
            "Move on by one epoch or batch, and set the optimizer's rates.")
       .def("get_last_lr", &LRScheduler::get_last_lr, "The rate that was last set, for each group.")
       .def_property_readonly("optimizer", &LRScheduler::optimizer,
                              "The optimizer whose rates are set.")
       .def_property_readonly("last_epoch", &LRScheduler::last_epoch, "How many steps were taken.")
       .def(
-          "state_dict", [](const LRScheduler& self) {
-  py::dict state = to_dict(self.state);
-  // PyTorch's own bookkeeping, so that state dicts have the same keys.
-  for (const char* key : {"_is_initial", "_get_lr_called_within_step"}) state[key] = false;
-  return state; },
+          "state_dict",
+          [](const LRScheduler& self) {
+            py::dict state = to_dict(self.state);
+            // PyTorch's own bookkeeping, so that state dicts have the same keys.
+            for (const char* key : {"_is_initial", "_get_lr_called_within_step"})
+              state[key] = false;
+            return state;
+          },
           "The settings and the progress.")
       .def(
           "load_state_dict",
@@ -34,19 +37,37 @@ base
       "From the initial rate down to `eta_min` along half a cosine.")
       .def(py::init<Optimizer&, Index, double, Index>(), "optimizer"_a, "T_max"_a,
            "eta_min"_a = 0.0, "last_epoch"_a = -1, py::keep_alive<1, 2>());
-py::classh<StepLR, LRScheduler>(module, "StepLR", py::custom_type_setup(enable_attributes), "Multiply the rate by `gamma` every `step_size` steps.")
-  .def(py::init<Optimizer&, Index, double, Index>(), "optimizer"_a, "step_size"_a, "gamma"_a = 0.1, "last_epoch"_a = -1, py::keep_alive<1, 2>());
-py::classh<OneCycleLR, LRScheduler>(module, "OneCycleLR", py::custom_type_setup(enable_attributes), "Up from a low rate to `max_lr`, then far down. The momentum does the opposite.")
-  .def(py::init([](Optimizer& optimizer, const Numbers<double>& max_lr, std::optional<Index> total_steps, std::optional<Index> epochs, std::optional<Index> steps_per_epoch,
-                   double pct_start, const std::string& strategy, bool cycle_momentum, const Numbers<double>& base_momentum, const Numbers<double>& max_momentum,
-                   double div_factor, double final_div_factor, bool three_phase, Index last_epoch) {
-     if (!total_steps && epochs && steps_per_epoch) total_steps = Dims{*epochs, *steps_per_epoch}.product();
-     if (!total_steps) fail(ErrorKind::Value, "OneCycleLR: give total_steps, or epochs and steps_per_epoch");
-     return std::make_unique<OneCycleLR>(optimizer, OneCycleOptions{max_lr, *total_steps, pct_start, strategy, cycle_momentum, base_momentum, max_momentum, div_factor, final_div_factor, three_phase}, last_epoch);
-   }),
-   "optimizer"_a, "max_lr"_a, "total_steps"_a = py::none(), "epochs"_a = py::none(), "steps_per_epoch"_a = py::none(), "pct_start"_a = 0.3,
-   "anneal_strategy"_a = "cos", "cycle_momentum"_a = true, "base_momentum"_a = 0.85, "max_momentum"_a = 0.95, "div_factor"_a = 25.0,
-   "final_div_factor"_a = 1e4, "three_phase"_a = false, "last_epoch"_a = -1, py::keep_alive<1, 2>());
+  py::classh<StepLR, LRScheduler>(module, "StepLR", py::custom_type_setup(enable_attributes),
+                                  "Multiply the rate by `gamma` every `step_size` steps.")
+      .def(py::init<Optimizer&, Index, double, Index>(), "optimizer"_a, "step_size"_a,
+           "gamma"_a = 0.1, "last_epoch"_a = -1, py::keep_alive<1, 2>());
+  py::classh<OneCycleLR, LRScheduler>(
+      module, "OneCycleLR", py::custom_type_setup(enable_attributes),
+      "Up from a low rate to `max_lr`, then far down. The momentum does the opposite.")
+      .def(py::init([](Optimizer& optimizer, const Numbers<double>& max_lr,
+                       std::optional<Index> total_steps, std::optional<Index> epochs,
+                       std::optional<Index> steps_per_epoch, double pct_start,
+                       const std::string& strategy, bool cycle_momentum,
+                       const Numbers<double>& base_momentum, const Numbers<double>& max_momentum,
+                       double div_factor, double final_div_factor, bool three_phase,
+                       Index last_epoch) {
+             if (!total_steps && epochs && steps_per_epoch)
+               total_steps = Dims{*epochs, *steps_per_epoch}.product();
+             if (!total_steps)
+               fail(ErrorKind::Value,
+                    "OneCycleLR: give total_steps, or epochs and steps_per_epoch");
+             return std::make_unique<OneCycleLR>(
+                 optimizer,
+                 OneCycleOptions{max_lr, *total_steps, pct_start, strategy, cycle_momentum,
+                                 base_momentum, max_momentum, div_factor, final_div_factor,
+                                 three_phase},
+                 last_epoch);
+           }),
+           "optimizer"_a, "max_lr"_a, "total_steps"_a = py::none(), "epochs"_a = py::none(),
+           "steps_per_epoch"_a = py::none(), "pct_start"_a = 0.3, "anneal_strategy"_a = "cos",
+           "cycle_momentum"_a = true, "base_momentum"_a = 0.85, "max_momentum"_a = 0.95,
+           "div_factor"_a = 25.0, "final_div_factor"_a = 1e4, "three_phase"_a = false,
+           "last_epoch"_a = -1, py::keep_alive<1, 2>());
 }
 
 }  // namespace rushlight::python

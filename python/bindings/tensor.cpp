@@ -119,8 +119,11 @@ void bind_gradient(TensorClass& tensor) {
       .def(
           "detach", [](const Tensor& self) { return self.detach(); },
           "The same memory, without history.")
-      .def_property_readonly("_version", [](const Tensor& self) { return self.array().storage()->version(); }, "How many times the memory was written in place.")
-.def("retain_grad", [](const Tensor& self) { self.retain_grad(); },
+      .def_property_readonly(
+          "_version", [](const Tensor& self) { return self.array().storage()->version(); },
+          "How many times the memory was written in place.")
+      .def(
+          "retain_grad", [](const Tensor& self) { self.retain_grad(); },
           "Fill in `grad` although this is no leaf.")
       .def(
           "backward",
@@ -162,15 +165,21 @@ void bind_protocols(TensorClass& tensor) {
                fail(ErrorKind::DType, "len: a tensor without dimensions has no length");
              return self.size(0);
            })
-      .def("__iter__", [](const Tensor& self) -> py::typing::Iterator<Tensor> {
-  if (self.rank() == 0) fail(ErrorKind::DType, "iter: a tensor without dimensions has no items");
-  const py::module_ builtins = py::module_::import("builtins");
-  return builtins.attr("map")(py::cast(self).attr("__getitem__"), builtins.attr("range")(self.size(0)));
-})
-.def("__contains__", [](const Tensor& self, const Operand& value) { return any(eq(self, value)).item().real() != 0; })
-.def("__repr__", describe);
-def_pickling(tensor, "__reduce__", "reduce_tensor");
-def_pickling(tensor, "__deepcopy__", "copy_tensor");
+      .def("__iter__",
+           [](const Tensor& self) -> py::typing::Iterator<Tensor> {
+             if (self.rank() == 0)
+               fail(ErrorKind::DType, "iter: a tensor without dimensions has no items");
+             const py::module_ builtins = py::module_::import("builtins");
+             return builtins.attr("map")(py::cast(self).attr("__getitem__"),
+                                         builtins.attr("range")(self.size(0)));
+           })
+      .def("__contains__",
+           [](const Tensor& self, const Operand& value) {
+             return any(eq(self, value)).item().real() != 0;
+           })
+      .def("__repr__", describe);
+  def_pickling(tensor, "__reduce__", "reduce_tensor");
+  def_pickling(tensor, "__deepcopy__", "copy_tensor");
 }
 
 }  // namespace

@@ -35,7 +35,9 @@ def reduce_tensor(tensor: Tensor) -> Reduced:
 
 def _rebuild_tensor(array: Any, is_parameter: bool, requires_grad: bool) -> Tensor:
     tensor = _core.tensor(array, dtype=getattr(_core.dtype, array.dtype.name))
-    return Parameter(tensor, requires_grad) if is_parameter else tensor.requires_grad_(requires_grad)
+    return (
+        Parameter(tensor, requires_grad) if is_parameter else tensor.requires_grad_(requires_grad)
+    )
 
 
 def copy_tensor(tensor: Tensor, _memo: object) -> Tensor:
@@ -86,8 +88,12 @@ def reduce_optimizer(optimizer: Optimizer) -> Reduced:
     return _rebuild_optimizer, (type(optimizer), groups, dict(optimizer.defaults)), state
 
 
-def _rebuild_optimizer(cls: type[Optimizer], groups: list[dict[str, Any]], defaults: dict[str, Any]) -> Any:
-    optimizer = _construct(cls, groups, defaults if _native_class(cls) is Optimizer else defaults["lr"])
+def _rebuild_optimizer(
+    cls: type[Optimizer], groups: list[dict[str, Any]], defaults: dict[str, Any]
+) -> Any:
+    optimizer = _construct(
+        cls, groups, defaults if _native_class(cls) is Optimizer else defaults["lr"]
+    )
     optimizer.defaults.update(defaults)
     return optimizer
 
@@ -106,7 +112,9 @@ def _rebuild_schedule(cls: type[LRScheduler], optimizer: Optimizer, state: dict[
     # A new schedule sets the groups' options, which are already as they should be.
     groups = [dict(group) for group in optimizer.param_groups]
     is_cycle = issubclass(cls, OneCycleLR)
-    schedule = _construct(cls, optimizer, 1, **({"total_steps": 9, "cycle_momentum": False} if is_cycle else {}))
+    schedule = _construct(
+        cls, optimizer, 1, **({"total_steps": 9, "cycle_momentum": False} if is_cycle else {})
+    )
     for group, options in zip(optimizer.param_groups, groups, strict=True):
         group.update(options)
     schedule.load_state_dict(state)

@@ -47,7 +47,9 @@ class Function:
     @classmethod
     def apply(cls, *arguments: Any) -> Any:
         """Run `forward`, and record `backward` as its gradient."""
-        needs = tuple(is_grad_enabled() and isinstance(a, Tensor) and a.requires_grad for a in arguments)
+        needs = tuple(
+            is_grad_enabled() and isinstance(a, Tensor) and a.requires_grad for a in arguments
+        )
         learners = [argument for argument, needed in zip(arguments, needs, strict=True) if needed]
         versions = [tensor._version for tensor in learners]
         context = FunctionContext(needs)
@@ -58,7 +60,9 @@ class Function:
                 result = cls.forward(*arguments)
                 cls.setup_context(context, arguments, result)
         if versions != [tensor._version for tensor in learners]:
-            raise RuntimeError(f"{cls.__name__}.forward changed an argument that requires grad in place")
+            raise RuntimeError(
+                f"{cls.__name__}.forward changed an argument that requires grad in place"
+            )
 
         outputs = list(map(_from_numpy, result if isinstance(result, tuple) else [result]))
         if learners:
@@ -73,7 +77,9 @@ def _from_numpy(value: Any) -> Any:
 class _Call:
     """One use of a Function. A node has one result, so several outputs are joined and cut apart."""
 
-    def __init__(self, function: type[Function], context: FunctionContext, outputs: Sequence[Any]) -> None:
+    def __init__(
+        self, function: type[Function], context: FunctionContext, outputs: Sequence[Any]
+    ) -> None:
         self.function = function
         self.context = context
         self.shapes = [output.shape if isinstance(output, Tensor) else None for output in outputs]
@@ -91,7 +97,10 @@ class _Call:
             return
         parts = [outputs[index].detach() for index in self.differentiable]
         joined = parts[0] if len(parts) == 1 else cat([part.flatten() for part in parts])
-        saved, self.context.saved_tensors = self.context.saved_tensors, ()  # the node keeps them now
+        saved, self.context.saved_tensors = (
+            self.context.saved_tensors,
+            (),
+        )  # the node keeps them now
         joined = record_function(self.function.__name__, self.backward, learners, joined, saved)
         for index, part in self.cut(joined).items():
             outputs[index] = part
@@ -104,7 +113,11 @@ class _Call:
         return {index: part.view(shape).clone() for (index, shape), part in places}
 
     def backward(self, joined: Tensor, saved: list[Tensor | None]) -> list[Any]:
-        upstream = {index: None if shape is None else zeros(shape) for index, shape in enumerate(self.shapes) if index not in self.differentiable} | self.cut(joined)
+        upstream = {
+            index: None if shape is None else zeros(shape)
+            for index, shape in enumerate(self.shapes)
+            if index not in self.differentiable
+        } | self.cut(joined)
         self.context.saved_tensors = tuple(saved)
         try:
             result = self.function.backward(self.context, *(upstream[i] for i in sorted(upstream)))
@@ -113,9 +126,15 @@ class _Call:
 
         needs = self.context.needs_input_grad
         gradients = result if isinstance(result, tuple | list) else (result,)
-        if len(gradients) < len(needs) or any(extra is not None for extra in gradients[len(needs) :]):
+        if len(gradients) < len(needs) or any(
+            extra is not None for extra in gradients[len(needs) :]
+        ):
             raise RuntimeError(
                 f"{self.function.__name__}.backward returned {len(gradients)} gradients "
                 f"for {len(needs)} arguments"
             )
-        return [_from_numpy(gradient) for gradient, needed in zip(gradients, needs, strict=False) if needed]
+        return [
+            _from_numpy(gradient)
+            for gradient, needed in zip(gradients, needs, strict=False)
+            if needed
+        ]

@@ -1,5 +1,47 @@
 """The vocabulary of network.h, on the same kernels as `rushlight.nn`. Tensors are (N, d, h, w)."""
 
-from rushlight._core.classic import (ADAM, BCEloss, BIAS, BN, CONV, DECONV, EXT, FC, GN, LEAKY_RELU, MSEloss, POOLING, RELU, SGD, SIGMOID, SOFTMAX, TANH, dcat, reshape, toshape)
+from rushlight._core.classic import (
+    ADAM,
+    BIAS,
+    BN,
+    CONV,
+    DECONV,
+    EXT,
+    FC,
+    GN,
+    LEAKY_RELU,
+    POOLING,
+    RELU,
+    SGD,
+    SIGMOID,
+    SOFTMAX,
+    TANH,
+    BCEloss,
+    MSEloss,
+    dcat,
+    reshape,
+    toshape,
+)
 
-__all__ = ['ADAM', 'BCEloss', 'BIAS', 'BN', 'CONV', 'DECONV', 'EXT', 'FC', 'GN', 'LEAKY_RELU', 'MSEloss', 'POOLING', 'RELU', 'SGD', 'SIGMOID', 'SOFTMAX', 'TANH', 'dcat', 'reshape', 'toshape']
+__all__ = [
+    "ADAM",
+    "BIAS",
+    "BN",
+    "CONV",
+    "DECONV",
+    "EXT",
+    "FC",
+    "GN",
+    "LEAKY_RELU",
+    "POOLING",
+    "RELU",
+    "SGD",
+    "SIGMOID",
+    "SOFTMAX",
+    "TANH",
+    "BCEloss",
+    "MSEloss",
+    "dcat",
+    "reshape",
+    "toshape",
+]

@@ -9,7 +9,9 @@ from torch.nn import functional as F
 class VAE(nn.Module):
     def __init__(self):
         super().__init__()
-        self.encoder = nn.Sequential(nn.Flatten(), nn.Linear(784, 200), nn.SiLU(), nn.Linear(200, 20))
+        self.encoder = nn.Sequential(
+            nn.Flatten(), nn.Linear(784, 200), nn.SiLU(), nn.Linear(200, 20)
+        )
         self.decoder = nn.Sequential(nn.Linear(10, 200), nn.SiLU(), nn.Linear(200, 784))
 
     def forward(self, x):

@@ -1,5 +1,5 @@
-// The vocabulary of network.h, as presets over the general layers and ops. Tensors are (N, d, h, w).
-// docs/from-network-h.md gives each one's formula.
+// The vocabulary of network.h, as presets over the general layers and ops. Tensors are (N, d, h,
+// w). docs/from-network-h.md gives each one's formula.
 #pragma once
 
 #include <string>
@@ -11,7 +11,8 @@ namespace rushlight::classic {
 
 using nn::Pair;
 
-/// A layer whose one parameter is a weight, drawn normal with variance 2 / fan ("he") or 1 / fan ("xavier").
+/// A layer whose one parameter is a weight, drawn normal with variance 2 / fan ("he") or 1 / fan
+/// ("xavier").
 class Weighted : public nn::Module {
  public:
   std::string init;
@@ -31,7 +32,8 @@ class FC : public Weighted {
 
 class CONV : public Weighted {
  public:
-  CONV(Index inputs, Index kernels, Pair size, Pair stride = 1, Pair padding = 0, double padding_value = 0, std::string initialiser = "he");
+  CONV(Index inputs, Index kernels, Pair size, Pair stride = 1, Pair padding = 0,
+       double padding_value = 0, std::string initialiser = "he");
   Tensor forward(const Tensor& input) override;
   Index in_channels, count;
   Pair kernel;
@@ -40,7 +42,8 @@ class CONV : public Weighted {
 
 class DECONV : public Weighted {
  public:
-  DECONV(Index inputs, Index kernels, Pair size, Pair stride = 1, Pair padding = 0, std::string initialiser = "he");
+  DECONV(Index inputs, Index kernels, Pair size, Pair stride = 1, Pair padding = 0,
+         std::string initialiser = "he");
   Tensor forward(const Tensor& input) override;
   Index in_channels, count;
   Pair kernel;
@@ -144,7 +147,8 @@ class SGD : public optim::SGD {
 
 class ADAM : public optim::Adam {
  public:
-  ADAM(std::vector<Tensor> parameters, double lr, double beta1 = 0.9, double beta2 = 0.999, double eps = 1e-8)
+  ADAM(std::vector<Tensor> parameters, double lr, double beta1 = 0.9, double beta2 = 0.999,
+       double eps = 1e-8)
       : Adam(std::move(parameters), {lr, beta1, beta2, eps}) {}
 };
 

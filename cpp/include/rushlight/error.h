@@ -10,7 +10,16 @@
 namespace rushlight {
 
 /// Chooses the exception class in Python.
-enum class ErrorKind : std::uint8_t { Shape, DType, Range, Value, State, Unsupported, File, Workspace };
+enum class ErrorKind : std::uint8_t {
+  Shape,
+  DType,
+  Range,
+  Value,
+  State,
+  Unsupported,
+  File,
+  Workspace
+};
 
 /// Every failure but the lack of memory, which is a std::bad_alloc.
 class Error : public std::runtime_error {

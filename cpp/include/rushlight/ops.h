@@ -33,7 +33,7 @@ class Operand {
 
   /// A number becomes a tensor with no dimensions, on the device of `other`.
   Tensor beside(const Operand& other) const;
-const std::optional<Scalar>& number() const { return number_; }
+  const std::optional<Scalar>& number() const { return number_; }
 
  private:
   Tensor tensor_;
@@ -121,7 +121,8 @@ Tensor index_select(const Tensor& x, Index dim, const Tensor& indices);
 /// result[i, j] = x[indices[i, j], j], for dim 0.
 Tensor gather(const Tensor& x, Index dim, const Tensor& indices);
 /// x[indices[i, j], j] = values[i, j], for dim 0. With Write::Add, repeated indices sum up.
-Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand& values, Write write = Write::Overwrite);
+Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand& values,
+                Write write = Write::Overwrite);
 /// NumPy's x[i, :, j]: an undefined entry stands for a whole dimension. The indices broadcast, and
 /// their dimensions take their place if `in_place_of_dims`, or else come first.
 Tensor take(const Tensor& x, Inputs indices, bool in_place_of_dims);
@@ -136,7 +137,8 @@ Tensor sum(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
 Tensor mean(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
 Tensor var(const Tensor& x, const Dims& dims = {}, double correction = 1, bool keepdim = false);
 /// PyTorch's `std`.
-Tensor deviation(const Tensor& x, const Dims& dims = {}, double correction = 1, bool keepdim = false);
+Tensor deviation(const Tensor& x, const Dims& dims = {}, double correction = 1,
+                 bool keepdim = false);
 Tensor amax(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
 Tensor amin(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
 Tensor argmax(const Tensor& x, std::optional<Index> dim = {}, bool keepdim = false);

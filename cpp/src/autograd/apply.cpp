@@ -44,8 +44,8 @@ class Application {
     if (target.base != nullptr && target.base->data.storage() != data.storage())
       target.base = nullptr;
     if (is_grad_enabled()) check_history_can_change(target);
-// A base that nothing else can reach has no history to keep up.
-if (target.base.use_count() == 1 && is_grad_enabled()) target.base = nullptr;
+    // A base that nothing else can reach has no history to keep up.
+    if (target.base.use_count() == 1 && is_grad_enabled()) target.base = nullptr;
 
     call_.in_place_ = true;
     op_->forward(call_);

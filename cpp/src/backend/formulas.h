@@ -50,7 +50,7 @@
   X(remainder,    2, Number,  floor_remainder(x, y),               g, -g * floor_divide(x, y)) \
   X(pow,          2, Number,  pow(x, y), \
                               pick(y == 0, 0, g * y * pow(x, y - 1)), \
-                              pick(x == 0 && y >= 0, 0, g * pow(x, y) * log(x))) \
+                              pick(x == 0 && y >= 0, 0, g * exp(y * log(x)) * log(x))) \
   X(drop,         2, Real,    pick(y < p, 0, q) * x,               pick(y < p, 0, q) * g, 0) \
   X(choose,       3, Number,  pick(g != 0, x, y),                  0, 0) \
   X(bitwise_and,  2, Bits,    x & y,                               0, 0) \

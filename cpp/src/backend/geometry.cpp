@@ -97,10 +97,11 @@ void list_windows(const PoolAxis& axis, Window* windows) {
       next = ceil_div((output + 1) * sweep.in, sweep.out);
     } else {
       // A whole factor needs no floats, whose rounding could move a block's edge.
-const Index factor = sweep.in / sweep.out;
-const bool whole = sweep.in % sweep.out == 0 && axis.scale == static_cast<float>(1.0 / static_cast<double>(factor));
-const auto source = [&](Index input) {
-if (whole) return input / factor;
+      const Index factor = sweep.in / sweep.out;
+      const bool whole = sweep.in % sweep.out == 0 &&
+                         axis.scale == static_cast<float>(1.0 / static_cast<double>(factor));
+      const auto source = [&](Index input) {
+        if (whole) return input / factor;
         return std::min(static_cast<Index>(static_cast<float>(input) * axis.scale), sweep.out - 1);
       };
       while (next < sweep.in && source(next) == output) ++next;

@@ -51,8 +51,8 @@ struct CopyArgs {
 
 // Indexing
 
-/// Turns the Int64 indices in x into offsets, in the result: index * stride. An index outside the
-/// axis is an error.
+/// Fails if an Int64 index in x lies outside its axis. Then, unless x is the result, writes the
+/// offsets there: index * stride.
 struct OffsetsArgs {
   Loop loop;
   const char* op;  ///< for that error
@@ -62,10 +62,11 @@ struct OffsetsArgs {
 };
 
 /// The loop runs over the values (its result). The element of x that goes with a value lies at the
-/// value's offset (y) from where x's strides lead. `gather` writes the values; `scatter` writes x,
-/// in a fixed order. Both have one dtype.
+/// value's offset (y * `offset_unit`) from where x's strides lead. `gather` writes the values;
+/// `scatter` writes x, in a fixed order. Both have one dtype.
 struct IndexedArgs {
   Loop loop;
+  Index offset_unit;
   Write write;  ///< of `scatter`
 };
 
@@ -207,13 +208,13 @@ struct NllArgs {
 
 enum class Distribution : std::uint8_t { Uniform, Normal, Integer };
 
-/// Element i is a function of (seed, stream, i) alone. It is offset + scale * a standard draw or, for
-/// Integer, an Int64 from 0 to below `bound`.
+/// Element i is a function of (seed, stream, i) alone. It is offset + scale * a standard draw or,
+/// for Integer, an Int64 from 0 to below `bound`.
 struct RandomArgs {
   Distribution distribution;
   std::uint64_t seed, stream;
   float offset, scale;
-std::uint64_t bound;
+  std::uint64_t bound;
   Index count;
   Buffer out;
 };
@@ -241,10 +242,10 @@ struct UpdateArgs {
 struct Kernels {
   void (*map)(const MapArgs&);
   void (*copy)(const CopyArgs&);
-void (*offsets)(const OffsetsArgs&);
-void (*gather)(const IndexedArgs&);
-void (*scatter)(const IndexedArgs&);
-void (*sort)(const SortArgs&);
+  void (*offsets)(const OffsetsArgs&);
+  void (*gather)(const IndexedArgs&);
+  void (*scatter)(const IndexedArgs&);
+  void (*sort)(const SortArgs&);
   void (*reduce)(const ReduceArgs&);
   void (*matmul)(const MatmulArgs&);
   void (*conv)(const ConvArgs&);

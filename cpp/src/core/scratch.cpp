@@ -34,7 +34,9 @@ constexpr Index kUnlimited = std::numeric_limits<Index>::max();
 std::atomic<Index> workspace_limit = kUnlimited;
 
 struct Account {
-  Index ceiling() const { return std::min(granted, workspace_limit.load(std::memory_order_relaxed)); }
+  Index ceiling() const {
+    return std::min(granted, workspace_limit.load(std::memory_order_relaxed));
+  }
 
   Index taken = 0, peak = 0;
   Index granted = kUnlimited;
@@ -54,7 +56,7 @@ Scratch::Scratch() : mark_(arena.used) {}
 
 Scratch::~Scratch() {
   arena.used = mark_;
-account.taken -= taken_;
+  account.taken -= taken_;
   while (overflow_ != nullptr) {
     Overflow* block = std::exchange(overflow_, overflow_->previous);
     memory_pool::release(block, block->bytes);
@@ -64,13 +66,14 @@ account.taken -= taken_;
 void* Scratch::take_bytes(Index count, Index element_size) {
   const Index bytes = (Dims{count, element_size}.product() / kCacheLine + 1) * kCacheLine;
   if (bytes > allowance::remaining()) {
-  fail(ErrorKind::Workspace, "this op needs more scratch memory than the workspace limit of ", workspace_limit.load(), " bytes allows: ", bytes, " bytes on top of ", account.taken);
-}
-taken_ += bytes;
-account.taken += bytes;
-account.peak = std::max(account.peak, account.taken);
+    fail(ErrorKind::Workspace, "this op needs more scratch memory than the workspace limit of ",
+         workspace_limit.load(), " bytes allows: ", bytes, " bytes on top of ", account.taken);
+  }
+  taken_ += bytes;
+  account.taken += bytes;
+  account.peak = std::max(account.peak, account.taken);
 
-Arena& own = arena;
+  Arena& own = arena;
   if (bytes <= kArenaBytes - own.used) {
     if (own.block == nullptr)
       own.block = static_cast<std::byte*>(memory_pool::acquire(kArenaBytes));
@@ -82,16 +85,22 @@ Arena& own = arena;
 }
 
 void set_workspace_limit(std::optional<Index> bytes) {
-  if (bytes && *bytes < 1) fail(ErrorKind::Value, "set_workspace_limit: the limit must be positive, but got ", *bytes);
+  if (bytes && *bytes < 1)
+    fail(ErrorKind::Value, "set_workspace_limit: the limit must be positive, but got ", *bytes);
   workspace_limit = bytes.value_or(kUnlimited);
 }
 
-Index workspace_floats() { return workspace_limit.load(std::memory_order_relaxed) / Index{4 * sizeof(float)}; }
+Index workspace_floats() {
+  return workspace_limit.load(std::memory_order_relaxed) / Index{4 * sizeof(float)};
+}
 
-bool allowance::is_limited() { return workspace_limit.load(std::memory_order_relaxed) != kUnlimited; }
+bool allowance::is_limited() {
+  return workspace_limit.load(std::memory_order_relaxed) != kUnlimited;
+}
 Index allowance::remaining() { return account.ceiling() - account.taken; }
 
-allowance::Grant::Grant(Index bytes) : start_(account.taken), earlier_ceiling_(std::exchange(account.granted, start_ + bytes)) {
+allowance::Grant::Grant(Index bytes)
+    : start_(account.taken), earlier_ceiling_(std::exchange(account.granted, start_ + bytes)) {
   account.peak = start_;
 }
 

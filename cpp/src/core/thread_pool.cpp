@@ -272,7 +272,9 @@ void run_within_workspace(const Job& job, int width, int threads) {
 void run_job(const Job& job) {
   if (inside_job) return run_alone(job);
   const int threads = get_num_threads();
-  const int width = static_cast<int>(std::min({static_cast<double>(threads), static_cast<double>(job.pieces), job.cycles / kCyclesPerThread}));
+  const int width =
+      static_cast<int>(std::min({static_cast<double>(threads), static_cast<double>(job.pieces),
+                                 job.cycles / kCyclesPerThread}));
   const JobScope scope(job);
   const system::FlushSubnormals flush;
   (width > 1 && allowance::is_limited() ? run_within_workspace : run_on)(job, width, threads);

@@ -15,7 +15,9 @@ struct Job {
 /// The job of calling body(piece) for each piece. It refers to `body`.
 template <class Body>
 [[gnu::always_inline]] inline Job job_of(const Body& body, Index pieces, double cycles) {
-  const auto run = [](const void* context, Index piece) { (*static_cast<const Body*>(context))(piece); };
+  const auto run = [](const void* context, Index piece) {
+    (*static_cast<const Body*>(context))(piece);
+  };
   return {run, &body, pieces, cycles};
 }
 

@@ -7,12 +7,15 @@
 namespace rushlight::nn {
 namespace {
 
-Norm* as_norm(Module& module) { return module.exactly<Norm, BatchNorm1d, BatchNorm2d, GroupNorm, classic::BN, classic::GN>(); }
+Norm* as_norm(Module& module) {
+  return module.exactly<Norm, BatchNorm1d, BatchNorm2d, GroupNorm, classic::BN, classic::GN>();
+}
 
 /// The slope below zero, if the module is a ReLU or a leaky one.
 std::optional<double> slope_of(Module& module) {
   if (module.exactly<ReLU, classic::RELU>() != nullptr) return 0;
-  if (const auto* leaky = module.exactly<LeakyReLU, classic::LEAKY_RELU>()) return leaky->negative_slope;
+  if (const auto* leaky = module.exactly<LeakyReLU, classic::LEAKY_RELU>())
+    return leaky->negative_slope;
   return std::nullopt;
 }
 
@@ -31,7 +34,7 @@ void Sequential::append(std::shared_ptr<Module> module) {
 
 void Sequential::set_layers(const Named<std::shared_ptr<Module>>& layers) {
   // The earlier layers are freed last, since that can run any code.
-const auto earlier = std::exchange(children_, {});
+  const auto earlier = std::exchange(children_, {});
   for (const auto& [name, layer] : layers) register_module(name, layer);
 }
 

@@ -74,9 +74,12 @@ void Embedding::reset_parameters() {
 
 Tensor Embedding::forward(const Tensor& input) { return embedding(input, weight, padding_idx); }
 
-Norm::Norm(const Dims& shape, const NormSettings& settings, std::string weight_name, std::string bias_name) : eps(settings.eps) {
+Norm::Norm(const Dims& shape, const NormSettings& settings, std::string weight_name,
+           std::string bias_name)
+    : eps(settings.eps) {
   if (shape.product() < 1 || !(eps >= 0)) {
-    fail(ErrorKind::Value, "norm: needs positive sizes and an eps of 0 or more, but got ", shape, " and ", eps);
+    fail(ErrorKind::Value, "norm: needs positive sizes and an eps of 0 or more, but got ", shape,
+         " and ", eps);
   }
   if (settings.affine) weight = Tensor::parameter(ones(shape));
   if (settings.affine && settings.bias) bias = Tensor::parameter(zeros(shape));
@@ -137,7 +140,8 @@ Tensor BatchNorm::normalize(const Tensor& input, double slope) {
   return result;
 }
 
-GroupNorm::GroupNorm(Index groups, Index channels, const NormSettings& settings) : Norm({channels}, settings), num_groups(groups), num_channels(channels) {
+GroupNorm::GroupNorm(Index groups, Index channels, const NormSettings& settings)
+    : Norm({channels}, settings), num_groups(groups), num_channels(channels) {
   if (groups < 1 || channels % groups != 0) {
     fail(ErrorKind::Value, "GroupNorm: num_channels (", channels,
          ") must be a multiple of num_groups (", groups, ")");

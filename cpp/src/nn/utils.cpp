@@ -49,7 +49,8 @@ void vector_to_parameters(const Tensor& vector, Inputs parameters) {
   Index total = 0;
   for (const Tensor& parameter : parameters) total += parameter.numel();
   if (vector.shape() != Dims{total}) {
-    fail(ErrorKind::Shape, "vector_to_parameters: the parameters have ", total, " values, but the vector has shape ", vector.shape());
+    fail(ErrorKind::Shape, "vector_to_parameters: the parameters have ", total,
+         " values, but the vector has shape ", vector.shape());
   }
   const NoGrad no_grad;
   Index start = 0;

@@ -11,7 +11,8 @@ namespace rushlight {
 namespace {
 
 /// Zeroes `input` wherever a uniform draw of `noise_shape` is below p, and scales up the rest.
-Tensor drop(std::string_view op, const Tensor& input, const Dims& noise_shape, double p, bool training, bool in_place) {
+Tensor drop(std::string_view op, const Tensor& input, const Dims& noise_shape, double p,
+            bool training, bool in_place) {
   if (!(p >= 0 && p <= 1)) fail(ErrorKind::Value, op, ": p must lie in [0, 1], but got ", p);
   if (!training || p == 0) return input;
   check_float(op, "the input", input.array());
@@ -30,15 +31,23 @@ Tensor nn::leaky_relu(const Tensor& input, double negative_slope, bool in_place)
   return in_place ? copy_(input, result) : result;
 }
 
-Tensor nn::elu(const Tensor& input, double alpha, bool in_place) { return map({Formula::elu, alpha}, {input}, in_place); }
+Tensor nn::elu(const Tensor& input, double alpha, bool in_place) {
+  return map({Formula::elu, alpha}, {input}, in_place);
+}
 
-Tensor nn::silu(const Tensor& input, bool in_place) { return map({Formula::silu}, {input}, in_place); }
+Tensor nn::silu(const Tensor& input, bool in_place) {
+  return map({Formula::silu}, {input}, in_place);
+}
 
-Tensor nn::softplus(const Tensor& input, double beta, double threshold) { return map({Formula::softplus, beta, threshold}, {input}); }
+Tensor nn::softplus(const Tensor& input, double beta, double threshold) {
+  return map({Formula::softplus, beta, threshold}, {input});
+}
 
 Tensor nn::gelu(const Tensor& input, std::string_view approximate) {
   if (approximate == "none") return map({Formula::gelu}, {input});
-  if (approximate != "tanh") fail(ErrorKind::Value, "gelu: approximate must be 'none' or 'tanh', but got '", approximate, "'");
+  if (approximate != "tanh")
+    fail(ErrorKind::Value, "gelu: approximate must be 'none' or 'tanh', but got '", approximate,
+         "'");
   // (1 + tanh(u)) / 2 = sigmoid(2 u), with u = sqrt(2 / pi) (x + 0.044715 x^3)
   constexpr double kLinear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   return map({Formula::gelu_tanh, kLinear, 0.044715 * kLinear}, {input});

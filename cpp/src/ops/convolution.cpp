@@ -174,7 +174,8 @@ class Convolution final : public Op {
 
 }  // namespace
 
-Tensor nn::conv1d(const Tensor& input, const Tensor& weight, const Tensor& bias, const ConvOptions& options) {
+Tensor nn::conv1d(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                  const ConvOptions& options) {
   ConvOptions along_x = options;
   along_x.stride.y = along_x.dilation.y = 1;
   along_x.padding.y = 0;

@@ -101,10 +101,13 @@ class Cat final : public Op {
 /// Adds `before` and `after` places of one value around each axis.
 class Pad final : public Op {
  public:
-  Pad(const Dims& before, const Dims& after, double value) : before_(before), after_(after), value_(value) {}
+  Pad(const Dims& before, const Dims& after, double value)
+      : before_(before), after_(after), value_(value) {}
 
   std::string_view name() const override { return "pad"; }
-  Record attributes() const override { return {{"before", list_of(before_)}, {"after", list_of(after_)}, {"value", value_}}; }
+  Record attributes() const override {
+    return {{"before", list_of(before_)}, {"after", list_of(after_)}, {"value", value_}};
+  }
 
   Array forward(ForwardCall& call) const override {
     const Array& x = call.input(0);
@@ -131,11 +134,15 @@ class Pad final : public Op {
 };
 
 /// Pads one axis with its own values.
-Tensor pad_from_within(const Tensor& x, int axis, Index before, Index after, std::string_view mode) {
+Tensor pad_from_within(const Tensor& x, int axis, Index before, Index after,
+                       std::string_view mode) {
   const Index size = x.size(axis);
-  const Index most = mode == "reflect" ? size - 1 : mode == "circular" || size == 0 ? size : std::max(before, after);
+  const Index most = mode == "reflect"                 ? size - 1
+                     : mode == "circular" || size == 0 ? size
+                                                       : std::max(before, after);
   if (std::max(before, after) > most) {
-    fail(ErrorKind::Shape, "pad: '", mode, "' cannot add ", std::max(before, after), " places to dim ", axis, " of shape ", x.shape());
+    fail(ErrorKind::Shape, "pad: '", mode, "' cannot add ", std::max(before, after),
+         " places to dim ", axis, " of shape ", x.shape());
   }
   const auto margin = [&](Index length, bool at_end) {
     if (length == 0) return narrow(x, axis, 0, 0);
@@ -197,8 +204,10 @@ Tensor stack(Inputs tensors, Index dim) {
 }
 
 Tensor repeat(const Tensor& x, const Dims& counts) {
-  if (counts.size() < x.rank() || std::ranges::any_of(counts, [](Index count) { return count < 0; })) {
-    fail(ErrorKind::Shape, "repeat: shape ", x.shape(), " needs a count of 0 or more for each dim, but got ", counts);
+  if (counts.size() < x.rank() ||
+      std::ranges::any_of(counts, [](Index count) { return count < 0; })) {
+    fail(ErrorKind::Shape, "repeat: shape ", x.shape(),
+         " needs a count of 0 or more for each dim, but got ", counts);
   }
   Dims shape = x.shape();
   while (shape.size() < counts.size()) shape = shape.with_inserted(0, 1);
@@ -212,14 +221,21 @@ Tensor repeat(const Tensor& x, const Dims& counts) {
   return reshape(result.array().storage() == x.array().storage() ? clone(result) : result, shape);
 }
 
-Tensor nn::pad(const Tensor& input, const std::vector<Index>& widths, std::string_view mode, double value) {
+Tensor nn::pad(const Tensor& input, const std::vector<Index>& widths, std::string_view mode,
+               double value) {
   constexpr Index kWidest = Index{1} << 40;
   if (widths.size() % 2 != 0 || std::ssize(widths) > Index{2} * input.rank() ||
-      std::ranges::any_of(widths, [](Index width) { return width > kWidest || width < -kWidest; })) {
-    fail(ErrorKind::Shape, "pad: needs two widths for each of the last dims of shape ", input.shape(), ", but got ", Record{{"pad", widths}});
+      std::ranges::any_of(widths,
+                          [](Index width) { return width > kWidest || width < -kWidest; })) {
+    fail(ErrorKind::Shape, "pad: needs two widths for each of the last dims of shape ",
+         input.shape(), ", but got ", Record{{"pad", widths}});
   }
-  if (mode != "constant" && (value != 0 || (mode != "reflect" && mode != "replicate" && mode != "circular"))) {
-    fail(ErrorKind::Value, "pad: the mode must be 'constant' or, without a value, 'reflect', 'replicate' or 'circular', but got '", mode, "' with value ", value);
+  if (mode != "constant" &&
+      (value != 0 || (mode != "reflect" && mode != "replicate" && mode != "circular"))) {
+    fail(ErrorKind::Value,
+         "pad: the mode must be 'constant' or, without a value, 'reflect', 'replicate' or "
+         "'circular', but got '",
+         mode, "' with value ", value);
   }
   Tensor x = input;
   Dims before = Dims::filled(x.rank(), 0);

@@ -2,6 +2,7 @@
 
 #include "array/compute.h"
 #include "array/host.h"
+#include "core/thread_pool.h"
 #include "ops/checks.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -39,7 +40,12 @@ template <class T, class Rule>
 Tensor sequence(Index count, Device device, const Rule& value) {
   Tensor result = empty({count}, dtype_of<T>(), device);
   auto* values = static_cast<T*>(result.host_data());
-  for (Index i = 0; i < count; ++i) values[i] = static_cast<T>(value(i));
+  constexpr Index kPiece = 16384;
+  const auto fill_piece = [=](Index piece) {
+    const Index last = std::min(count, (piece + 1) * kPiece);
+    for (Index i = piece * kPiece; i < last; ++i) values[i] = static_cast<T>(value(i));
+  };
+  run_job(job_of(fill_piece, count / kPiece + 1, static_cast<double>(count)));
   return result;
 }
 
@@ -81,12 +87,15 @@ Tensor arange(Scalar start, Scalar end, Scalar step, Device device) {
   const bool exact = !real && !__builtin_sub_overflow(end.integer(), start.integer(), &span);
   const double count = std::ceil((exact ? static_cast<double>(span) : end.real() - first) / pace);
   if (!(count >= 0 && count < 1e18)) {
-    fail(ErrorKind::Value, "arange: steps of ", pace, " do not lead from ", first, " to ", end.real());
+    fail(ErrorKind::Value, "arange: steps of ", pace, " do not lead from ", first, " to ",
+         end.real());
   }
   if (real) {
-    return sequence<float>(static_cast<Index>(count), device, [=](Index i) { return first + pace * static_cast<double>(i); });
+    return sequence<float>(static_cast<Index>(count), device,
+                           [=](Index i) { return first + pace * static_cast<double>(i); });
   }
-  return sequence<Index>(static_cast<Index>(count), device, [=](Index i) { return start.integer() + step.integer() * i; });
+  return sequence<Index>(static_cast<Index>(count), device,
+                         [=](Index i) { return start.integer() + step.integer() * i; });
 }
 
 Tensor linspace(double start, double end, Index steps, Device device) {

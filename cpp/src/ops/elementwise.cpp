@@ -76,12 +76,15 @@ class Map final : public Op {
                          : y.defined()                    ? promote(x, y)
                                                           : x.dtype();
     const DType dtype = facts_.kind == FormulaKind::Test ? DType::Bool : common;
-if (facts_.kind == FormulaKind::Bits && is_floating(common)) {
-  fail(ErrorKind::DType, name(), ": takes bools and integers, but got ", x.dtype(), " and ", y.dtype());
-}
-if (common == DType::Bool && (expression_.formula == Formula::sub || expression_.formula == Formula::neg)) {
-  fail(ErrorKind::DType, name(), ": bools have no negatives; use ~ or ^, or convert them first");
-}
+    if (facts_.kind == FormulaKind::Bits && is_floating(common)) {
+      fail(ErrorKind::DType, name(), ": takes bools and integers, but got ", x.dtype(), " and ",
+           y.dtype());
+    }
+    if (common == DType::Bool &&
+        (expression_.formula == Formula::sub || expression_.formula == Formula::neg)) {
+      fail(ErrorKind::DType, name(),
+           ": bools have no negatives; use ~ or ^, or convert them first");
+    }
 
     if (call.in_place()) {
       check_fits(x, shape, dtype);
@@ -175,10 +178,12 @@ class Where final : public Op {
     if (condition.dtype() != DType::Bool) {
       fail(ErrorKind::DType, "where: the condition must be bool, but is ", condition.dtype());
     }
-    const Dims shape = broadcast_shapes(name(), condition.shape(), broadcast_shapes(name(), x.shape(), y.shape()));
+    const Dims shape =
+        broadcast_shapes(name(), condition.shape(), broadcast_shapes(name(), x.shape(), y.shape()));
     const DType dtype = promote(x, y);
     Array result = Array::empty(shape, condition.expanded(shape).order(), dtype, x.device());
-    evaluate({.formula = Formula::choose, .arithmetic = is_floating(dtype) ? dtype : DType::Int64}, {x, y, condition}, result);
+    evaluate({.formula = Formula::choose, .arithmetic = is_floating(dtype) ? dtype : DType::Int64},
+             {x, y, condition}, result);
     call.keep({condition});
     return result;
   }
@@ -189,7 +194,8 @@ class Where final : public Op {
     for (const Index input : {0, 1}) {
       if (!call.wants(input)) continue;
       const Array share = empty_like(gradient, DType::Float32);
-      evaluate({Formula::choose}, {input == 0 ? gradient : zero, input == 0 ? zero : gradient, call.kept(0)}, share);
+      evaluate({Formula::choose},
+               {input == 0 ? gradient : zero, input == 0 ? zero : gradient, call.kept(0)}, share);
       call.give(input, summed_to(share, call.input_shape(input)));
     }
   }
@@ -208,7 +214,8 @@ Tensor pow(const Tensor& x, const Operand& y, bool in_place) {
   return map({Formula::pow}, {x, y.beside(x)}, in_place);
 }
 
-Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high, bool in_place) {
+Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high,
+             bool in_place) {
   if (!low && !high) fail(ErrorKind::Value, "clamp: at least one of min and max must be given");
   if (is_floating(x.dtype()) || (low && low->is_real()) || (high && high->is_real())) {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -230,7 +237,8 @@ Tensor Operand::beside(const Operand& other) const {
   if (!number_) return tensor_;
   if (other.number_) return full({}, *number_, number_->dtype());
   // Beside bytes, a number that fits is a byte, so that it widens nothing.
-  const bool is_byte = other.tensor_.dtype() == DType::UInt8 && number_->dtype() == DType::Int64 && number_->integer() >= 0 && number_->integer() <= 255;
+  const bool is_byte = other.tensor_.dtype() == DType::UInt8 && number_->dtype() == DType::Int64 &&
+                       number_->integer() >= 0 && number_->integer() <= 255;
   return full({}, *number_, is_byte ? DType::UInt8 : number_->dtype(), other.tensor_.device());
 }
 
@@ -269,7 +277,9 @@ Tensor lerp_(const Tensor& x, const Tensor& y, double weight) {
 Tensor pow(const Operand& x, const Operand& y) { return pow(x.beside(y), y, false); }
 Tensor pow_(const Tensor& x, const Operand& y) { return pow(x, y, true); }
 
-Tensor bitwise_not(const Tensor& x) { return bitwise_xor(x, x.dtype() == DType::Bool ? Scalar(true) : Scalar(-1)); }
+Tensor bitwise_not(const Tensor& x) {
+  return bitwise_xor(x, x.dtype() == DType::Bool ? Scalar(true) : Scalar(-1));
+}
 
 Tensor where(const Tensor& condition, const Operand& x, const Operand& y) {
   return apply_op<Where>({x.beside(condition), y.beside(condition), condition});

@@ -13,19 +13,24 @@ struct Selection {
   /// Runs the gather or scatter kernel between `values` and the elements of `x`.
   void run(void (*Kernels::*kernel)(const IndexedArgs&), const Array& values, const Array& x,
            std::span<const Array> indices, Write write = Write::Overwrite) const {
-    const Array offsets = offsets_in(x, indices);
+    // One index that never counts from the end can serve as it is, unless the kernel overwrites it.
+    const bool direct = indices.size() == 1 && !wraps && !indices[0].may_overlap(x);
+    const Array offsets = offsets_in(x, indices, direct);
     if (values.numel() == 0) return;
     Dims strides = walked;
     for (Index& axis : strides) axis = axis < 0 ? 0 : x.strides()[axis];
-    (kernels_of(x).*kernel)({loop_over(values, {x.window(shape, strides, x.offset()), offsets}), write});
+    (kernels_of(x).*kernel)({loop_over(values, {x.window(shape, strides, x.offset()), offsets}),
+                             direct ? x.strides()[indexed[0]] : 1, write});
   }
 
-  Array offsets_in(const Array& x, std::span<const Array> indices) const {
+  Array offsets_in(const Array& x, std::span<const Array> indices, bool direct) const {
     Dims common;
     for (const Array& index : indices) common = broadcast_shapes(op, common, index.shape());
-    Array offsets = Array::empty(common, DType::Int64, x.device());
+    Array offsets = direct ? indices[0] : Array::empty(common, DType::Int64, x.device());
     for (int i = 0; i < indexed.size() && offsets.numel() > 0; ++i) {
-      kernels_of(x).offsets({loop_over(offsets, {indices[i]}), op, x.shape()[indexed[i]], x.strides()[indexed[i]], wraps, i == 0 ? Write::Overwrite : Write::Add});
+      kernels_of(x).offsets({loop_over(offsets, {indices[i]}), op, x.shape()[indexed[i]],
+                             x.strides()[indexed[i]], wraps,
+                             i == 0 ? Write::Overwrite : Write::Add});
     }
     return offsets;
   }
@@ -54,7 +59,8 @@ std::vector<Array> kept_indices(const BackwardCall& call, Index first) {
 /// Inputs: the array, then the indices.
 class Take final : public Op {
  public:
-  explicit Take(const Selection& selection, std::optional<Index> frozen_row = {}) : selection_(selection), frozen_row_(frozen_row) {}
+  explicit Take(const Selection& selection, std::optional<Index> frozen_row = {})
+      : selection_(selection), frozen_row_(frozen_row) {}
 
   std::string_view name() const override { return "take"; }
   Record attributes() const override {
@@ -100,7 +106,8 @@ class Put final : public Op {
   Array forward(ForwardCall& call) const override {
     const Array& x = call.input(0);
     const Array& values = call.input(1);
-    selection_.run(&Kernels::scatter, values.may_overlap(x) ? copy_of(values) : values, x, keep_indices(call, 2), write_);
+    selection_.run(&Kernels::scatter, values.may_overlap(x) ? copy_of(values) : values, x,
+                   keep_indices(call, 2), write_);
     return x;
   }
 
@@ -115,7 +122,8 @@ class Put final : public Op {
     if (!call.wants(0)) return;
     if (write_ == Write::Add) return call.give(0, gradient);
     Array rest = gradient.is_exclusive() ? gradient : copy_of(gradient);
-    selection_.run(&Kernels::scatter, constant(0.0, rest.device()).expanded(selection_.shape), rest, indices);
+    selection_.run(&Kernels::scatter, constant(0.0, rest.device()).expanded(selection_.shape), rest,
+                   indices);
     call.give(0, std::move(rest));
   }
 
@@ -133,7 +141,8 @@ struct Selected {
   }
 
   Tensor put_in(const Tensor& x, Tensor values, Write write) const {
-    while (values.rank() > selection.shape.size() && values.size(0) == 1) values = squeeze(values, 0);
+    while (values.rank() > selection.shape.size() && values.size(0) == 1)
+      values = squeeze(values, 0);
     check_broadcasts_to(selection.op, values.shape(), selection.shape);
     std::vector<Tensor> inputs{x, expand(to(values, x.dtype()), selection.shape)};
     inputs.insert(inputs.end(), indices.begin(), indices.end());
@@ -146,15 +155,18 @@ struct Selected {
 
 Tensor checked_indices(const char* op, const Tensor& indices) {
   if (indices.dtype() != DType::Int64 && indices.dtype() != DType::Int32) {
-    fail(ErrorKind::Range, op, ": indices must be int64, but are ", indices.dtype(), " (shape ", indices.shape(), "); convert them with .long()");
+    fail(ErrorKind::Range, op, ": indices must be int64, but are ", indices.dtype(), " (shape ",
+         indices.shape(), "); convert them with .long()");
   }
   return to(indices, DType::Int64);
 }
 
 /// Whole slices, chosen along the axes that have an index.
-Selected slices(const char* op, const Tensor& x, Inputs indices, bool in_place_of_dims, bool wraps) {
+Selected slices(const char* op, const Tensor& x, Inputs indices, bool in_place_of_dims,
+                bool wraps) {
   if (std::ssize(indices) > x.rank() || std::ranges::none_of(indices, &Tensor::defined)) {
-    fail(ErrorKind::Range, op, ": shape ", x.shape(), " takes from 1 to ", x.rank(), " indices, but got ", indices.size());
+    fail(ErrorKind::Range, op, ": shape ", x.shape(), " takes from 1 to ", x.rank(),
+         " indices, but got ", indices.size());
   }
   Selected result{{op, {}, {}, {}, wraps}, {}};
   auto& [name, shape, indexed, walked, wrapping] = result.selection;
@@ -186,38 +198,52 @@ Selected slices(const char* op, const Tensor& x, Inputs indices, bool in_place_o
 Selected elements(const char* op, const Tensor& x, Index dim, const Tensor& indices) {
   const int axis = resolve_axis(op, dim, x.rank());
   bool fits = indices.rank() == x.rank();
-  for (int other = 0; fits && other < x.rank(); ++other) fits = other == axis || indices.size(other) <= x.size(other);
+  for (int other = 0; fits && other < x.rank(); ++other)
+    fits = other == axis || indices.size(other) <= x.size(other);
   if (!fits) {
-    fail(ErrorKind::Shape, op, ": the indices (shape ", indices.shape(), ") need the input's number of dims, and no greater size outside dim ", axis, " (shape ", x.shape(), ")");
+    fail(ErrorKind::Shape, op, ": the indices (shape ", indices.shape(),
+         ") need the input's number of dims, and no greater size outside dim ", axis, " (shape ",
+         x.shape(), ")");
   }
-  return {{op, indices.shape(), {axis}, Dims::ascending(x.rank()).with(axis, -1), false}, {checked_indices(op, indices)}};
+  return {{op, indices.shape(), {axis}, Dims::ascending(x.rank()).with(axis, -1), false},
+          {checked_indices(op, indices)}};
 }
 
 }  // namespace
 
-Tensor take(const Tensor& x, Inputs indices, bool in_place_of_dims) { return slices("index", x, indices, in_place_of_dims, true).take_from(x); }
+Tensor take(const Tensor& x, Inputs indices, bool in_place_of_dims) {
+  return slices("index", x, indices, in_place_of_dims, true).take_from(x);
+}
 
 Tensor put_(const Tensor& x, Inputs indices, bool in_place_of_dims, const Operand& values) {
-  return slices("index", x, indices, in_place_of_dims, true).put_in(x, values.beside(x), Write::Overwrite);
+  return slices("index", x, indices, in_place_of_dims, true)
+      .put_in(x, values.beside(x), Write::Overwrite);
 }
 
 Tensor index_select(const Tensor& x, Index dim, const Tensor& indices) {
-  if (indices.rank() > 1) fail(ErrorKind::Shape, "index_select: the indices must be a vector, but have shape ", indices.shape());
+  if (indices.rank() > 1)
+    fail(ErrorKind::Shape, "index_select: the indices must be a vector, but have shape ",
+         indices.shape());
   std::vector<Tensor> per_axis(resolve_axis("index_select", dim, x.rank()));
   per_axis.push_back(flatten(indices));
   return slices("index_select", x, per_axis, true, false).take_from(x);
 }
 
-Tensor gather(const Tensor& x, Index dim, const Tensor& indices) { return elements("gather", x, dim, indices).take_from(x); }
+Tensor gather(const Tensor& x, Index dim, const Tensor& indices) {
+  return elements("gather", x, dim, indices).take_from(x);
+}
 
-Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand& values, Write write) {
+Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand& values,
+                Write write) {
   const Selected selected = elements("scatter_", x, dim, indices);
   Tensor source = values.beside(x);
   for (int axis = 0; axis < source.rank(); ++axis) {
     if (source.rank() != x.rank() || source.size(axis) < indices.size(axis)) {
-      fail(ErrorKind::Shape, "scatter_: the values (shape ", source.shape(), ") must cover the indices (shape ", indices.shape(), ")");
+      fail(ErrorKind::Shape, "scatter_: the values (shape ", source.shape(),
+           ") must cover the indices (shape ", indices.shape(), ")");
     }
-    if (source.size(axis) > indices.size(axis)) source = narrow(source, axis, 0, indices.size(axis));
+    if (source.size(axis) > indices.size(axis))
+      source = narrow(source, axis, 0, indices.size(axis));
   }
   return selected.put_in(x, source, write);
 }
@@ -246,15 +272,20 @@ std::vector<Tensor> nonzero(const Tensor& x) {
     if (axis < 0) break;
   }
   std::vector<Tensor> positions;
-  for (int axis = 0; axis <= last; ++axis) positions.push_back(narrow(select(table, 0, axis), 0, 0, found));
+  for (int axis = 0; axis <= last; ++axis)
+    positions.push_back(narrow(select(table, 0, axis), 0, 0, found));
   return positions;
 }
 
-Tensor nn::embedding(const Tensor& indices, const Tensor& weight, std::optional<Index> padding_idx) {
-  if (weight.rank() != 2) fail(ErrorKind::Shape, "embedding: the weight must be a matrix, but has shape ", weight.shape());
+Tensor nn::embedding(const Tensor& indices, const Tensor& weight,
+                     std::optional<Index> padding_idx) {
+  if (weight.rank() != 2)
+    fail(ErrorKind::Shape, "embedding: the weight must be a matrix, but has shape ",
+         weight.shape());
   const Index rows = weight.size(0);
   if (padding_idx && (*padding_idx < -rows || *padding_idx >= rows)) {
-    fail(ErrorKind::Range, "embedding: padding_idx ", *padding_idx, " is out of range for ", rows, " rows");
+    fail(ErrorKind::Range, "embedding: padding_idx ", *padding_idx, " is out of range for ", rows,
+         " rows");
   }
   if (padding_idx && *padding_idx < 0) *padding_idx += rows;
   return slices("embedding", weight, {&indices, 1}, true, false).take_from(weight, padding_idx);
@@ -263,8 +294,10 @@ Tensor nn::embedding(const Tensor& indices, const Tensor& weight, std::optional<
 Tensor nn::one_hot(const Tensor& labels, Index classes) {
   const Tensor indices = unsqueeze(checked_indices("one_hot", labels), -1);
   if (classes == -1) classes = amax(indices).item().integer() + 1;
-  const Tensor result = zeros(indices.shape().with(labels.rank(), classes), DType::Int64, labels.device());
-  return elements("one_hot", result, -1, indices).put_in(result, Operand(1).beside(result), Write::Overwrite);
+  const Tensor result =
+      zeros(indices.shape().with(labels.rank(), classes), DType::Int64, labels.device());
+  return elements("one_hot", result, -1, indices)
+      .put_in(result, Operand(1).beside(result), Write::Overwrite);
 }
 
 }  // namespace rushlight

@@ -163,9 +163,12 @@ Tensor nn::l1_loss(const Tensor& input, const Tensor& target, Reduce reduction) 
   return reduce(compare("l1_loss", {Formula::absolute_error}, input, target), reduction);
 }
 
-Tensor nn::smooth_l1_loss(const Tensor& input, const Tensor& target, Reduce reduction, double beta) {
-  if (!(beta >= 0)) fail(ErrorKind::Value, "smooth_l1_loss: beta cannot be negative, but got ", beta);
-  const Elementwise loss = beta > 0 ? Elementwise{Formula::huber, beta, 1 / beta} : Elementwise{Formula::absolute_error};
+Tensor nn::smooth_l1_loss(const Tensor& input, const Tensor& target, Reduce reduction,
+                          double beta) {
+  if (!(beta >= 0))
+    fail(ErrorKind::Value, "smooth_l1_loss: beta cannot be negative, but got ", beta);
+  const Elementwise loss =
+      beta > 0 ? Elementwise{Formula::huber, beta, 1 / beta} : Elementwise{Formula::absolute_error};
   return reduce(compare("smooth_l1_loss", loss, input, target), reduction);
 }
 
@@ -174,11 +177,14 @@ Tensor nn::huber_loss(const Tensor& input, const Tensor& target, Reduce reductio
   return reduce(compare("huber_loss", {Formula::huber, delta, 1}, input, target), reduction);
 }
 
-Tensor nn::binary_cross_entropy_with_logits(const Tensor& input, const Tensor& target, const Tensor& weight, Reduce reduction, const Tensor& pos_weight) {
+Tensor nn::binary_cross_entropy_with_logits(const Tensor& input, const Tensor& target,
+                                            const Tensor& weight, Reduce reduction,
+                                            const Tensor& pos_weight) {
   constexpr std::string_view kOp = "binary_cross_entropy_with_logits";
   Tensor losses = compare(kOp, {Formula::logit_cross_entropy}, input, target);
   if (pos_weight.defined()) {
-    const Tensor positive_losses = map({Formula::logit_cross_entropy}, {input, Operand(1.0).beside(input)});
+    const Tensor positive_losses =
+        map({Formula::logit_cross_entropy}, {input, Operand(1.0).beside(input)});
     losses = losses + weighted(kOp, target, pos_weight - 1) * positive_losses;
   }
   return reduce(weighted(kOp, losses, weight), reduction);

@@ -230,20 +230,25 @@ Tensor nn::group_norm(const Tensor& input, Index num_groups, const Tensor& weigh
   return group_norm(input, weight, bias, {input.size(1) / num_groups, eps, slope});
 }
 
-Tensor nn::layer_norm(const Tensor& input, const Dims& shape, const Tensor& weight, const Tensor& bias, double eps) {
+Tensor nn::layer_norm(const Tensor& input, const Dims& shape, const Tensor& weight,
+                      const Tensor& bias, double eps) {
   check_float("layer_norm", "the input", input.array());
   const int leading = input.rank() - shape.size();
-  if (shape.empty() || leading < 0 || input.shape().slice(leading, input.rank()) != shape || shape.product() == 0) {
-    fail(ErrorKind::Shape, "layer_norm: the input's shape must end in ", shape, ", but is ", input.shape());
+  if (shape.empty() || leading < 0 || input.shape().slice(leading, input.rank()) != shape ||
+      shape.product() == 0) {
+    fail(ErrorKind::Shape, "layer_norm: the input's shape must end in ", shape, ", but is ",
+         input.shape());
   }
   const Index size = shape.product();
   const auto flat = [&](const Tensor& vector) {
     if (vector.defined() && vector.shape() != shape) {
-      fail(ErrorKind::Shape, "layer_norm: the weight and bias must have shape ", shape, ", but one has ", vector.shape());
+      fail(ErrorKind::Shape, "layer_norm: the weight and bias must have shape ", shape,
+           ", but one has ", vector.shape());
     }
     return vector.defined() && vector.rank() > 1 ? reshape(vector, {size}) : vector;
   };
-  return reshape(group_norm(reshape(input, {-1, size}), flat(weight), flat(bias), {size, eps}), input.shape());
+  return reshape(group_norm(reshape(input, {-1, size}), flat(weight), flat(bias), {size, eps}),
+                 input.shape());
 }
 
 }  // namespace rushlight

@@ -74,15 +74,19 @@ class Random final : public Op {
 
 class RandomIntegers final : public Op {
  public:
-  RandomIntegers(const Dims& shape, std::uint64_t bound, Device device) : shape_(shape), bound_(bound), device_(device) {}
+  RandomIntegers(const Dims& shape, std::uint64_t bound, Device device)
+      : shape_(shape), bound_(bound), device_(device) {}
 
   std::string_view name() const override { return "randint"; }
-  Record attributes() const override { return {{"shape", list_of(shape_)}, {"bound", static_cast<Index>(bound_)}}; }
+  Record attributes() const override {
+    return {{"shape", list_of(shape_)}, {"bound", static_cast<Index>(bound_)}};
+  }
 
   Array forward(ForwardCall& /*call*/) const override {
     Array result = Array::empty(shape_, DType::Int64, device_);
     const RandomState state = Generator::instance().advance(1);
-    kernels_of(result).random({Distribution::Integer, state.seed, state.draws, 0, 0, bound_, result.numel(), buffer_of(result)});
+    kernels_of(result).random({Distribution::Integer, state.seed, state.draws, 0, 0, bound_,
+                               result.numel(), buffer_of(result)});
     return result;
   }
 
@@ -97,17 +101,23 @@ constexpr Index kWideBound = Index{1} << 53;  // the integers that a double hold
 void check_weights(const Tensor& weights, Index samples, bool replacement) {
   check_float("multinomial", "the weights", weights.array());
   if ((weights.rank() != 1 && weights.rank() != 2) || weights.size(-1) == 0 || samples < 1) {
-    fail(ErrorKind::Shape, "multinomial: needs a vector or matrix and at least one sample, but got shape ", weights.shape(), " and ", samples);
+    fail(ErrorKind::Shape,
+         "multinomial: needs a vector or matrix and at least one sample, but got shape ",
+         weights.shape(), " and ", samples);
   }
   if (weights.numel() == 0) return;
   const double lowest = amin(weights).item().real();
   const double highest = amax(weights).item().real();
   if (!(lowest >= 0 && std::isfinite(highest))) {
-    fail(ErrorKind::Value, "multinomial: the weights must be finite and not negative, but range from ", lowest, " to ", highest);
+    fail(ErrorKind::Value,
+         "multinomial: the weights must be finite and not negative, but range from ", lowest,
+         " to ", highest);
   }
-  const Index fewest = lowest > 0 ? weights.size(-1) : amin(sum(gt(weights, 0), {-1})).item().integer();
+  const Index fewest =
+      lowest > 0 ? weights.size(-1) : amin(sum(gt(weights, 0), {-1})).item().integer();
   if (fewest < (replacement ? 1 : samples)) {
-    fail(ErrorKind::Value, "multinomial: cannot draw ", samples, " samples from a row with ", fewest, " weights above zero");
+    fail(ErrorKind::Value, "multinomial: cannot draw ", samples, " samples from a row with ",
+         fewest, " weights above zero");
   }
 }
 
@@ -146,8 +156,10 @@ Tensor randn(const Dims& shape, double mean, double deviation, Device device) {
 }
 
 Tensor randint(Index low, Index high, const Dims& shape, Device device) {
-  if (low >= high) fail(ErrorKind::Value, "randint: the range from ", low, " to ", high, " is empty");
-  const Tensor draws = apply_op<RandomIntegers>({}, shape, static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low), device);
+  if (low >= high)
+    fail(ErrorKind::Value, "randint: the range from ", low, " to ", high, " is empty");
+  const Tensor draws = apply_op<RandomIntegers>(
+      {}, shape, static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low), device);
   return low == 0 ? draws : add_(draws, low);
 }
 

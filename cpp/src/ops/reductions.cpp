@@ -146,22 +146,27 @@ class Locate final : public Reducing {
 /// The positions of the first `count` values in sorted order.
 class Rank final : public Op {
  public:
-  Rank(int axis, Index count, bool descending) : axis_(axis), count_(count), descending_(descending) {}
+  Rank(int axis, Index count, bool descending)
+      : axis_(axis), count_(count), descending_(descending) {}
 
   std::string_view name() const override { return "topk"; }
-  Record attributes() const override { return {{"dim", Index{axis_}}, {"k", count_}, {"largest", descending_}}; }
+  Record attributes() const override {
+    return {{"dim", Index{axis_}}, {"k", count_}, {"largest", descending_}};
+  }
 
   Array forward(ForwardCall& call) const override {
     const Array& x = call.input(0);
     check_arithmetic(name(), x);
     if (count_ < 0 || count_ > x.size(axis_)) {
-      fail(ErrorKind::Range, "topk: k is ", count_, ", but dim ", axis_, " of shape ", x.shape(), " has ", x.size(axis_), " values");
+      fail(ErrorKind::Range, "topk: k is ", count_, ", but dim ", axis_, " of shape ", x.shape(),
+           " has ", x.size(axis_), " values");
     }
     const Dims order = with_innermost(x.order(), axis_);
     const Array rows = laid_out(is_floating(x.dtype()) ? x : converted(x, DType::Int64), order);
     Array result = Array::empty(x.shape().with(axis_, count_), order, DType::Int64, x.device());
     if (result.numel() == 0) return result;
-    kernels_of(x).sort({rows.dtype(), result.numel() / count_, x.size(axis_), count_, descending_, buffer_of(rows), buffer_of(result)});
+    kernels_of(x).sort({rows.dtype(), result.numel() / count_, x.size(axis_), count_, descending_,
+                        buffer_of(rows), buffer_of(result)});
     return result;
   }
 
@@ -225,9 +230,13 @@ Tensor argmin(const Tensor& x, std::optional<Index> dim, bool keepdim) {
   return locate("argmin", Reduction::ArgMin, x, dim, keepdim);
 }
 
-Tensor any(const Tensor& x, const Dims& dims, bool keepdim) { return gt(sum(to(x, DType::Bool), dims, keepdim), 0); }
+Tensor any(const Tensor& x, const Dims& dims, bool keepdim) {
+  return gt(sum(to(x, DType::Bool), dims, keepdim), 0);
+}
 
-Tensor all(const Tensor& x, const Dims& dims, bool keepdim) { return bitwise_not(any(bitwise_not(to(x, DType::Bool)), dims, keepdim)); }
+Tensor all(const Tensor& x, const Dims& dims, bool keepdim) {
+  return bitwise_not(any(bitwise_not(to(x, DType::Bool)), dims, keepdim));
+}
 
 Tensor logsumexp(const Tensor& x, const Dims& dims, bool keepdim) {
   constexpr double kLargest = std::numeric_limits<float>::max();
@@ -238,18 +247,24 @@ Tensor logsumexp(const Tensor& x, const Dims& dims, bool keepdim) {
 
 Tensor norm(const Tensor& x, double order, const Dims& dims, bool keepdim) {
   check_float("norm", "the input", x.array());
-  if (!(order > 0)) fail(ErrorKind::Unsupported, "norm: the order must be positive, but got ", order);
+  if (!(order > 0))
+    fail(ErrorKind::Unsupported, "norm: the order must be positive, but got ", order);
   if (order == 1) return sum(abs(x), dims, keepdim);
   if (std::isinf(order)) return amax(abs(x), dims, keepdim);
   const Tensor total = sum(order == 2 ? square(x) : pow(abs(x), order), dims, keepdim);
   return root(total, order);
 }
 
-Chosen max(const Tensor& x, Index dim, bool keepdim) { return values_at(x, dim, argmax(x, dim, true), keepdim); }
-Chosen min(const Tensor& x, Index dim, bool keepdim) { return values_at(x, dim, argmin(x, dim, true), keepdim); }
+Chosen max(const Tensor& x, Index dim, bool keepdim) {
+  return values_at(x, dim, argmax(x, dim, true), keepdim);
+}
+Chosen min(const Tensor& x, Index dim, bool keepdim) {
+  return values_at(x, dim, argmin(x, dim, true), keepdim);
+}
 
 Chosen topk(const Tensor& x, Index k, Index dim, bool largest) {
-  return values_at(x, dim, apply_op<Rank>({x}, resolve_axis("topk", dim, x.rank()), k, largest), true);
+  return values_at(x, dim, apply_op<Rank>({x}, resolve_axis("topk", dim, x.rank()), k, largest),
+                   true);
 }
 
 }  // namespace rushlight

@@ -104,7 +104,7 @@ class Narrow final : public Op {
 
   void backward(BackwardCall& call) const override {
     call.write(0, call.input_order(0), [&](const Array& to, Write write) {
-      if (write == Write::Overwrite) fill(to, 0);
+      if (write == Write::Overwrite && length_ < to.size(axis_)) fill(to, 0);
       copy(part_of(to), call.gradient(), write);
     });
   }
@@ -207,14 +207,16 @@ std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& lengths, In
     parts.push_back(narrow(x, dim, std::exchange(start, start + length), length));
   }
   if (parts.size() != lengths.size() || start != x.size(dim)) {
-    fail(ErrorKind::Shape, "split: ", Record{{"lengths", lengths}}, " must add up to dim ", dim, " of shape ", x.shape());
+    fail(ErrorKind::Shape, "split: ", Record{{"lengths", lengths}}, " must add up to dim ", dim,
+         " of shape ", x.shape());
   }
   return parts;
 }
 
 std::vector<Tensor> split(const Tensor& x, Index length, Index dim) {
   const Index size = x.size(dim);
-  if (length < 1 && size > 0) fail(ErrorKind::Shape, "split: a part needs a length of 1 or more, but got ", length);
+  if (length < 1 && size > 0)
+    fail(ErrorKind::Shape, "split: a part needs a length of 1 or more, but got ", length);
   std::vector<Index> lengths(size > 0 ? size / length : 0, length);
   if (size == 0 || size % length != 0) lengths.push_back(size > 0 ? size % length : 0);
   return split(x, lengths, dim);

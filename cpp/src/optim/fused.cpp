@@ -77,7 +77,8 @@ void FusedOptimizer::check_state(const Tensor& parameter, const Record& state) c
     if (tensor == nullptr || name == "step") continue;
     check_float("optimizer", name, tensor->array());
     if (tensor->shape() != parameter.shape()) {
-      fail(ErrorKind::Shape, "optimizer: ", name, " has shape ", tensor->shape(), " but its parameter has shape ", parameter.shape());
+      fail(ErrorKind::Shape, "optimizer: ", name, " has shape ", tensor->shape(),
+           " but its parameter has shape ", parameter.shape());
     }
   }
 }
@@ -99,7 +100,7 @@ void FusedOptimizer::step() {
           UpdateSlot{data.numel(), buffer_of(own.dense_parameter), buffer_of(own.gradient), {}, 1});
 
       Record& state = *state_of(parameter);
-check_state(parameter, state);
+      check_state(parameter, state);
       if (args.rule == UpdateRule::Sgd) {  // it keeps no count, and only its first step differs
         slot.step = std::get_if<Tensor>(state.find("momentum_buffer")) == nullptr ? 1 : 2;
       } else {
@@ -170,11 +171,17 @@ FusedOptimizer::Rule Adam::rule_for(const Record& group) const {
   return {args, {"exp_avg", "exp_avg_sq", group.flag("amsgrad") ? "max_exp_avg_sq" : nullptr}};
 }
 
-AdamW::AdamW(std::vector<Tensor> parameters, AdamOptions options) : Adam(std::move(parameters), decoupled(options)) {}
+AdamW::AdamW(std::vector<Tensor> parameters, AdamOptions options)
+    : Adam(std::move(parameters), decoupled(options)) {}
 
 RMSprop::RMSprop(std::vector<Tensor> parameters, const RmsPropOptions& options)
-    : FusedOptimizer({{"lr", options.lr}, {"momentum", options.momentum}, {"alpha", options.alpha}, {"eps", options.eps},
-                      {"centered", options.centered}, {"weight_decay", options.weight_decay}, {"maximize", options.maximize}}) {
+    : FusedOptimizer({{"lr", options.lr},
+                      {"momentum", options.momentum},
+                      {"alpha", options.alpha},
+                      {"eps", options.eps},
+                      {"centered", options.centered},
+                      {"weight_decay", options.weight_decay},
+                      {"maximize", options.maximize}}) {
   adopt(std::move(parameters));
 }
 
@@ -183,11 +190,17 @@ FusedOptimizer::Rule RMSprop::rule_for(const Record& group) const {
   args.momentum = option(group, "momentum");
   args.smoothing = option(group, "alpha");
   args.epsilon = option(group, "eps");
-  return {args, {"square_avg", args.momentum != 0 ? "momentum_buffer" : nullptr, group.flag("centered") ? "grad_avg" : nullptr}};
+  return {args,
+          {"square_avg", args.momentum != 0 ? "momentum_buffer" : nullptr,
+           group.flag("centered") ? "grad_avg" : nullptr}};
 }
 
 Adadelta::Adadelta(std::vector<Tensor> parameters, const AdadeltaOptions& options)
-    : FusedOptimizer({{"lr", options.lr}, {"rho", options.rho}, {"eps", options.eps}, {"weight_decay", options.weight_decay}, {"maximize", options.maximize}}) {
+    : FusedOptimizer({{"lr", options.lr},
+                      {"rho", options.rho},
+                      {"eps", options.eps},
+                      {"weight_decay", options.weight_decay},
+                      {"maximize", options.maximize}}) {
   adopt(std::move(parameters));
 }
 

@@ -19,9 +19,14 @@ double cosine_fall(double progress) { return (1 + std::cos(std::numbers::pi * pr
 
 /// Gives the groups their rates and momenta, and returns the schedule's own settings.
 Record prepare_cycle(Optimizer& optimizer, const OneCycleOptions& options, bool resumed) {
-  const auto steps = static_cast<double>(positive("OneCycleLR", "total_steps", options.total_steps));
-  if (!(options.pct_start >= 0 && options.pct_start <= 1) || (options.anneal_strategy != "cos" && options.anneal_strategy != "linear")) {
-    fail(ErrorKind::Value, "OneCycleLR: pct_start must lie in [0, 1] and anneal_strategy be 'cos' or 'linear', but got ", options.pct_start, " and '", options.anneal_strategy, "'");
+  const auto steps =
+      static_cast<double>(positive("OneCycleLR", "total_steps", options.total_steps));
+  if (!(options.pct_start >= 0 && options.pct_start <= 1) ||
+      (options.anneal_strategy != "cos" && options.anneal_strategy != "linear")) {
+    fail(ErrorKind::Value,
+         "OneCycleLR: pct_start must lie in [0, 1] and anneal_strategy be 'cos' or 'linear', but "
+         "got ",
+         options.pct_start, " and '", options.anneal_strategy, "'");
   }
   const bool has_betas = optimizer.defaults.find("betas") != nullptr;
   if (options.cycle_momentum && !has_betas && optimizer.defaults.find("momentum") == nullptr) {
@@ -30,7 +35,8 @@ Record prepare_cycle(Optimizer& optimizer, const OneCycleOptions& options, bool 
   const auto& groups = optimizer.param_groups();
   for (const auto* values : {&options.max_lr, &options.base_momentum, &options.max_momentum}) {
     if (values->size() != 1 && values->size() != groups.size()) {
-      fail(ErrorKind::Value, "OneCycleLR: got ", values->size(), " values for ", groups.size(), " parameter groups");
+      fail(ErrorKind::Value, "OneCycleLR: got ", values->size(), " values for ", groups.size(),
+           " parameter groups");
     }
   }
   for (std::size_t i = 0; i < groups.size() && !resumed; ++i) {
@@ -44,8 +50,10 @@ Record prepare_cycle(Optimizer& optimizer, const OneCycleOptions& options, bool 
 
   std::vector<double> phase_ends{options.pct_start * steps - 1, steps - 1};
   if (options.three_phase) phase_ends.insert(phase_ends.begin() + 1, 2 * phase_ends[0]);
-  Record settings{{"total_steps", options.total_steps}, {"_schedule_phases", phase_ends},
-                  {"_anneal_func_type", options.anneal_strategy}, {"cycle_momentum", options.cycle_momentum}};
+  Record settings{{"total_steps", options.total_steps},
+                  {"_schedule_phases", phase_ends},
+                  {"_anneal_func_type", options.anneal_strategy},
+                  {"cycle_momentum", options.cycle_momentum}};
   if (options.cycle_momentum) settings.set("use_beta1", has_betas);
   return settings;
 }
@@ -101,25 +109,30 @@ void CosineAnnealingLR::adjust(Record& group) const {
 }
 
 StepLR::StepLR(Optimizer& optimizer, Index step_size, double gamma, Index resumed_epoch)
-    : LRScheduler(optimizer, {{"step_size", positive("StepLR", "step_size", step_size)}, {"gamma", gamma}}, resumed_epoch) {
+    : LRScheduler(optimizer,
+                  {{"step_size", positive("StepLR", "step_size", step_size)}, {"gamma", gamma}},
+                  resumed_epoch) {
   step();
 }
 
 void StepLR::adjust(Record& group) const {
-  if (last_epoch() > 0 && std::fmod(static_cast<double>(last_epoch()), state.number("step_size")) == 0) {
+  if (last_epoch() > 0 &&
+      std::fmod(static_cast<double>(last_epoch()), state.number("step_size")) == 0) {
     group.set("lr", group.number("lr") * state.number("gamma"));
   }
 }
 
 OneCycleLR::OneCycleLR(Optimizer& optimizer, const OneCycleOptions& options, Index resumed_epoch)
-    : LRScheduler(optimizer, prepare_cycle(optimizer, options, resumed_epoch != -1), resumed_epoch) {
+    : LRScheduler(optimizer, prepare_cycle(optimizer, options, resumed_epoch != -1),
+                  resumed_epoch) {
   step();
 }
 
 void OneCycleLR::adjust(Record& group) const {
   const auto now = static_cast<double>(last_epoch());
   if (now > state.number("total_steps")) {
-    fail(ErrorKind::Value, "OneCycleLR: this is step ", now, ", but total_steps is ", state.number("total_steps"));
+    fail(ErrorKind::Value, "OneCycleLR: this is step ", now, ", but total_steps is ",
+         state.number("total_steps"));
   }
   const std::vector<double> ends = state.numbers("_schedule_phases");
   std::size_t phase = 0;
@@ -127,7 +140,8 @@ void OneCycleLR::adjust(Record& group) const {
   const double start = phase > 0 ? ends.at(phase - 1) : 0;
   const double progress = ends.at(phase) != start ? (now - start) / (ends[phase] - start) : 1;
   const auto* strategy = std::get_if<std::string>(state.find("_anneal_func_type"));
-  const double remaining = strategy != nullptr && *strategy == "linear" ? 1 - progress : cosine_fall(progress);
+  const double remaining =
+      strategy != nullptr && *strategy == "linear" ? 1 - progress : cosine_fall(progress);
 
   // A phase runs from one of these options to the next.
   const auto between = [&](std::vector<const char*> stops) {
@@ -137,7 +151,8 @@ void OneCycleLR::adjust(Record& group) const {
   // One step past the end, the line of a linear schedule has crossed zero.
   group.set("lr", std::max(between({"initial_lr", "max_lr", "initial_lr", "min_lr"}), 0.0));
   if (!state.flag("cycle_momentum")) return;
-  const double momentum = between({"max_momentum", "base_momentum", "max_momentum", "max_momentum"});
+  const double momentum =
+      between({"max_momentum", "base_momentum", "max_momentum", "max_momentum"});
   if (state.flag("use_beta1")) {
     group.set("betas", std::vector{momentum, group.numbers("betas").at(1)});
   } else {

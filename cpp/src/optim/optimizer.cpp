@@ -95,20 +95,22 @@ OptimizerState Optimizer::state_dict() {
 
 void Optimizer::load_state_dict(const OptimizerState& saved) {
   if (saved.param_groups.size() != groups_.size()) {
-    fail(ErrorKind::Value, "load_state_dict: there are ", saved.param_groups.size(), " parameter groups, but the optimizer has ", groups_.size());
+    fail(ErrorKind::Value, "load_state_dict: there are ", saved.param_groups.size(),
+         " parameter groups, but the optimizer has ", groups_.size());
   }
   std::vector<std::pair<Record*, Record>> replacements;
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     const std::vector<Tensor>& own = groups_[i]->tensors("params");
     const std::vector<double> numbers = saved.param_groups[i].numbers("params");
     if (numbers.size() != own.size()) {
-      fail(ErrorKind::Value, "load_state_dict: group ", i, " has ", numbers.size(), " parameters, but the optimizer's has ", own.size());
+      fail(ErrorKind::Value, "load_state_dict: group ", i, " has ", numbers.size(),
+           " parameters, but the optimizer's has ", own.size());
     }
     for (std::size_t j = 0; j < own.size(); ++j) {
       const auto found = saved.state.find(static_cast<Index>(numbers[j]));
       Record state = found != saved.state.end() ? deep_copy(found->second) : Record();
-check_state(own[j], state);
-replacements.emplace_back(state_of(own[j]).get(), std::move(state));
+      check_state(own[j], state);
+      replacements.emplace_back(state_of(own[j]).get(), std::move(state));
     }
     Record group = saved.param_groups[i];
     group.set("params", own);

@@ -16,6 +16,8 @@ from . import init
 from . import nn
 from . import optim
 from . import lr_scheduler
+from . import utils
+from . import classic
 class ShapeError(ValueError, RuntimeError):
     """
     Sizes that do not fit together.
@@ -36,11 +38,11 @@ class device:
     """
     Where a tensor's memory lies and its kernels run.
     """
-    def __eq__(self: _core.device | str, arg0: typing.Any) -> bool:
+    def __eq__(self: _core.device | str, arg0: typing.Any) -> builtins.bool:
         ...
     def __getstate__(self: _core.device | str) -> str:
         ...
-    def __hash__(self: _core.device | str) -> int:
+    def __hash__(self: _core.device | str) -> builtins.int:
         ...
     def __init__(self, type: _core.device | str) -> None:
         ...
@@ -58,22 +60,22 @@ class MemoryStats:
     The memory of tensors and kernels, in bytes.
     """
     @property
-    def cached_bytes(self) -> int:
+    def cached_bytes(self) -> builtins.int:
         """
         Kept by the pool for reuse.
         """
     @property
-    def live_bytes(self) -> int:
+    def live_bytes(self) -> builtins.int:
         """
         Held by tensors and running kernels.
         """
     @property
-    def peak_bytes(self) -> int:
+    def peak_bytes(self) -> builtins.int:
         """
         The most that was live since reset_peak_memory().
         """
     @property
-    def system_allocations(self) -> int:
+    def system_allocations(self) -> builtins.int:
         """
         Requests passed on to the system.
         """
@@ -113,53 +115,67 @@ class dtype:
         (self: rushlight._core.dtype) -> str
         """
     @typing.overload
-    def __eq__(self: np.dtype[typing.Any], other: np.dtype[typing.Any]) -> bool:
+    def __eq__(self: np.dtype[typing.Any], other: np.dtype[typing.Any]) -> builtins.bool:
         ...
     @typing.overload
-    def __eq__(self: np.dtype[typing.Any], other: typing.Any) -> bool:
+    def __eq__(self: np.dtype[typing.Any], other: typing.Any) -> builtins.bool:
         ...
-    def __getstate__(self) -> int:
+    def __getstate__(self) -> builtins.int:
         ...
-    def __hash__(self) -> int:
+    def __hash__(self) -> builtins.int:
         ...
-    def __index__(self: np.dtype[typing.Any]) -> int:
+    def __index__(self: np.dtype[typing.Any]) -> builtins.int:
         ...
     def __init__(self: np.dtype[typing.Any], value: builtins.int) -> None:
         ...
-    def __int__(self: np.dtype[typing.Any]) -> int:
+    def __int__(self: np.dtype[typing.Any]) -> builtins.int:
         ...
     @typing.overload
-    def __ne__(self: np.dtype[typing.Any], other: np.dtype[typing.Any]) -> bool:
+    def __ne__(self: np.dtype[typing.Any], other: np.dtype[typing.Any]) -> builtins.bool:
         ...
     @typing.overload
-    def __ne__(self: np.dtype[typing.Any], other: typing.Any) -> bool:
+    def __ne__(self: np.dtype[typing.Any], other: typing.Any) -> builtins.bool:
         ...
     def __setstate__(self: np.dtype[typing.Any], state: builtins.int) -> None:
         ...
     @property
-    def is_floating_point(self) -> bool:
+    def is_floating_point(self) -> builtins.bool:
         ...
     @property
-    def itemsize(self) -> int:
+    def itemsize(self) -> builtins.int:
         ...
     @property
     def name(self) -> str:
         ...
     @property
-    def value(self) -> int:
+    def value(self) -> builtins.int:
         ...
 class Tensor:
     """
     An array of up to six dimensions, which can record its history for autograd.
     """
     __array_priority__: typing.ClassVar[int] = 1000
+    @staticmethod
+    def __deepcopy__(*args, **kwargs):
+        """
+        (self: object, *args) -> object
+        """
+    @staticmethod
+    def __reduce__(*args, **kwargs):
+        """
+        (self: object, *args) -> object
+        """
     def __abs__(self: Tensor | np.ndarray) -> Tensor:
         ...
     def __add__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
+    def __and__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
     def __array__(self: Tensor | np.ndarray, dtype: typing.Any = None, copy: typing.Any = None) -> typing.Any:
         ...
-    def __bool__(self: Tensor | np.ndarray) -> bool:
+    def __bool__(self: Tensor | np.ndarray) -> builtins.bool:
+        ...
+    def __contains__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> builtins.bool:
         ...
     def __dlpack__(self: Tensor | np.ndarray, **kwargs) -> typing.Any:
         ...
@@ -167,7 +183,9 @@ class Tensor:
         ...
     def __eq__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
-    def __float__(self: Tensor | np.ndarray) -> float:
+    def __float__(self: Tensor | np.ndarray) -> builtins.float:
+        ...
+    def __floordiv__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __format__(self: Tensor | np.ndarray, arg0: str) -> str:
         ...
@@ -177,13 +195,19 @@ class Tensor:
         ...
     def __gt__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
-    def __hash__(self: Tensor | np.ndarray) -> int:
+    def __hash__(self: Tensor | np.ndarray) -> builtins.int:
         ...
     def __iadd__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
+    def __iand__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
+    def __ifloordiv__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
+    def __imod__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
     def __imul__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
-    def __index__(self: Tensor | np.ndarray) -> int:
+    def __index__(self: Tensor | np.ndarray) -> builtins.int:
         ...
     @typing.overload
     def __init__(self, data: typing.Any) -> None:
@@ -193,19 +217,31 @@ class Tensor:
     @typing.overload
     def __init__(self, *args) -> None:
         ...
-    def __int__(self: Tensor | np.ndarray) -> int:
+    def __int__(self: Tensor | np.ndarray) -> builtins.int:
+        ...
+    def __invert__(self: Tensor | np.ndarray) -> Tensor:
+        ...
+    def __ior__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
+    def __ipow__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __isub__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
+    def __iter__(self: Tensor | np.ndarray) -> collections.abc.Iterator[Tensor]:
+        ...
     def __itruediv__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
+    def __ixor__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __le__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
-    def __len__(self: Tensor | np.ndarray) -> int:
+    def __len__(self: Tensor | np.ndarray) -> builtins.int:
         ...
     def __lt__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __matmul__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray) -> Tensor:
+        ...
+    def __mod__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __mul__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
@@ -213,25 +249,43 @@ class Tensor:
         ...
     def __neg__(self: Tensor | np.ndarray) -> Tensor:
         ...
+    def __or__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
     def __pos__(self: Tensor | np.ndarray) -> Tensor:
+        ...
+    def __pow__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __radd__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
+    def __rand__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
     def __repr__(self: Tensor | np.ndarray) -> str:
+        ...
+    def __rfloordiv__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __rmatmul__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray) -> Tensor:
         ...
+    def __rmod__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
     def __rmul__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
+    def __ror__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
+    def __rpow__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __rsub__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __rtruediv__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
-    def __setitem__(self: Tensor | np.ndarray, arg0: typing.Any, arg1: Tensor | np.ndarray | builtins.float) -> None:
+    def __rxor__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
+    def __setitem__(self: Tensor | np.ndarray, arg0: typing.Any, arg1: typing.Any) -> None:
         ...
     def __sub__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def __truediv__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
+        ...
+    def __xor__(self: Tensor | np.ndarray | builtins.float, arg0: Tensor | np.ndarray | builtins.float) -> Tensor:
         ...
     def abs(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -249,6 +303,22 @@ class Tensor:
         """
         `add` in place.
         """
+    def addcdiv_(self: Tensor | np.ndarray, tensor1: Tensor | np.ndarray, tensor2: Tensor | np.ndarray, *, value: builtins.float = 1) -> Tensor:
+        """
+        Add value * tensor1 / tensor2 in place.
+        """
+    def addcmul_(self: Tensor | np.ndarray, tensor1: Tensor | np.ndarray, tensor2: Tensor | np.ndarray, *, value: builtins.float = 1) -> Tensor:
+        """
+        Add value * tensor1 * tensor2 in place.
+        """
+    def all(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+        """
+        Whether all elements are nonzero.
+        """
+    def allclose(self: Tensor | np.ndarray, other: Tensor | np.ndarray, rtol: builtins.float = 1e-05, atol: builtins.float = 1e-08) -> builtins.bool:
+        """
+        Whether `isclose` holds everywhere.
+        """
     def amax(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
         """
         The greatest values. Ties share the gradient.
@@ -256,6 +326,10 @@ class Tensor:
     def amin(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
         """
         The least values. Ties share the gradient.
+        """
+    def any(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+        """
+        Whether any element is nonzero.
         """
     def argmax(self: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
         """
@@ -265,9 +339,49 @@ class Tensor:
         """
         Where the first least value is, along `dim` or in the flattened tensor.
         """
+    def argsort(self: Tensor | np.ndarray, dim: builtins.int = -1, descending: builtins.bool = False) -> Tensor:
+        """
+        The indices that sort the tensor.
+        """
     def backward(self: Tensor | np.ndarray, gradient: Tensor | np.ndarray | None = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False) -> None:
         """
         Add to the `grad` of every leaf behind this tensor. A single value needs no `gradient`.
+        """
+    def bernoulli(self: Tensor | np.ndarray) -> Tensor:
+        """
+        Ones with the given probabilities, and zeros.
+        """
+    def bernoulli_(self: Tensor | np.ndarray, p: Tensor | np.ndarray | builtins.float = 0.5) -> Tensor:
+        """
+        Fill with ones, each with probability p, and zeros.
+        """
+    def bitwise_and(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        input & other
+        """
+    def bitwise_and_(self: Tensor | np.ndarray, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        `bitwise_and` in place.
+        """
+    def bitwise_or(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        input | other
+        """
+    def bitwise_or_(self: Tensor | np.ndarray, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        `bitwise_or` in place.
+        """
+    def bitwise_xor(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        input ^ other
+        """
+    def bitwise_xor_(self: Tensor | np.ndarray, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        `bitwise_xor` in place.
+        """
+    def bmm(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        """
+        The products of two stacks of matrices.
         """
     def bool(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -284,6 +398,10 @@ class Tensor:
     def ceil_(self: Tensor | np.ndarray) -> Tensor:
         """
         `ceil` in place.
+        """
+    def chunk(self: Tensor | np.ndarray, chunks: builtins.int, dim: builtins.int = 0) -> tuple:
+        """
+        Views of at most `chunks` parts, all but the last of one length.
         """
     def clamp(self: Tensor | np.ndarray, min: builtins.float | None = None, max: builtins.float | None = None) -> Tensor:
         """
@@ -317,7 +435,7 @@ class Tensor:
         """
         This tensor on the CPU.
         """
-    def data_ptr(self: Tensor | np.ndarray) -> int:
+    def data_ptr(self: Tensor | np.ndarray) -> builtins.int:
         """
         The address of the first element.
         """
@@ -325,7 +443,7 @@ class Tensor:
         """
         The same memory, without history.
         """
-    def dim(self: Tensor | np.ndarray) -> int:
+    def dim(self: Tensor | np.ndarray) -> builtins.int:
         """
         The number of dimensions.
         """
@@ -337,11 +455,15 @@ class Tensor:
         """
         `div` in place.
         """
+    def dot(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        """
+        The inner product of two vectors.
+        """
     def double(self: Tensor | np.ndarray) -> Tensor:
         """
         This tensor as float64.
         """
-    def element_size(self: Tensor | np.ndarray) -> int:
+    def element_size(self: Tensor | np.ndarray) -> builtins.int:
         """
         In bytes.
         """
@@ -352,6 +474,10 @@ class Tensor:
     def eq_(self: Tensor | np.ndarray, other: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
         `eq` in place.
+        """
+    def equal(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> builtins.bool:
+        """
+        Whether the shapes and all elements are equal.
         """
     def exp(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -365,6 +491,10 @@ class Tensor:
         """
         A view that repeats dimensions of size 1. A size of -1 stays as it is.
         """
+    def expand_as(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        """
+        `expand` to the shape of `other`.
+        """
     def fill_(self: Tensor | np.ndarray, value: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
         Set every element to `value`.
@@ -372,6 +502,10 @@ class Tensor:
     def flatten(self: Tensor | np.ndarray, start_dim: builtins.int = 0, end_dim: builtins.int = -1) -> Tensor:
         """
         Merge a run of dimensions.
+        """
+    def flip(self: Tensor | np.ndarray, dims: builtins.int | collections.abc.Sequence[builtins.int]) -> Tensor:
+        """
+        A copy with some dimensions reversed.
         """
     def float(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -384,6 +518,18 @@ class Tensor:
     def floor_(self: Tensor | np.ndarray) -> Tensor:
         """
         `floor` in place.
+        """
+    def floor_divide(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        input // other
+        """
+    def floor_divide_(self: Tensor | np.ndarray, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        `floor_divide` in place.
+        """
+    def gather(self: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray) -> Tensor:
+        """
+        result[i, j] = input[index[i, j], j], for dim 0.
         """
     def ge(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
@@ -401,17 +547,33 @@ class Tensor:
         """
         `gt` in place.
         """
+    def index_select(self: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray) -> Tensor:
+        """
+        The listed positions along `dim`.
+        """
     def int(self: Tensor | np.ndarray) -> Tensor:
         """
         This tensor as int32.
         """
-    def is_contiguous(self: Tensor | np.ndarray) -> bool:
+    def is_contiguous(self: Tensor | np.ndarray) -> builtins.bool:
         """
         Whether the elements lie in row-major order, without gaps.
         """
-    def is_floating_point(self: Tensor | np.ndarray) -> bool:
+    def is_floating_point(self: Tensor | np.ndarray) -> builtins.bool:
         """
         Whether the dtype is float32 or float64.
+        """
+    def isclose(self: Tensor | np.ndarray, other: Tensor | np.ndarray, rtol: builtins.float = 1e-05, atol: builtins.float = 1e-08) -> Tensor:
+        """
+        |input - other| <= atol + rtol * |other|
+        """
+    def isfinite(self: Tensor | np.ndarray) -> Tensor:
+        """
+        Whether each element is neither NaN nor infinite.
+        """
+    def isnan(self: Tensor | np.ndarray) -> Tensor:
+        """
+        Whether each element is NaN.
         """
     def item(self: Tensor | np.ndarray) -> typing.Any:
         """
@@ -449,6 +611,14 @@ class Tensor:
         """
         `log` in place.
         """
+    def log_softmax(self: Tensor | np.ndarray, dim: builtins.int | None) -> Tensor:
+        """
+        x - log(sum(exp(x))) along `dim`.
+        """
+    def logsumexp(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+        """
+        log(sum(exp(x))), without overflow.
+        """
     def long(self: Tensor | np.ndarray) -> Tensor:
         """
         This tensor as int64.
@@ -461,10 +631,29 @@ class Tensor:
         """
         `lt` in place.
         """
+    def masked_fill(self: Tensor | np.ndarray, mask: Tensor | np.ndarray, value: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        A copy with `value` wherever the mask is true.
+        """
+    def masked_fill_(self: Tensor | np.ndarray, mask: Tensor | np.ndarray, value: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        `masked_fill` in place.
+        """
     def matmul(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
         """
         The matrix product. Leading dimensions broadcast.
         """
+    @typing.overload
+    def max(self: Tensor | np.ndarray) -> Tensor:
+        """
+        The greatest value; or, given `dim`, (values, indices); or, given `other`, `maximum`.
+        """
+    @typing.overload
+    def max(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        ...
+    @typing.overload
+    def max(self: Tensor | np.ndarray, dim: builtins.int, keepdim: builtins.bool = False) -> typing.Any:
+        ...
     def maximum(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
         The greater of each pair; NaN if either is.
@@ -477,6 +666,17 @@ class Tensor:
         """
         The mean along some dimensions, or all.
         """
+    @typing.overload
+    def min(self: Tensor | np.ndarray) -> Tensor:
+        """
+        The least value; or, given `dim`, (values, indices); or, given `other`, `minimum`.
+        """
+    @typing.overload
+    def min(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        ...
+    @typing.overload
+    def min(self: Tensor | np.ndarray, dim: builtins.int, keepdim: builtins.bool = False) -> typing.Any:
+        ...
     def minimum(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
         The lesser of each pair; NaN if either is.
@@ -485,6 +685,10 @@ class Tensor:
         """
         `minimum` in place.
         """
+    def mm(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        """
+        The product of two matrices.
+        """
     def mul(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
         input * other
@@ -492,6 +696,10 @@ class Tensor:
     def mul_(self: Tensor | np.ndarray, other: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
         `mul` in place.
+        """
+    def multinomial(self: Tensor | np.ndarray, num_samples: builtins.int, replacement: builtins.bool = False) -> Tensor:
+        """
+        Draw positions along the last dimension, in proportion to its values.
         """
     def narrow(self: Tensor | np.ndarray, dim: builtins.int, start: builtins.int, length: builtins.int) -> Tensor:
         """
@@ -513,7 +721,19 @@ class Tensor:
         """
         `neg` in place.
         """
-    def numel(self: Tensor | np.ndarray) -> int:
+    def nonzero(self: Tensor | np.ndarray, *, as_tuple: builtins.bool = False) -> typing.Any:
+        """
+        The positions of the nonzero elements: one to a row, or one tensor to a dimension.
+        """
+    def norm(self: Tensor | np.ndarray, p: builtins.float = 2.0, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+        """
+        sum(|x| ** p) ** (1 / p)
+        """
+    def normal_(self: Tensor | np.ndarray, mean: builtins.float = 0.0, std: builtins.float = 1.0) -> Tensor:
+        """
+        Fill with normal draws.
+        """
+    def numel(self: Tensor | np.ndarray) -> builtins.int:
         """
         The number of elements.
         """
@@ -524,6 +744,14 @@ class Tensor:
     def permute(self: Tensor | np.ndarray, *args) -> Tensor:
         """
         A view with the dimensions in another order.
+        """
+    def pow(self: Tensor | np.ndarray | builtins.float, exponent: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        input ** exponent
+        """
+    def pow_(self: Tensor | np.ndarray, exponent: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        `pow` in place.
         """
     def reciprocal(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -541,6 +769,18 @@ class Tensor:
         """
         `relu` in place.
         """
+    def remainder(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        input % other, with the sign of `other`.
+        """
+    def remainder_(self: Tensor | np.ndarray, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        `remainder` in place.
+        """
+    def repeat(self: Tensor | np.ndarray, *args) -> Tensor:
+        """
+        Tile this tensor, so many times along each dimension.
+        """
     def requires_grad_(self: Tensor | np.ndarray, requires_grad: builtins.bool = True) -> Tensor:
         """
         Set `requires_grad`, and return this tensor.
@@ -548,6 +788,10 @@ class Tensor:
     def reshape(self: Tensor | np.ndarray, *args) -> Tensor:
         """
         The same values in another shape: a view if the strides allow. One size may be -1.
+        """
+    def reshape_as(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        """
+        `reshape` to the shape of `other`.
         """
     def retain_grad(self: Tensor | np.ndarray) -> None:
         """
@@ -568,6 +812,22 @@ class Tensor:
     def rsqrt_(self: Tensor | np.ndarray) -> Tensor:
         """
         `rsqrt` in place.
+        """
+    def scatter(self: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray, src: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        A copy with result[index[i, j], j] = src[i, j], for dim 0.
+        """
+    def scatter_(self: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray, src: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        `scatter` in place.
+        """
+    def scatter_add(self: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray, src: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        As `scatter`, but it adds.
+        """
+    def scatter_add_(self: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray, src: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        `scatter_add` in place.
         """
     def select(self: Tensor | np.ndarray, dim: builtins.int, index: builtins.int) -> Tensor:
         """
@@ -603,8 +863,20 @@ class Tensor:
         The shape, or the size of one dimension.
         """
     @typing.overload
-    def size(self: Tensor | np.ndarray, dim: builtins.int) -> int:
+    def size(self: Tensor | np.ndarray, dim: builtins.int) -> builtins.int:
         ...
+    def softmax(self: Tensor | np.ndarray, dim: builtins.int | None) -> Tensor:
+        """
+        exp(x) / sum(exp(x)) along `dim`.
+        """
+    def sort(self: Tensor | np.ndarray, dim: builtins.int = -1, descending: builtins.bool = False, *, stable: builtins.bool = False) -> typing.Any:
+        """
+        Sort to (values, indices), always stably.
+        """
+    def split(self: Tensor | np.ndarray, split_size: builtins.int | collections.abc.Sequence[builtins.int], dim: builtins.int = 0) -> tuple:
+        """
+        Views of consecutive parts, of one length or of the listed ones.
+        """
     def sqrt(self: Tensor | np.ndarray) -> Tensor:
         """
         The square root.
@@ -625,6 +897,10 @@ class Tensor:
         """
         A view without dimensions of size 1.
         """
+    def std(self: Tensor | np.ndarray, dim: typing.Any = None, unbiased: builtins.bool = True, keepdim: builtins.bool = False, *, correction: builtins.float | None = None) -> Tensor:
+        """
+        The square root of `var`.
+        """
     def stride(self: Tensor | np.ndarray) -> tuple[builtins.int, ...]:
         """
         The strides, in elements.
@@ -641,6 +917,10 @@ class Tensor:
         """
         The sum along some dimensions, or all. Integers and bools sum to int64.
         """
+    def t(self: Tensor | np.ndarray) -> Tensor:
+        """
+        A view of a matrix, transposed.
+        """
     def tanh(self: Tensor | np.ndarray) -> Tensor:
         """
         The hyperbolic tangent.
@@ -649,29 +929,57 @@ class Tensor:
         """
         `tanh` in place.
         """
-    def to(self: Tensor | np.ndarray, dtype: np.dtype[typing.Any]) -> Tensor:
+    def to(self: Tensor | np.ndarray, *args, **kwargs) -> Tensor:
         """
-        This tensor with another dtype or on another device; itself if nothing changes.
+        This tensor with a dtype, on a device, or like another tensor; itself if nothing changes.
         """
     def tolist(self: Tensor | np.ndarray) -> typing.Any:
         """
         The values as nested lists.
         """
+    def topk(self: Tensor | np.ndarray, k: builtins.int, dim: builtins.int = -1, largest: builtins.bool = True, sorted: builtins.bool = True) -> typing.Any:
+        """
+        The k greatest or least as (values, indices), always sorted.
+        """
     def transpose(self: Tensor | np.ndarray, dim0: builtins.int, dim1: builtins.int) -> Tensor:
         """
         A view with two dimensions swapped.
+        """
+    def type(self: Tensor | np.ndarray, dtype: np.dtype[typing.Any]) -> Tensor:
+        """
+        This tensor with another dtype.
+        """
+    def type_as(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        """
+        This tensor with the dtype of `other`.
+        """
+    def unbind(self: Tensor | np.ndarray, dim: builtins.int = 0) -> tuple:
+        """
+        Views of each position along `dim`.
+        """
+    def unflatten(self: Tensor | np.ndarray, dim: builtins.int, sizes: builtins.int | collections.abc.Sequence[builtins.int]) -> Tensor:
+        """
+        Split one dimension into several.
+        """
+    def uniform_(self: Tensor | np.ndarray, a: builtins.float = 0.0, b: builtins.float = 1.0) -> Tensor:
+        """
+        Fill with uniform draws from [a, b).
         """
     def unsqueeze(self: Tensor | np.ndarray, dim: builtins.int) -> Tensor:
         """
         A view with a new dimension of size 1.
         """
-    def var(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, unbiased: builtins.bool = True, keepdim: builtins.bool = False, *, correction: builtins.float | None = None) -> Tensor:
+    def var(self: Tensor | np.ndarray, dim: typing.Any = None, unbiased: builtins.bool = True, keepdim: builtins.bool = False, *, correction: builtins.float | None = None) -> Tensor:
         """
-        The variance: sum((x - mean) ** 2) / (n - correction), with a correction of 1 by default.
+        sum((x - mean) ** 2) / (n - correction), with a correction of 1 by default.
         """
     def view(self: Tensor | np.ndarray, *args) -> Tensor:
         """
         As `reshape`. If it has to copy, then after a write to either side, reading the other is an error.
+        """
+    def view_as(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        """
+        `view` in the shape of `other`.
         """
     def zero_(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -681,6 +989,11 @@ class Tensor:
     def T(self) -> Tensor:
         """
         A view with the dimensions reversed.
+        """
+    @property
+    def _version(self) -> builtins.int:
+        """
+        How many times the memory was written in place.
         """
     @property
     def data(self) -> Tensor:
@@ -714,17 +1027,17 @@ class Tensor:
         The op that made this tensor, as text, or None for a leaf.
         """
     @property
-    def is_leaf(self) -> bool:
+    def is_leaf(self) -> builtins.bool:
         """
         Whether no recorded op made this tensor.
         """
     @property
-    def ndim(self) -> int:
+    def ndim(self) -> builtins.int:
         """
         The number of dimensions.
         """
     @property
-    def requires_grad(self) -> bool:
+    def requires_grad(self) -> builtins.bool:
         """
         Whether ops on this tensor are recorded for autograd.
         """
@@ -750,6 +1063,14 @@ def add(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray 
     """
     input + alpha * other
     """
+def all(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    """
+    Whether all elements are nonzero.
+    """
+def allclose(input: Tensor | np.ndarray, other: Tensor | np.ndarray, rtol: builtins.float = 1e-05, atol: builtins.float = 1e-08) -> builtins.bool:
+    """
+    Whether `isclose` holds everywhere.
+    """
 def amax(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
     """
     The greatest values. Ties share the gradient.
@@ -757,6 +1078,14 @@ def amax(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequenc
 def amin(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
     """
     The least values. Ties share the gradient.
+    """
+def any(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    """
+    Whether any element is nonzero.
+    """
+def arange(start: builtins.float = 0, end: builtins.float | None = None, step: builtins.float = 1, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+    """
+    start, start + step, ... before `end`. One argument alone is the end.
     """
 def argmax(input: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
     """
@@ -766,6 +1095,34 @@ def argmin(input: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim:
     """
     Where the first least value is, along `dim` or in the flattened tensor.
     """
+def argsort(input: Tensor | np.ndarray, dim: builtins.int = -1, descending: builtins.bool = False) -> Tensor:
+    """
+    The indices that sort the tensor.
+    """
+def as_tensor(data: typing.Any, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None) -> Tensor:
+    """
+    As `tensor`, but it shares memory and history where it can.
+    """
+def bernoulli(input: Tensor | np.ndarray) -> Tensor:
+    """
+    Ones with the given probabilities, and zeros.
+    """
+def bitwise_and(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    input & other
+    """
+def bitwise_or(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    input | other
+    """
+def bitwise_xor(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    input ^ other
+    """
+def bmm(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+    """
+    The products of two stacks of matrices.
+    """
 def cat(tensors: collections.abc.Sequence[Tensor | np.ndarray], dim: builtins.int = 0) -> Tensor:
     """
     Join tensors along a dimension that they have.
@@ -773,6 +1130,10 @@ def cat(tensors: collections.abc.Sequence[Tensor | np.ndarray], dim: builtins.in
 def ceil(input: Tensor | np.ndarray) -> Tensor:
     """
     The least integer not below x.
+    """
+def chunk(input: Tensor | np.ndarray, chunks: builtins.int, dim: builtins.int = 0) -> tuple:
+    """
+    Views of at most `chunks` parts, all but the last of one length.
     """
 def clamp(input: Tensor | np.ndarray, min: builtins.float | None = None, max: builtins.float | None = None) -> Tensor:
     """
@@ -794,6 +1155,10 @@ def div(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray 
     """
     input / other, as floats.
     """
+def dot(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+    """
+    The inner product of two vectors.
+    """
 def eigen_version() -> str:
     """
     The version of Eigen that the kernels were built with.
@@ -810,17 +1175,33 @@ def eq(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray |
     """
     input == other
     """
+def equal(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> builtins.bool:
+    """
+    Whether the shapes and all elements are equal.
+    """
 def exp(input: Tensor | np.ndarray) -> Tensor:
     """
     e ** x
+    """
+def eye(n: builtins.int, m: builtins.int | None = None, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+    """
+    A matrix with ones on its diagonal.
     """
 def flatten(input: Tensor | np.ndarray, start_dim: builtins.int = 0, end_dim: builtins.int = -1) -> Tensor:
     """
     Merge a run of dimensions.
     """
+def flip(input: Tensor | np.ndarray, dims: builtins.int | collections.abc.Sequence[builtins.int]) -> Tensor:
+    """
+    A copy with some dimensions reversed.
+    """
 def floor(input: Tensor | np.ndarray) -> Tensor:
     """
     The greatest integer not above x.
+    """
+def floor_divide(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    input // other
     """
 def from_dlpack(source: typing.Any) -> Tensor:
     """
@@ -838,11 +1219,15 @@ def full_like(input: Tensor | np.ndarray, fill_value: builtins.float, *, dtype: 
     """
     A tensor with one value everywhere, and the shape and dtype of `input`.
     """
+def gather(input: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray) -> Tensor:
+    """
+    result[i, j] = input[index[i, j], j], for dim 0.
+    """
 def ge(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
     """
     input >= other
     """
-def get_num_threads() -> int:
+def get_num_threads() -> builtins.int:
     """
     By default RUSHLIGHT_NUM_THREADS, or else the CPUs that affinity and container quota allow.
     """
@@ -854,6 +1239,10 @@ def gt(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray |
     """
     input > other
     """
+def index_select(input: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray) -> Tensor:
+    """
+    The listed positions along `dim`.
+    """
 def instruction_set() -> str:
     """
     The instruction set in use. RUSHLIGHT_ISA can name a lower one.
@@ -861,6 +1250,18 @@ def instruction_set() -> str:
 def instruction_sets() -> list[str]:
     """
     The instruction sets that this machine can run, best last.
+    """
+def isclose(input: Tensor | np.ndarray, other: Tensor | np.ndarray, rtol: builtins.float = 1e-05, atol: builtins.float = 1e-08) -> Tensor:
+    """
+    |input - other| <= atol + rtol * |other|
+    """
+def isfinite(input: Tensor | np.ndarray) -> Tensor:
+    """
+    Whether each element is neither NaN nor infinite.
+    """
+def isnan(input: Tensor | np.ndarray) -> Tensor:
+    """
+    Whether each element is NaN.
     """
 def le(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
     """
@@ -870,6 +1271,10 @@ def lerp(input: Tensor | np.ndarray, end: Tensor | np.ndarray, weight: builtins.
     """
     input + weight * (end - input)
     """
+def linspace(start: builtins.float, end: builtins.float, steps: builtins.int, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+    """
+    Evenly spaced values, both ends included.
+    """
 def log(input: Tensor | np.ndarray) -> Tensor:
     """
     The natural logarithm.
@@ -877,6 +1282,14 @@ def log(input: Tensor | np.ndarray) -> Tensor:
 def log1p(input: Tensor | np.ndarray) -> Tensor:
     """
     log(1 + x), accurate near 0.
+    """
+def log_softmax(input: Tensor | np.ndarray, dim: builtins.int | None) -> Tensor:
+    """
+    x - log(sum(exp(x))) along `dim`.
+    """
+def logsumexp(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    """
+    log(sum(exp(x))), without overflow.
     """
 def lt(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
     """
@@ -886,10 +1299,25 @@ def manual_seed(seed: typing.Any) -> None:
     """
     Make every later random number a function of `seed`, whatever the number of threads.
     """
+def masked_fill(input: Tensor | np.ndarray, mask: Tensor | np.ndarray, value: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    A copy with `value` wherever the mask is true.
+    """
 def matmul(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
     """
     The matrix product. Leading dimensions broadcast.
     """
+@typing.overload
+def max(input: Tensor | np.ndarray) -> Tensor:
+    """
+    The greatest value; or, given `dim`, (values, indices); or, given `other`, `maximum`.
+    """
+@typing.overload
+def max(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+    ...
+@typing.overload
+def max(input: Tensor | np.ndarray, dim: builtins.int, keepdim: builtins.bool = False) -> typing.Any:
+    ...
 def maximum(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
     """
     The greater of each pair; NaN if either is.
@@ -902,13 +1330,32 @@ def memory_stats() -> MemoryStats:
     """
     The state of the memory pool.
     """
+@typing.overload
+def min(input: Tensor | np.ndarray) -> Tensor:
+    """
+    The least value; or, given `dim`, (values, indices); or, given `other`, `minimum`.
+    """
+@typing.overload
+def min(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+    ...
+@typing.overload
+def min(input: Tensor | np.ndarray, dim: builtins.int, keepdim: builtins.bool = False) -> typing.Any:
+    ...
 def minimum(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
     """
     The lesser of each pair; NaN if either is.
     """
+def mm(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+    """
+    The product of two matrices.
+    """
 def mul(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
     """
     input * other
+    """
+def multinomial(input: Tensor | np.ndarray, num_samples: builtins.int, replacement: builtins.bool = False) -> Tensor:
+    """
+    Draw positions along the last dimension, in proportion to its values.
     """
 def narrow(input: Tensor | np.ndarray, dim: builtins.int, start: builtins.int, length: builtins.int) -> Tensor:
     """
@@ -922,6 +1369,14 @@ def neg(input: Tensor | np.ndarray) -> Tensor:
     """
     -x
     """
+def nonzero(input: Tensor | np.ndarray, *, as_tuple: builtins.bool = False) -> typing.Any:
+    """
+    The positions of the nonzero elements: one to a row, or one tensor to a dimension.
+    """
+def norm(input: Tensor | np.ndarray, p: builtins.float = 2.0, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    """
+    sum(|x| ** p) ** (1 / p)
+    """
 def ones(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of ones.
@@ -934,6 +1389,10 @@ def permute(input: Tensor | np.ndarray, dims: builtins.int | collections.abc.Seq
     """
     A view with the dimensions in another order.
     """
+def pow(input: Tensor | np.ndarray | builtins.float, exponent: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    input ** exponent
+    """
 def rand(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of uniform draws from [0, 1).
@@ -941,6 +1400,18 @@ def rand(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | No
 def rand_like(input: Tensor | np.ndarray, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of uniform draws from [0, 1), with the shape and dtype of `input`.
+    """
+@typing.overload
+def randint(low: builtins.int, high: builtins.int, size: builtins.int | collections.abc.Sequence[builtins.int], *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+    """
+    Uniform integers from `low`, or 0, to below `high`.
+    """
+@typing.overload
+def randint(high: builtins.int, size: builtins.int | collections.abc.Sequence[builtins.int], *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+    ...
+def randint_like(input: Tensor | np.ndarray, low: builtins.int = 0, high: builtins.int | None = None, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+    """
+    `randint` with the shape and dtype of `input`. One bound alone is the high one.
     """
 def randn(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
@@ -950,6 +1421,10 @@ def randn_like(input: Tensor | np.ndarray, *, dtype: np.dtype[typing.Any] | None
     """
     A tensor of draws from the standard normal distribution, with the shape and dtype of `input`.
     """
+def randperm(n: builtins.int, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+    """
+    The integers below n, shuffled.
+    """
 def reciprocal(input: Tensor | np.ndarray) -> Tensor:
     """
     1 / x
@@ -957,6 +1432,10 @@ def reciprocal(input: Tensor | np.ndarray) -> Tensor:
 def relu(input: Tensor | np.ndarray) -> Tensor:
     """
     max(x, 0), with slope 0 at 0.
+    """
+def remainder(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    input % other, with the sign of `other`.
     """
 def reset_peak_memory() -> None:
     """
@@ -974,6 +1453,14 @@ def rsqrt(input: Tensor | np.ndarray) -> Tensor:
     """
     1 / sqrt(x)
     """
+def scatter(input: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray, src: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    A copy with result[index[i, j], j] = src[i, j], for dim 0.
+    """
+def scatter_add(input: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray, src: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    As `scatter`, but it adds.
+    """
 def select(input: Tensor | np.ndarray, dim: builtins.int, index: builtins.int) -> Tensor:
     """
     A view of one position along `dim`, without that dimension.
@@ -986,6 +1473,10 @@ def set_rng_state(new_state: Tensor | np.ndarray) -> None:
     """
     Go back to a state from get_rng_state().
     """
+def set_workspace_limit(bytes: builtins.int | None) -> None:
+    """
+    Cap the scratch memory of each op, over all its threads. None lifts the cap.
+    """
 def sigmoid(input: Tensor | np.ndarray) -> Tensor:
     """
     1 / (1 + exp(-x))
@@ -997,6 +1488,18 @@ def sign(input: Tensor | np.ndarray) -> Tensor:
 def sin(input: Tensor | np.ndarray) -> Tensor:
     """
     The sine, of radians.
+    """
+def softmax(input: Tensor | np.ndarray, dim: builtins.int | None) -> Tensor:
+    """
+    exp(x) / sum(exp(x)) along `dim`.
+    """
+def sort(input: Tensor | np.ndarray, dim: builtins.int = -1, descending: builtins.bool = False, *, stable: builtins.bool = False) -> typing.Any:
+    """
+    Sort to (values, indices), always stably.
+    """
+def split(input: Tensor | np.ndarray, split_size: builtins.int | collections.abc.Sequence[builtins.int], dim: builtins.int = 0) -> tuple:
+    """
+    Views of consecutive parts, of one length or of the listed ones.
     """
 def sqrt(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1014,6 +1517,10 @@ def stack(tensors: collections.abc.Sequence[Tensor | np.ndarray], dim: builtins.
     """
     Join tensors of one shape along a new dimension.
     """
+def std(input: Tensor | np.ndarray, dim: typing.Any = None, unbiased: builtins.bool = True, keepdim: builtins.bool = False, *, correction: builtins.float | None = None) -> Tensor:
+    """
+    The square root of `var`.
+    """
 def sub(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float, *, alpha: builtins.float = 1) -> Tensor:
     """
     input - alpha * other
@@ -1021,6 +1528,10 @@ def sub(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray 
 def sum(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
     """
     The sum along some dimensions, or all. Integers and bools sum to int64.
+    """
+def t(input: Tensor | np.ndarray) -> Tensor:
+    """
+    A view of a matrix, transposed.
     """
 def tanh(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1030,18 +1541,38 @@ def tensor(data: typing.Any, dtype: np.dtype[typing.Any] | None = None, device: 
     """
     A copy of an array, a number or nested sequences. Floats become float32.
     """
+def topk(input: Tensor | np.ndarray, k: builtins.int, dim: builtins.int = -1, largest: builtins.bool = True, sorted: builtins.bool = True) -> typing.Any:
+    """
+    The k greatest or least as (values, indices), always sorted.
+    """
 def transpose(input: Tensor | np.ndarray, dim0: builtins.int, dim1: builtins.int) -> Tensor:
     """
     A view with two dimensions swapped.
+    """
+def unbind(input: Tensor | np.ndarray, dim: builtins.int = 0) -> tuple:
+    """
+    Views of each position along `dim`.
+    """
+def unflatten(input: Tensor | np.ndarray, dim: builtins.int, sizes: builtins.int | collections.abc.Sequence[builtins.int]) -> Tensor:
+    """
+    Split one dimension into several.
     """
 def unsqueeze(input: Tensor | np.ndarray, dim: builtins.int) -> Tensor:
     """
     A view with a new dimension of size 1.
     """
-def var(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, unbiased: builtins.bool = True, keepdim: builtins.bool = False, *, correction: builtins.float | None = None) -> Tensor:
+def var(input: Tensor | np.ndarray, dim: typing.Any = None, unbiased: builtins.bool = True, keepdim: builtins.bool = False, *, correction: builtins.float | None = None) -> Tensor:
     """
-    The variance: sum((x - mean) ** 2) / (n - correction), with a correction of 1 by default.
+    sum((x - mean) ** 2) / (n - correction), with a correction of 1 by default.
     """
+@typing.overload
+def where(condition: Tensor | np.ndarray, input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    `input` where the condition holds, and `other` elsewhere.
+    """
+@typing.overload
+def where(condition: Tensor | np.ndarray) -> tuple:
+    ...
 def zeros(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of zeros.

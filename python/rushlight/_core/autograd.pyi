@@ -5,6 +5,8 @@ import builtins
 import typing
 import numpy as np
 from rushlight import _core
+import collections.abc
+import rushlight._core
 import typing
 def backward(tensors: typing.Any, grad_tensors: typing.Any = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False) -> None:
     """
@@ -14,9 +16,13 @@ def grad(outputs: typing.Any, inputs: typing.Any, grad_outputs: typing.Any = Non
     """
     The gradients of `inputs` alone, as a tuple. No tensor's `grad` changes.
     """
-def is_grad_enabled() -> bool:
+def is_grad_enabled() -> builtins.bool:
     """
     Whether this thread records ops for autograd.
+    """
+def record_function(name: str, backward: typing.Any, inputs: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray], result: rushlight._core.Tensor | np.ndarray, saved: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray | None]) -> rushlight._core.Tensor:
+    """
+    Give `result` a history whose gradient is backward(gradient, saved).
     """
 def set_grad_enabled(enabled: builtins.bool) -> None:
     ...

@@ -7,7 +7,7 @@ import numpy as np
 from rushlight import _core
 import rushlight._core
 import typing
-def calculate_gain(nonlinearity: str, param: builtins.float | None = None) -> float:
+def calculate_gain(nonlinearity: str, param: builtins.float | None = None) -> builtins.float:
     """
     The factor that keeps the variance through a nonlinearity.
     """

@@ -5,12 +5,18 @@ import builtins
 import typing
 import numpy as np
 from rushlight import _core
+import collections.abc
 import rushlight._core.optim
 import typing
 class LRScheduler:
     """
     The base of learning-rate schedules.
     """
+    @staticmethod
+    def __reduce__(*args, **kwargs):
+        """
+        (self: object, *args) -> object
+        """
     def get_last_lr(self) -> list[builtins.float]:
         """
         The rate that was last set, for each group.
@@ -28,7 +34,7 @@ class LRScheduler:
         Move on by one epoch or batch, and set the optimizer's rates.
         """
     @property
-    def last_epoch(self) -> int:
+    def last_epoch(self) -> builtins.int:
         """
         How many steps were taken.
         """
@@ -42,4 +48,16 @@ class CosineAnnealingLR(LRScheduler):
     From the initial rate down to `eta_min` along half a cosine.
     """
     def __init__(self, optimizer: rushlight._core.optim.Optimizer, T_max: builtins.int, eta_min: builtins.float = 0.0, last_epoch: builtins.int = -1) -> None:
+        ...
+class StepLR(LRScheduler):
+    """
+    Multiply the rate by `gamma` every `step_size` steps.
+    """
+    def __init__(self, optimizer: rushlight._core.optim.Optimizer, step_size: builtins.int, gamma: builtins.float = 0.1, last_epoch: builtins.int = -1) -> None:
+        ...
+class OneCycleLR(LRScheduler):
+    """
+    Up from a low rate to `max_lr`, then far down. The momentum does the opposite.
+    """
+    def __init__(self, optimizer: rushlight._core.optim.Optimizer, max_lr: builtins.float | collections.abc.Sequence[builtins.float] | None, total_steps: builtins.int | None = None, epochs: builtins.int | None = None, steps_per_epoch: builtins.int | None = None, pct_start: builtins.float = 0.3, anneal_strategy: str = 'cos', cycle_momentum: builtins.bool = True, base_momentum: builtins.float | collections.abc.Sequence[builtins.float] | None = 0.85, max_momentum: builtins.float | collections.abc.Sequence[builtins.float] | None = 0.95, div_factor: builtins.float = 25.0, final_div_factor: builtins.float = 10000.0, three_phase: builtins.bool = False, last_epoch: builtins.int = -1) -> None:
         ...

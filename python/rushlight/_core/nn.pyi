@@ -13,13 +13,37 @@ class Module:
     """
     A layer or a model. Subclasses define `forward`, and keep layers and parameters as attributes, alone or in lists and dicts.
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {}
+    @staticmethod
+    def __getstate__(*args, **kwargs):
+        """
+        (self: object, *args) -> object
+        """
+    @staticmethod
+    def __reduce__(*args, **kwargs):
+        """
+        (self: object, *args) -> object
+        """
+    @staticmethod
+    def __setstate__(*args, **kwargs):
+        """
+        (self: object, *args) -> object
+        """
     def __call__(self, *args, **kwargs) -> typing.Any:
         ...
     def __init__(self) -> None:
         ...
     def __repr__(self) -> str:
         ...
+    def add_module(self, name: str, value: typing.Any) -> None:
+        """
+        Set the attribute of that name.
+        """
+    def apply(self, fn: collections.abc.Callable) -> typing.Any:
+        """
+        Call `fn` on every module, children before their parents.
+        """
     def buffers(self, recurse: builtins.bool = True) -> collections.abc.Iterator[rushlight._core.Tensor]:
         """
         Every buffer, once each.
@@ -28,6 +52,10 @@ class Module:
         """
         The modules directly below this one.
         """
+    def cpu(self) -> typing.Any:
+        """
+        `to('cpu')`
+        """
     def eval(self) -> typing.Any:
         """
         `train(False)`
@@ -35,6 +63,10 @@ class Module:
     def extra_repr(self) -> str:
         """
         The text between the parentheses when the module is printed.
+        """
+    def float(self) -> typing.Any:
+        """
+        This module, whose parameters are always float32.
         """
     def forward(self, *args, **kwargs) -> typing.Any:
         """
@@ -72,6 +104,18 @@ class Module:
         """
         Add a tensor that is saved with the model but not trained.
         """
+    def register_module(self, name: str, value: typing.Any) -> None:
+        """
+        Set the attribute of that name.
+        """
+    def register_parameter(self, name: str, value: typing.Any) -> None:
+        """
+        Set the attribute of that name.
+        """
+    def requires_grad_(self, requires_grad: builtins.bool = True) -> Module:
+        """
+        Freeze all parameters, or thaw them.
+        """
     def save(self, path: os.PathLike | str | bytes) -> None:
         """
         Write `state_dict()` as a safetensors file, atomically.
@@ -79,6 +123,10 @@ class Module:
     def state_dict(self) -> dict[str, rushlight._core.Tensor]:
         """
         Parameters and buffers by path. They share the model's memory.
+        """
+    def to(self, *args, **kwargs) -> typing.Any:
+        """
+        Move the parameters and buffers to a device.
         """
     def train(self, mode: builtins.bool = True) -> Module:
         """
@@ -89,7 +137,7 @@ class Module:
         Drop the gradients of all parameters.
         """
     @property
-    def training(self) -> bool:
+    def training(self) -> builtins.bool:
         """
         Whether layers such as batch norm act as in training.
         """
@@ -114,31 +162,58 @@ class SkippedKeys:
         """
 class Sequential(Module):
     """
-    Layers that run in order. It takes them one by one, or as a dict.
+    Layers that run in order.
     """
+    _members: typing.ClassVar[list] = ['_entries']
     _settings: typing.ClassVar[dict] = {}
-    def __getitem__(self, arg0: builtins.int) -> Module:
-        ...
-    def __init__(self, *args) -> None:
-        ...
-    def __iter__(self) -> collections.abc.Iterator[Module]:
-        ...
-    def __len__(self) -> int:
+    def __init__(self) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
         Compute the layer's result. Call the layer itself rather than this.
         """
+    @property
+    def _entries(self) -> list[tuple[str, Module]]:
+        ...
+    @_entries.setter
+    def _entries(self, arg1: collections.abc.Sequence[tuple[str, typing.Any]]) -> None:
+        ...
 class Linear(Module):
     """
     x @ weight.T + bias, over the last dimension.
     """
+    _members: typing.ClassVar[list] = ['weight', 'bias']
     _settings: typing.ClassVar[dict] = {'in_features': 'in_features', 'out_features': 'out_features', 'bias': '?bias'}
     bias: typing.Any
     in_features: typing.Any
     out_features: typing.Any
     weight: typing.Any
-    def __init__(self, in_features: builtins.int, out_features: builtins.int, bias: builtins.bool = True) -> None:
+    def __init__(self, in_features: builtins.int, out_features: builtins.int, bias: builtins.bool = True, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+class Conv1d(Module):
+    """
+    Cross-correlation of (N, C, L) with learned kernels.
+    """
+    _members: typing.ClassVar[list] = ['weight', 'bias']
+    _settings: typing.ClassVar[dict] = {'in_channels': 'in_channels', 'out_channels': 'out_channels', 'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'dilation': 'dilation', 'groups': 'groups', 'bias': '?bias'}
+    bias: typing.Any
+    dilation: typing.Any
+    groups: typing.Any
+    in_channels: typing.Any
+    kernel_size: typing.Any
+    out_channels: typing.Any
+    padding: typing.Any
+    stride: typing.Any
+    weight: typing.Any
+    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1, bias: builtins.bool = True, padding_mode: str = 'zeros', device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -152,6 +227,7 @@ class Conv2d(Module):
     """
     Cross-correlation of (N, C, H, W) with learned kernels.
     """
+    _members: typing.ClassVar[list] = ['weight', 'bias']
     _settings: typing.ClassVar[dict] = {'in_channels': 'in_channels', 'out_channels': 'out_channels', 'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'dilation': 'dilation', 'groups': 'groups', 'bias': '?bias'}
     bias: typing.Any
     dilation: typing.Any
@@ -162,7 +238,7 @@ class Conv2d(Module):
     padding: typing.Any
     stride: typing.Any
     weight: typing.Any
-    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1, bias: builtins.bool = True, padding_mode: str = 'zeros') -> None:
+    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1, bias: builtins.bool = True, padding_mode: str = 'zeros', device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -176,6 +252,7 @@ class ConvTranspose2d(Module):
     """
     The transpose of Conv2d. With a stride it enlarges the image.
     """
+    _members: typing.ClassVar[list] = ['weight', 'bias']
     _settings: typing.ClassVar[dict] = {'in_channels': 'in_channels', 'out_channels': 'out_channels', 'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'dilation': 'dilation', 'groups': 'groups', 'bias': '?bias', 'output_padding': 'output_padding'}
     bias: typing.Any
     dilation: typing.Any
@@ -187,7 +264,27 @@ class ConvTranspose2d(Module):
     padding: typing.Any
     stride: typing.Any
     weight: typing.Any
-    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, output_padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, groups: builtins.int = 1, bias: builtins.bool = True, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding_mode: str = 'zeros') -> None:
+    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, output_padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, groups: builtins.int = 1, bias: builtins.bool = True, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding_mode: str = 'zeros', device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+class Embedding(Module):
+    """
+    A table with one learned row for each index.
+    """
+    _members: typing.ClassVar[list] = ['weight']
+    _settings: typing.ClassVar[dict] = {'num_embeddings': 'num_embeddings', 'embedding_dim': 'embedding_dim', 'padding_idx': 'padding_idx'}
+    embedding_dim: typing.Any
+    num_embeddings: typing.Any
+    padding_idx: typing.Any
+    weight: typing.Any
+    def __init__(self, num_embeddings: builtins.int, embedding_dim: builtins.int, padding_idx: builtins.int | None = None, *, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -201,7 +298,8 @@ class BatchNorm1d(Module):
     """
     Normalise each channel of (N, C) or (N, C, L) over the batch.
     """
-    _settings: typing.ClassVar[dict] = {'num_features': 'num_features', 'eps': 'eps', 'affine': 'affine', 'momentum': 'momentum', 'track_running_stats': 'track_running_stats'}
+    _members: typing.ClassVar[list] = ['weight', 'bias', 'running_mean', 'running_var', 'num_batches_tracked']
+    _settings: typing.ClassVar[dict] = {'num_features': 'num_features', 'eps': 'eps', 'affine': 'affine', 'bias': '?bias', 'momentum': 'momentum', 'track_running_stats': 'track_running_stats'}
     bias: typing.Any
     eps: typing.Any
     momentum: typing.Any
@@ -211,7 +309,7 @@ class BatchNorm1d(Module):
     running_var: typing.Any
     track_running_stats: typing.Any
     weight: typing.Any
-    def __init__(self, num_features: builtins.int, eps: builtins.float = 1e-05, momentum: builtins.float | None = 0.1, affine: builtins.bool = True, track_running_stats: builtins.bool = True) -> None:
+    def __init__(self, num_features: builtins.int, eps: builtins.float = 1e-05, momentum: builtins.float | None = 0.1, affine: builtins.bool = True, track_running_stats: builtins.bool = True, *, bias: builtins.bool = True, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -232,7 +330,8 @@ class BatchNorm2d(Module):
     """
     Normalise each channel of (N, C, H, W) over the batch.
     """
-    _settings: typing.ClassVar[dict] = {'num_features': 'num_features', 'eps': 'eps', 'affine': 'affine', 'momentum': 'momentum', 'track_running_stats': 'track_running_stats'}
+    _members: typing.ClassVar[list] = ['weight', 'bias', 'running_mean', 'running_var', 'num_batches_tracked']
+    _settings: typing.ClassVar[dict] = {'num_features': 'num_features', 'eps': 'eps', 'affine': 'affine', 'bias': '?bias', 'momentum': 'momentum', 'track_running_stats': 'track_running_stats'}
     bias: typing.Any
     eps: typing.Any
     momentum: typing.Any
@@ -242,7 +341,7 @@ class BatchNorm2d(Module):
     running_var: typing.Any
     track_running_stats: typing.Any
     weight: typing.Any
-    def __init__(self, num_features: builtins.int, eps: builtins.float = 1e-05, momentum: builtins.float | None = 0.1, affine: builtins.bool = True, track_running_stats: builtins.bool = True) -> None:
+    def __init__(self, num_features: builtins.int, eps: builtins.float = 1e-05, momentum: builtins.float | None = 0.1, affine: builtins.bool = True, track_running_stats: builtins.bool = True, *, bias: builtins.bool = True, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -263,13 +362,14 @@ class GroupNorm(Module):
     """
     Normalise each sample's groups of channels.
     """
-    _settings: typing.ClassVar[dict] = {'num_groups': 'num_groups', 'num_channels': 'num_channels', 'eps': 'eps', 'affine': 'affine'}
+    _members: typing.ClassVar[list] = ['weight', 'bias']
+    _settings: typing.ClassVar[dict] = {'num_groups': 'num_groups', 'num_channels': 'num_channels', 'eps': 'eps', 'affine': 'affine', 'bias': '?bias'}
     bias: typing.Any
     eps: typing.Any
     num_channels: typing.Any
     num_groups: typing.Any
     weight: typing.Any
-    def __init__(self, num_groups: builtins.int, num_channels: builtins.int, eps: builtins.float = 1e-05, affine: builtins.bool = True) -> None:
+    def __init__(self, num_groups: builtins.int, num_channels: builtins.int, eps: builtins.float = 1e-05, affine: builtins.bool = True, *, bias: builtins.bool = True, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -282,10 +382,53 @@ class GroupNorm(Module):
     @property
     def affine(self) -> typing.Any:
         ...
+class LayerNorm(Module):
+    """
+    Normalise over the last dimensions.
+    """
+    _members: typing.ClassVar[list] = ['weight', 'bias']
+    _settings: typing.ClassVar[dict] = {'normalized_shape': 'normalized_shape', 'eps': 'eps', 'elementwise_affine': 'elementwise_affine', 'bias': '?bias'}
+    bias: typing.Any
+    eps: typing.Any
+    normalized_shape: typing.Any
+    weight: typing.Any
+    def __init__(self, normalized_shape: builtins.int | collections.abc.Sequence[builtins.int], eps: builtins.float = 1e-05, elementwise_affine: builtins.bool = True, bias: builtins.bool = True, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+    @property
+    def elementwise_affine(self) -> typing.Any:
+        ...
+class MaxPool1d(Module):
+    """
+    The maximum of each window of (N, C, L).
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'ceil_mode': 'ceil_mode', 'dilation': 'dilation'}
+    dilation: typing.Any
+    kernel_size: typing.Any
+    padding: typing.Any
+    stride: typing.Any
+    def __init__(self, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, return_indices: builtins.bool = False, ceil_mode: builtins.bool = False) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    @property
+    def ceil_mode(self) -> typing.Any:
+        ...
 class MaxPool2d(Module):
     """
-    The maximum of each window.
+    The maximum of each window of (N, C, H, W).
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'ceil_mode': 'ceil_mode', 'dilation': 'dilation'}
     dilation: typing.Any
     kernel_size: typing.Any
@@ -304,6 +447,7 @@ class AvgPool2d(Module):
     """
     The mean of each window.
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'kernel_size': 'kernel_size', 'stride': 'stride', 'padding': 'padding', 'ceil_mode': 'ceil_mode', 'count_include_pad': 'count_include_pad'}
     count_include_pad: typing.Any
     kernel_size: typing.Any
@@ -322,6 +466,7 @@ class AdaptiveAvgPool2d(Module):
     """
     Means over as many windows as give `output_size`.
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'output_size': 'output_size'}
     output_size: typing.Any
     def __init__(self, output_size: builtins.int | collections.abc.Sequence[builtins.int]) -> None:
@@ -334,6 +479,7 @@ class Upsample(Module):
     """
     Resize by nearest neighbour.
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'size': 'size', 'scale_factor': 'scale_factor'}
     def __init__(self, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, scale_factor: builtins.float | collections.abc.Sequence[builtins.float] | None = None, mode: str = 'nearest', align_corners: builtins.bool | None = None) -> None:
         ...
@@ -351,6 +497,7 @@ class Flatten(Module):
     """
     Merge a run of dimensions: by default, all but the batch.
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'start_dim': 'start_dim', 'end_dim': 'end_dim'}
     end_dim: typing.Any
     start_dim: typing.Any
@@ -360,10 +507,25 @@ class Flatten(Module):
         """
         Compute the layer's result. Call the layer itself rather than this.
         """
+class Unflatten(Module):
+    """
+    Split one dimension into several.
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {'dim': 'dim', 'unflattened_size': 'unflattened_size'}
+    dim: typing.Any
+    unflattened_size: typing.Any
+    def __init__(self, dim: builtins.int, unflattened_size: builtins.int | collections.abc.Sequence[builtins.int]) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
 class Identity(Module):
     """
     Return the input. Takes any arguments, so it can replace any layer.
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {}
     def __init__(self, *args, **kwargs) -> None:
         ...
@@ -375,6 +537,7 @@ class ReLU(Module):
     """
     max(x, 0)
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'inplace': 'inplace'}
     inplace: typing.Any
     def __init__(self, inplace: builtins.bool = False) -> None:
@@ -387,6 +550,7 @@ class LeakyReLU(Module):
     """
     x if x > 0, else negative_slope * x
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'negative_slope': 'negative_slope', 'inplace': 'inplace'}
     inplace: typing.Any
     negative_slope: typing.Any
@@ -396,10 +560,65 @@ class LeakyReLU(Module):
         """
         Compute the layer's result. Call the layer itself rather than this.
         """
+class ELU(Module):
+    """
+    x if x > 0, else alpha * (exp(x) - 1)
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {'alpha': 'alpha', 'inplace': 'inplace'}
+    alpha: typing.Any
+    inplace: typing.Any
+    def __init__(self, alpha: builtins.float = 1.0, inplace: builtins.bool = False) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class GELU(Module):
+    """
+    x * Phi(x), with Phi the normal distribution, or its 'tanh' approximation.
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {'approximate': 'approximate'}
+    approximate: typing.Any
+    def __init__(self, approximate: str = 'none') -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class SiLU(Module):
+    """
+    x * sigmoid(x)
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {'inplace': 'inplace'}
+    inplace: typing.Any
+    def __init__(self, inplace: builtins.bool = False) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class Softplus(Module):
+    """
+    log(1 + exp(beta * x)) / beta
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {'beta': 'beta', 'threshold': 'threshold'}
+    beta: typing.Any
+    threshold: typing.Any
+    def __init__(self, beta: builtins.float = 1.0, threshold: builtins.float = 20.0) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
 class Sigmoid(Module):
     """
     1 / (1 + exp(-x))
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {}
     def __init__(self) -> None:
         ...
@@ -411,6 +630,7 @@ class Tanh(Module):
     """
     The hyperbolic tangent.
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {}
     def __init__(self) -> None:
         ...
@@ -422,6 +642,7 @@ class Softmax(Module):
     """
     exp(x) / sum(exp(x)) along `dim`.
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'dim': 'dim'}
     dim: typing.Any
     def __init__(self, dim: builtins.int | None = None) -> None:
@@ -434,9 +655,38 @@ class LogSoftmax(Module):
     """
     x - log(sum(exp(x))) along `dim`.
     """
+    _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'dim': 'dim'}
     dim: typing.Any
     def __init__(self, dim: builtins.int | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class Dropout(Module):
+    """
+    In training, zero each element with probability p and scale up the others.
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {'p': 'p', 'inplace': 'inplace'}
+    inplace: typing.Any
+    p: typing.Any
+    def __init__(self, p: builtins.float = 0.5, inplace: builtins.bool = False) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class Dropout2d(Module):
+    """
+    As Dropout, for whole channels.
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {'p': 'p', 'inplace': 'inplace'}
+    inplace: typing.Any
+    p: typing.Any
+    def __init__(self, p: builtins.float = 0.5, inplace: builtins.bool = False) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -446,6 +696,7 @@ class MSELoss(Module):
     """
     The squared error. The shapes must be equal.
     """
+    _members: typing.ClassVar[list] = ['weight']
     _settings: typing.ClassVar[dict] = {'reduction': 'reduction'}
     reduction: typing.Any
     weight: typing.Any
@@ -455,10 +706,70 @@ class MSELoss(Module):
         """
         Compute the loss. Call the module itself rather than this.
         """
+class L1Loss(Module):
+    """
+    The absolute error.
+    """
+    _members: typing.ClassVar[list] = ['weight']
+    _settings: typing.ClassVar[dict] = {'reduction': 'reduction'}
+    reduction: typing.Any
+    weight: typing.Any
+    def __init__(self, *, reduction: str = 'mean') -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, target: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the loss. Call the module itself rather than this.
+        """
+class SmoothL1Loss(Module):
+    """
+    The absolute error, rounded off to a parabola below `beta`.
+    """
+    _members: typing.ClassVar[list] = ['weight']
+    _settings: typing.ClassVar[dict] = {'reduction': 'reduction', 'beta': 'beta'}
+    beta: typing.Any
+    reduction: typing.Any
+    weight: typing.Any
+    def __init__(self, *, reduction: str = 'mean', beta: builtins.float = 1.0) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, target: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the loss. Call the module itself rather than this.
+        """
+class HuberLoss(Module):
+    """
+    Half the squared error, continued as a straight line above `delta`.
+    """
+    _members: typing.ClassVar[list] = ['weight']
+    _settings: typing.ClassVar[dict] = {'reduction': 'reduction', 'delta': 'delta'}
+    delta: typing.Any
+    reduction: typing.Any
+    weight: typing.Any
+    def __init__(self, reduction: str = 'mean', delta: builtins.float = 1.0) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, target: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the loss. Call the module itself rather than this.
+        """
+class BCEWithLogitsLoss(Module):
+    """
+    BCELoss of sigmoid(input), without overflow.
+    """
+    _members: typing.ClassVar[list] = ['weight', 'pos_weight']
+    _settings: typing.ClassVar[dict] = {'reduction': 'reduction'}
+    pos_weight: typing.Any
+    reduction: typing.Any
+    weight: typing.Any
+    def __init__(self, weight: rushlight._core.Tensor | np.ndarray | None = None, *, reduction: str = 'mean', pos_weight: rushlight._core.Tensor | np.ndarray | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, target: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the loss. Call the module itself rather than this.
+        """
 class BCELoss(Module):
     """
     The cross-entropy of probabilities, element by element.
     """
+    _members: typing.ClassVar[list] = ['weight']
     _settings: typing.ClassVar[dict] = {'reduction': 'reduction'}
     reduction: typing.Any
     weight: typing.Any
@@ -472,6 +783,7 @@ class NLLLoss(Module):
     """
     The negative log-probability of each label.
     """
+    _members: typing.ClassVar[list] = ['weight']
     _settings: typing.ClassVar[dict] = {'reduction': 'reduction', 'ignore_index': 'ignore_index'}
     ignore_index: typing.Any
     reduction: typing.Any
@@ -486,6 +798,7 @@ class CrossEntropyLoss(Module):
     """
     The cross-entropy of scores (N, C, ...) against labels or probabilities.
     """
+    _members: typing.ClassVar[list] = ['weight']
     _settings: typing.ClassVar[dict] = {'reduction': 'reduction', 'ignore_index': 'ignore_index', 'label_smoothing': 'label_smoothing'}
     ignore_index: typing.Any
     label_smoothing: typing.Any

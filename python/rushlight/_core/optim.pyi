@@ -23,7 +23,7 @@ class Record:
         ...
     def __iter__(self) -> collections.abc.Iterator:
         ...
-    def __len__(self) -> int:
+    def __len__(self) -> builtins.int:
         ...
     def __reduce__(self) -> tuple[type, tuple[dict]]:
         ...
@@ -79,13 +79,13 @@ class States:
     """
     What an optimizer remembers, by parameter.
     """
-    def __contains__(self, arg0: rushlight._core.Tensor | np.ndarray) -> bool:
+    def __contains__(self, arg0: rushlight._core.Tensor | np.ndarray) -> builtins.bool:
         ...
     def __getitem__(self, arg0: rushlight._core.Tensor | np.ndarray) -> Record:
         ...
     def __iter__(self) -> collections.abc.Iterator:
         ...
-    def __len__(self) -> int:
+    def __len__(self) -> builtins.int:
         ...
     def __repr__(self) -> str:
         ...
@@ -101,11 +101,29 @@ class Optimizer:
     """
     The base of optimizers. A subclass defines `step`, over `param_groups` and `state`.
     """
+    @staticmethod
+    def __reduce__(*args, **kwargs):
+        """
+        (self: object, *args) -> object
+        """
+    @staticmethod
+    def __setstate__(*args, **kwargs):
+        """
+        (self: object, *args) -> object
+        """
     def __init__(self, params: typing.Any, defaults: dict) -> None:
         ...
     def add_param_group(self, param_group: typing.Any) -> None:
         """
         Add a dict of 'params' and of the options that differ from `defaults`.
+        """
+    def load_state_dict(self, state_dict: dict) -> None:
+        """
+        Resume from a `state_dict()`, copying its tensors.
+        """
+    def state_dict(self) -> dict:
+        """
+        The options and the state, with parameters known by their number.
         """
     def step(self, closure: typing.Any = None) -> typing.Any:
         """
@@ -141,4 +159,22 @@ class Adam(Optimizer):
     Steps along the mean gradient, scaled by the root of its mean square.
     """
     def __init__(self, params: typing.Any, lr: builtins.float = 0.001, betas: tuple[builtins.float, builtins.float] = (0.9, 0.999), eps: builtins.float = 1e-08, weight_decay: builtins.float = 0.0, amsgrad: builtins.bool = False, *, maximize: builtins.bool = False, foreach: builtins.bool | None = None, fused: builtins.bool | None = None, decoupled_weight_decay: builtins.bool = False) -> None:
+        ...
+class AdamW(Adam):
+    """
+    Adam, with a decay that shrinks the weights directly.
+    """
+    def __init__(self, params: typing.Any, lr: builtins.float = 0.001, betas: tuple[builtins.float, builtins.float] = (0.9, 0.999), eps: builtins.float = 1e-08, weight_decay: builtins.float = 0.01, amsgrad: builtins.bool = False, *, maximize: builtins.bool = False, foreach: builtins.bool | None = None, fused: builtins.bool | None = None, decoupled_weight_decay: builtins.bool = True) -> None:
+        ...
+class RMSprop(Optimizer):
+    """
+    Steps along the gradient, scaled by the root of its mean square.
+    """
+    def __init__(self, params: typing.Any, lr: builtins.float = 0.01, alpha: builtins.float = 0.99, eps: builtins.float = 1e-08, weight_decay: builtins.float = 0.0, momentum: builtins.float = 0.0, centered: builtins.bool = False, *, foreach: builtins.bool | None = None, maximize: builtins.bool = False) -> None:
+        ...
+class Adadelta(Optimizer):
+    """
+    Scales the gradient by the ratio of recent steps to recent gradients.
+    """
+    def __init__(self, params: typing.Any, lr: builtins.float = 1.0, rho: builtins.float = 0.9, eps: builtins.float = 1e-06, weight_decay: builtins.float = 0.0, foreach: builtins.bool | None = None, *, maximize: builtins.bool = False) -> None:
         ...

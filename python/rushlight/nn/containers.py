@@ -150,7 +150,9 @@ class ModuleList(_ListOfModules, _ModulesAsAttributes):
 class ModuleDict(_ModulesAsAttributes):
     """A dict of modules. A plain dict works too, and gives the same names."""
 
-    def __init__(self, modules: Mapping[str, Module] | Iterable[tuple[str, Module]] | None = None) -> None:
+    def __init__(
+        self, modules: Mapping[str, Module] | Iterable[tuple[str, Module]] | None = None
+    ) -> None:
         super().__init__()
         self.update(() if modules is None else modules)
 

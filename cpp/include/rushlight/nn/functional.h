@@ -28,11 +28,14 @@ Tensor dropout(const Tensor& input, double p = 0.5, bool training = true, bool i
 /// Drops whole channels of (N, C, ...).
 Tensor dropout2d(const Tensor& input, double p = 0.5, bool training = true, bool in_place = false);
 /// The row `padding_idx` gets no gradient.
-Tensor embedding(const Tensor& indices, const Tensor& weight, std::optional<Index> padding_idx = {});
+Tensor embedding(const Tensor& indices, const Tensor& weight,
+                 std::optional<Index> padding_idx = {});
 /// With -1 classes, one more than the greatest label.
 Tensor one_hot(const Tensor& labels, Index classes = -1);
-/// `widths` are before and after the last dimension, then the one before it, and so on. Negative ones crop.
-Tensor pad(const Tensor& input, const std::vector<Index>& widths, std::string_view mode = "constant", double value = 0);
+/// `widths` are before and after the last dimension, then the one before it, and so on. Negative
+/// ones crop.
+Tensor pad(const Tensor& input, const std::vector<Index>& widths,
+           std::string_view mode = "constant", double value = 0);
 /// Without a dim: 0 for ranks 1 and 3, and 1 for the others, as in PyTorch.
 Tensor softmax(const Tensor& input, std::optional<Index> dim);
 Tensor log_softmax(const Tensor& input, std::optional<Index> dim);
@@ -50,7 +53,8 @@ struct ConvOptions {
 };
 
 /// Of (N, C, L) or (C, L). Only the widths of the options count.
-Tensor conv1d(const Tensor& input, const Tensor& weight, const Tensor& bias = {}, const ConvOptions& options = {});
+Tensor conv1d(const Tensor& input, const Tensor& weight, const Tensor& bias = {},
+              const ConvOptions& options = {});
 Tensor conv2d(const Tensor& input, const Tensor& weight, const Tensor& bias = {},
               const ConvOptions& options = {});
 Tensor conv_transpose2d(const Tensor& input, const Tensor& weight, const Tensor& bias = {},
@@ -111,7 +115,8 @@ Tensor group_norm(const Tensor& input, Index num_groups, const Tensor& weight = 
                   const Tensor& bias = {}, double eps = 1e-5, double slope = 1);
 
 /// Over the last dimensions, which must be `shape`.
-Tensor layer_norm(const Tensor& input, const Dims& shape, const Tensor& weight = {}, const Tensor& bias = {}, double eps = 1e-5);
+Tensor layer_norm(const Tensor& input, const Dims& shape, const Tensor& weight = {},
+                  const Tensor& bias = {}, double eps = 1e-5);
 
 // Losses
 
@@ -124,9 +129,13 @@ Tensor binary_cross_entropy(const Tensor& input, const Tensor& target, const Ten
                             Reduce reduction = Reduce::Mean);
 
 Tensor l1_loss(const Tensor& input, const Tensor& target, Reduce reduction = Reduce::Mean);
-Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, Reduce reduction = Reduce::Mean, double beta = 1);
-Tensor huber_loss(const Tensor& input, const Tensor& target, Reduce reduction = Reduce::Mean, double delta = 1);
-Tensor binary_cross_entropy_with_logits(const Tensor& input, const Tensor& target, const Tensor& weight = {}, Reduce reduction = Reduce::Mean, const Tensor& pos_weight = {});
+Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, Reduce reduction = Reduce::Mean,
+                      double beta = 1);
+Tensor huber_loss(const Tensor& input, const Tensor& target, Reduce reduction = Reduce::Mean,
+                  double delta = 1);
+Tensor binary_cross_entropy_with_logits(const Tensor& input, const Tensor& target,
+                                        const Tensor& weight = {}, Reduce reduction = Reduce::Mean,
+                                        const Tensor& pos_weight = {});
 
 struct ClassLossOptions {
   Index ignore_index = -100;

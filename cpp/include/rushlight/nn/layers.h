@@ -36,7 +36,8 @@ class Convolution : public Module {
 /// Only the widths of the options count.
 class Conv1d : public Convolution {
  public:
-  Conv1d(Index inputs, Index outputs, Pair kernel, const ConvOptions& settings = {}, bool with_bias = true)
+  Conv1d(Index inputs, Index outputs, Pair kernel, const ConvOptions& settings = {},
+         bool with_bias = true)
       : Convolution(Form::Plain1d, inputs, outputs, kernel, settings, with_bias) {}
   Tensor forward(const Tensor& input) override;
 };
@@ -87,7 +88,8 @@ class Norm : public Module {
   Tensor weight, bias;
 
  protected:
-  Norm(const Dims& shape, const NormSettings& settings, std::string weight_name = "weight", std::string bias_name = "bias");
+  Norm(const Dims& shape, const NormSettings& settings, std::string weight_name = "weight",
+       std::string bias_name = "bias");
 };
 
 struct BatchNormSettings {
@@ -136,7 +138,8 @@ class GroupNorm : public Norm {
 
 class LayerNorm : public Norm {
  public:
-  explicit LayerNorm(const Dims& shape, const NormSettings& settings = {}) : Norm(shape, settings), normalized_shape(shape) {}
+  explicit LayerNorm(const Dims& shape, const NormSettings& settings = {})
+      : Norm(shape, settings), normalized_shape(shape) {}
   Tensor normalize(const Tensor& input, double slope) override;
 
   Dims normalized_shape;
@@ -245,7 +248,8 @@ class SiLU : public Module {
 
 class Softplus : public Module {
  public:
-  explicit Softplus(double sharpness = 1, double linear_above = 20) : beta(sharpness), threshold(linear_above) {}
+  explicit Softplus(double sharpness = 1, double linear_above = 20)
+      : beta(sharpness), threshold(linear_above) {}
   Tensor forward(const Tensor& input) override;
   double beta, threshold;
 };

@@ -30,20 +30,26 @@ class MSELoss : public Loss {
 class L1Loss : public Loss {
  public:
   explicit L1Loss(Reduce how = Reduce::Mean) : Loss(how) {}
-  Tensor operator()(const Tensor& input, const Tensor& target) const override { return l1_loss(input, target, reduction); }
+  Tensor operator()(const Tensor& input, const Tensor& target) const override {
+    return l1_loss(input, target, reduction);
+  }
 };
 
 class SmoothL1Loss : public Loss {
  public:
   explicit SmoothL1Loss(Reduce how = Reduce::Mean, double bend = 1) : Loss(how), beta(bend) {}
-  Tensor operator()(const Tensor& input, const Tensor& target) const override { return smooth_l1_loss(input, target, reduction, beta); }
+  Tensor operator()(const Tensor& input, const Tensor& target) const override {
+    return smooth_l1_loss(input, target, reduction, beta);
+  }
   double beta;
 };
 
 class HuberLoss : public Loss {
  public:
   explicit HuberLoss(Reduce how = Reduce::Mean, double bend = 1) : Loss(how), delta(bend) {}
-  Tensor operator()(const Tensor& input, const Tensor& target) const override { return huber_loss(input, target, reduction, delta); }
+  Tensor operator()(const Tensor& input, const Tensor& target) const override {
+    return huber_loss(input, target, reduction, delta);
+  }
   double delta;
 };
 
@@ -58,7 +64,9 @@ class BCELoss : public Loss {
 
 class BCEWithLogitsLoss : public Loss {
  public:
-  explicit BCEWithLogitsLoss(Tensor weights = {}, Reduce how = Reduce::Mean, Tensor positive_weights = {}) : Loss(how, std::move(weights)), pos_weight(std::move(positive_weights)) {
+  explicit BCEWithLogitsLoss(Tensor weights = {}, Reduce how = Reduce::Mean,
+                             Tensor positive_weights = {})
+      : Loss(how, std::move(weights)), pos_weight(std::move(positive_weights)) {
     register_buffer("pos_weight", pos_weight);
   }
   Tensor operator()(const Tensor& input, const Tensor& target) const override {

@@ -67,13 +67,15 @@ class Module {
   void eval() { train(false); }
   void zero_grad(bool set_to_none = true) const;
 
-  /// This module, if its forward() is that of Layer or of one of the Presets that derive from it. Any
-  /// other subclass may compute something else.
+  /// This module, if its forward() is that of Layer or of one of the Presets that derive from it.
+  /// Any other subclass may compute something else.
   template <class Layer, class... Presets>
   Layer* exactly() {
     if (dynamic_cast<Layer*>(this) == nullptr) return nullptr;
     const std::type_info& owner = forward_owner();
-    return ((owner == typeid(Layer)) || ... || (owner == typeid(Presets))) ? static_cast<Layer*>(this) : nullptr;
+    return ((owner == typeid(Layer)) || ... || (owner == typeid(Presets)))
+               ? static_cast<Layer*>(this)
+               : nullptr;
   }
 
   /// Replaces a child of that name, if there is one.

@@ -6,7 +6,8 @@
 namespace rushlight::nn {
 
 /// Scales the gradients so that their joint norm is at most `max_norm`. Returns the norm they had.
-Tensor clip_grad_norm_(Inputs parameters, double max_norm, double order = 2, bool error_if_nonfinite = false);
+Tensor clip_grad_norm_(Inputs parameters, double max_norm, double order = 2,
+                       bool error_if_nonfinite = false);
 void clip_grad_value_(Inputs parameters, double limit);
 
 Tensor parameters_to_vector(Inputs parameters);

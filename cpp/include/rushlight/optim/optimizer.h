@@ -39,27 +39,27 @@ class Optimizer {
   const std::shared_ptr<Record>& state_of(const Tensor& parameter);
 
   /// Shares the state's tensors.
-OptimizerState state_dict();
-/// Copies them. Everything is checked before anything changes.
-void load_state_dict(const OptimizerState& saved);
+  OptimizerState state_dict();
+  /// Copies them. Everything is checked before anything changes.
+  void load_state_dict(const OptimizerState& saved);
 
-/// Sets the "lr" of every group.
-void set_lr(double rate) const;
+  /// Sets the "lr" of every group.
+  void set_lr(double rate) const;
 
-Record defaults;
+  Record defaults;
 
  protected:
   /// Fails if the group's options make no sense.
   virtual void check_options(const Record& /*group*/) const {}
-/// Fails if the state cannot be that of the parameter.
-virtual void check_state(const Tensor& /*parameter*/, const Record& /*state*/) const {}
+  /// Fails if the state cannot be that of the parameter.
+  virtual void check_state(const Tensor& /*parameter*/, const Record& /*state*/) const {}
   /// For constructors: makes one group, unless there are no parameters.
   void adopt(std::vector<Tensor> parameters);
 
  private:
   void complete(Record& group) const;
 
-std::vector<std::shared_ptr<Record>> groups_;
+  std::vector<std::shared_ptr<Record>> groups_;
   std::unordered_map<std::shared_ptr<TensorImpl>, std::shared_ptr<Record>> state_;
 };
 
@@ -73,7 +73,7 @@ class FusedOptimizer : public Optimizer {
   using Optimizer::Optimizer;
   virtual Rule rule_for(const Record& group) const = 0;
   void check_options(const Record& group) const override;
-void check_state(const Tensor& parameter, const Record& state) const override;
+  void check_state(const Tensor& parameter, const Record& state) const override;
 };
 
 struct SgdOptions {

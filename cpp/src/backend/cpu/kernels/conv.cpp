@@ -108,8 +108,14 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
 
 }  // namespace
 
-void conv(const ConvArgs& args) { for_each_plan(args, false, [&](const ConvPlan& plan, Scratch& scratch) { correlate(args, plan, scratch); }); }
+void conv(const ConvArgs& args) {
+  for_each_plan(args, false,
+                [&](const ConvPlan& plan, Scratch& scratch) { correlate(args, plan, scratch); });
+}
 
-void conv_transposed(const ConvArgs& args) { for_each_plan(args, true, [&](const ConvPlan& plan, Scratch& scratch) { correlate(args, plan, scratch); }); }
+void conv_transposed(const ConvArgs& args) {
+  for_each_plan(args, true,
+                [&](const ConvPlan& plan, Scratch& scratch) { correlate(args, plan, scratch); });
+}
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

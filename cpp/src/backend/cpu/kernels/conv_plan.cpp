@@ -63,7 +63,9 @@ ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& 
                 args.groups == target_channels),
       groups(depthwise ? 1 : args.groups),
       group_sources(source_channels / args.groups),
-      all_targets(target_channels / groups), first_target(first), group_targets(choose_targets(args)),
+      all_targets(target_channels / groups),
+      first_target(first),
+      group_targets(choose_targets(args)),
       padding_value_(transposed ? 0 : args.padding_value) {
   const auto axis = [&](const Sweep& sweep) {
     return ConvAxis{sweep,
@@ -83,12 +85,14 @@ ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& 
 }
 
 Index ConvPlan::choose_targets(const ConvArgs& args) const {
-  const Index fitting = workspace_floats() / (groups * group_sources * args.y.kernel * args.x.kernel);
+  const Index fitting =
+      workspace_floats() / (groups * group_sources * args.y.kernel * args.x.kernel);
   return min(all_targets - first_target, max(kLanes, fitting - fitting % kLanes));
 }
 
 Index ConvPlan::choose_bundle() const {
-  if (depthwise || groups > 1 || group_targets < all_targets || group_targets % kLanes == 0) return 1;
+  if (depthwise || groups > 1 || group_targets < all_targets || group_targets % kLanes == 0)
+    return 1;
   // The vector operations, stores included, that one row of the target takes.
   const auto cost = [&](Index members, Index count, Index slots) {
     return count * (slots * group_sources * y.phases[0].slots + 4) *
@@ -102,7 +106,7 @@ Index ConvPlan::choose_bundle() const {
     const Index slots = x.phase_at(0, members, 1, members).slots;
     const Index bundled = cost(members, ceil_div(x.target_size, members), slots);
     const Index packed = y.sweep.kernel * slots * group_sources * 2 * kLanes;
-if (bundled * 10 < best_cost * 9 && packed <= workspace_floats()) {
+    if (bundled * 10 < best_cost * 9 && packed <= workspace_floats()) {
       best = members;
       best_cost = bundled;
     }
@@ -138,8 +142,9 @@ void ConvPlan::cut_pieces() {
   total_steps_ = y.phases[0].count;
   const Index image_rows = total_steps_ * x.phases[0].count;
   const Index wanted = clamp(min(8192 / row_floats, batch * image_rows / 32), 128, 1024);
-const Index staged_per_row = y.reach.size() * x.reach.size() * source_channels / image_rows;
-const Index rows = clamp(workspace_floats() / (2 * staged_per_row + kPanelColumns + 4 * pass_count), 1, wanted);
+  const Index staged_per_row = y.reach.size() * x.reach.size() * source_channels / image_rows;
+  const Index rows =
+      clamp(workspace_floats() / (2 * staged_per_row + kPanelColumns + 4 * pass_count), 1, wanted);
   piece_images = clamp(rows / image_rows, 1, batch);
   piece_images = ceil_div(batch, ceil_div(batch, piece_images));
   piece_steps = ceil_div(total_steps_, clamp((image_rows + rows / 2) / rows, 1, total_steps_));

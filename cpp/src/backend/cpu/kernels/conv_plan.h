@@ -77,7 +77,9 @@ class ConvPlan {
   Index source_channel(Index group, Index column) const {
     return depthwise ? column : group * group_sources;
   }
-  Index target_channel(Index group, Index column) const { return group * all_targets + first_target + column; }
+  Index target_channel(Index group, Index column) const {
+    return group * all_targets + first_target + column;
+  }
 
   Index target_offset(const Pass& pass, Index image, Index step, Index column) const {
     const Index row = image * y.target_size + pass.y.first + step * pass.y.step;
@@ -107,7 +109,7 @@ class ConvPlan {
 
  private:
   Index choose_targets(const ConvArgs& args) const;
-Index choose_bundle() const;
+  Index choose_bundle() const;
   void list_passes(Scratch& scratch);
   void cut_pieces();
   Index staged_rows(Index steps) const;

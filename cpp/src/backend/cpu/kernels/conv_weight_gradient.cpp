@@ -94,7 +94,8 @@ void sum_over_pixels(const ConvArgs& args, const ConvPlan& plan, Scratch& scratc
   const Index row_shares = ceil_div(depth, kRowsPerTask);
   const Index panel_shares = clamp(panels * depth / kRowsPerTask, 1, panels);
   const Index shares = row_shares * panel_shares;
-  const Index chunks = clamp(workspace_floats() / plan.packed_size, 1, min(ceil_div(kWantedTasks, shares), plan.piece_count));
+  const Index chunks = clamp(workspace_floats() / plan.packed_size, 1,
+                             min(ceil_div(kWantedTasks, shares), plan.piece_count));
   auto* sums = scratch.take<float>(chunks * plan.packed_size);
 
   parallel_for(chunks * shares, plan.cycles, [&](Index task) {
@@ -123,7 +124,9 @@ void sum_over_pixels(const ConvArgs& args, const ConvPlan& plan, Scratch& scratc
 }  // namespace
 
 void conv_weight_gradient(const ConvArgs& args) {
-  for_each_plan(args, false, [&](const ConvPlan& plan, Scratch& scratch) { sum_over_pixels(args, plan, scratch); });
+  for_each_plan(args, false, [&](const ConvPlan& plan, Scratch& scratch) {
+    sum_over_pixels(args, plan, scratch);
+  });
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -19,12 +19,15 @@ struct WeightBlock {
     weight += group * plan.group_sources * plan.all_targets * taps;
     if (!plan.y.transposed) {  // the weight is [target, source, tap]
       const float* first = weight + (plan.first_target * plan.group_sources + sources.first) * taps;
-      body(float_tile(first, 1, plan.group_sources * taps), float_tile(buffer, targets, 1), sources.size() * taps, targets);
+      body(float_tile(first, 1, plan.group_sources * taps), float_tile(buffer, targets, 1),
+           sources.size() * taps, targets);
       return;
     }
     for (Index i = 0; i < sources.size(); ++i) {  // the weight is [source, target, tap]
-      const float* first = weight + ((sources.first + i) * plan.all_targets + plan.first_target) * taps;
-      body(float_tile(first, 1, taps), float_tile(buffer + i * taps * targets, targets, 1), taps, targets);
+      const float* first =
+          weight + ((sources.first + i) * plan.all_targets + plan.first_target) * taps;
+      body(float_tile(first, 1, taps), float_tile(buffer + i * taps * targets, targets, 1), taps,
+           targets);
     }
   }
 

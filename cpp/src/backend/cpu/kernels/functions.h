@@ -21,7 +21,9 @@ inline Vec sigmoid(Vec x) { return 1 / (1 + exp(-x)); }
 /// Keeps a NaN in x.
 inline Vec at_least(Vec x, Vec low) { return pick(x < low, low, x); }
 
-inline Vec clamped(Vec x, Vec low, Vec high) { return pick(at_least(x, low) > high, high, at_least(x, low)); }
+inline Vec clamped(Vec x, Vec low, Vec high) {
+  return pick(at_least(x, low) > high, high, at_least(x, low));
+}
 inline Vec expm1(Vec x) {
   const Vec half = tanh(0.5F * x);  // which does not cancel near zero
   return pick(abs(x) < 1, 2 * half / (1 - half), exp(x) - 1);
@@ -54,7 +56,9 @@ inline Vec floor_remainder(Vec x, Vec y) {
   return pick(sign(rest) * sign(y) < 0, rest + y, rest);
 }
 
-inline Vec floor_divide(Vec x, Vec y) { return pick(y == 0, x / y, rint((x - floor_remainder(x, y)) / y)); }
+inline Vec floor_divide(Vec x, Vec y) {
+  return pick(y == 0, x / y, rint((x - floor_remainder(x, y)) / y));
+}
 
 inline Index pick(bool condition, Index a, Index b) { return condition ? a : b; }
 inline Index abs(Index x) { return x < 0 ? -x : x; }

@@ -137,7 +137,9 @@ class Evaluator {
 }  // namespace
 
 void map(const MapArgs& args) {
-  const Tiling tiling(args.loop);
+  // As many elements as fill a stage.
+  const Tiling tiling(args.loop,
+                      args.arithmetic == DType::UInt8 ? 8 * kTileElements : kTileElements);
   parallel_ranges(tiling.count(), cycles_for(tiling.elements_per_tile(), 8) + 50, [&](Range range) {
     Evaluator evaluate(args);
     tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {

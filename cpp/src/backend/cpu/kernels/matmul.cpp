@@ -96,7 +96,8 @@ bool should_pack_right(const MatmulArgs& args, Index rows, Index columns) {
 
 void multiply_block(const MatmulArgs& args, Index item, Range rows, Index column, Index columns) {
   const Index width = round_up(columns, kLanes);
-  const Index steps = ceil_div(args.depth, clamp(workspace_floats() / kPanelColumns, 1, kDepthBlock));
+  const Index steps =
+      ceil_div(args.depth, clamp(workspace_floats() / kPanelColumns, 1, kDepthBlock));
   Scratch scratch;
   float* packed = nullptr;
   if (should_pack_right(args, rows.size(), columns)) {
@@ -154,7 +155,8 @@ void by_outer_products(MatmulArgs args) {
   const Panels panels(args.columns);
   Scratch scratch;
   if (panels.count > 2 && args.left.column_stride > 1 &&
-      args.depth * args.left.column_stride > 4 * kCachedFloats && args.batch * args.rows * (args.depth + 32) <= workspace_floats()) {
+      args.depth * args.left.column_stride > 4 * kCachedFloats &&
+      args.batch * args.rows * (args.depth + 32) <= workspace_floats()) {
     args.left = packed_left(args, scratch);
   }
 

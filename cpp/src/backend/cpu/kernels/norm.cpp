@@ -44,7 +44,7 @@ class Slab {
   }
 
   /// Adds to `dscale` and `dshift`.
-void backward(const NormGradientArgs& gradients, float* dscale, float* dshift) {
+  void backward(const NormGradientArgs& gradients, float* dscale, float* dshift) {
     const Affine affine = this->affine();
     const float* dy = at(args_.y);
     with_slope([&](auto slope) {
@@ -111,10 +111,10 @@ void backward(const NormGradientArgs& gradients, float* dscale, float* dshift) {
   };
 
   Index most_parts() const {
-  return min(min(ceil_div(args_.rows, 32), 256), workspace_floats() / (2 * strips_.width()));
-}
+    return min(min(ceil_div(args_.rows, 32), 256), workspace_floats() / (2 * strips_.width()));
+  }
 
-float* at(Buffer buffer) const { return data(buffer) + index_ * args_.rows * args_.channels; }
+  float* at(Buffer buffer) const { return data(buffer) + index_ * args_.rows * args_.channels; }
   float* wide_row() { return scratch_.take<float>(strips_.width()); }
   float& mean_of(Index group) const { return data(args_.mean)[index_ * groups_ + group]; }
   float& variance_of(Index group) const { return data(args_.variance)[index_ * groups_ + group]; }
@@ -324,7 +324,8 @@ void for_each_slab(const NormArgs& args, Index shares, const Body& body) {
 
 void norm(const NormArgs& args) {
   if (is_row_norm(args)) return row_norm(args);
-  for_each_slab(args, min(args.slabs, 64), [](Slab& slab, Index /*share*/, bool /*first*/) { slab.forward(); });
+  for_each_slab(args, min(args.slabs, 64),
+                [](Slab& slab, Index /*share*/, bool /*first*/) { slab.forward(); });
 }
 
 void norm_gradient(const NormGradientArgs& args) {

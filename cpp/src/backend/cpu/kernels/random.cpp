@@ -73,13 +73,14 @@ void store_floats(const RandomArgs& args, Index block, const std::uint32_t (&wor
 
 void random(const RandomArgs& args) {
   const bool integers = args.distribution == Distribution::Integer;
-  parallel_ranges(ceil_div(args.count, integers ? kBlock / 2 : kBlock), cycles_for(kBlock, 60), [&](Range range) {
-    for (Index block = range.first; block < range.last; ++block) {
-      std::uint32_t words[kBlock];
-      philox(args, block, words);
-      (integers ? store_integers : store_floats)(args, block, words);
-    }
-  });
+  parallel_ranges(ceil_div(args.count, integers ? kBlock / 2 : kBlock), cycles_for(kBlock, 60),
+                  [&](Range range) {
+                    for (Index block = range.first; block < range.last; ++block) {
+                      std::uint32_t words[kBlock];
+                      philox(args, block, words);
+                      (integers ? store_integers : store_floats)(args, block, words);
+                    }
+                  });
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

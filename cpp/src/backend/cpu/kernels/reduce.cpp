@@ -104,7 +104,7 @@ template <class Fold, class T>
 void fold(const T* in, Index outer, Index length, Index inner, T* out) {
   constexpr Index kBandColumns = 1024;
   const Index most_chunks = max(1, workspace_floats() / (2 * outer * inner));
-const Index chunk = max(max(256, 256 * kLanes / inner), ceil_div(length, most_chunks));
+  const Index chunk = max(max(256, 256 * kLanes / inner), ceil_div(length, most_chunks));
   const Index chunks = max(1, ceil_div(length, chunk));
   const Index bands = ceil_div(inner, kBandColumns);
   Scratch scratch;

@@ -9,7 +9,9 @@ Vec load_or_default(const auto& lanes, const float* values, Index i, float fallb
   return values != nullptr ? lanes.load(values + i) : Vec(fallback);
 }
 
-float inverse_deviation(float variance, float epsilon) { return 1 / __builtin_sqrtf(variance + epsilon); }
+float inverse_deviation(float variance, float epsilon) {
+  return 1 / __builtin_sqrtf(variance + epsilon);
+}
 
 }  // namespace
 
@@ -18,24 +20,31 @@ void row_norm(const NormArgs& args) {
   const auto count = static_cast<float>(length);
   const float* scale = data(args.scale);
   const float* shift = data(args.shift);
-  parallel_ranges(args.slabs, cycles_for(length, 6) + 60, [&](Range range) __attribute__((flatten)) {
-    for (Index row = range.first; row < range.last; ++row) {
-      const float* x = data(args.x) + row * length;
-      float* y = data(args.y) + row * length;
-      // Summed as deviations from the first value, so that a constant row has its exact mean.
-      const float mean = x[0] + sum_row(length, [&](Index i, auto lanes) { return lanes.load_or(x + i, x[0]) - x[0]; }) / count;
-      const float variance = sum_row(length, [&](Index i, auto lanes) {
-        const Vec centred = lanes.load_or(x + i, mean) - mean;
-        return centred * centred;
-      }) / count;
-      data(args.mean)[row] = mean;
-      data(args.variance)[row] = variance;
-      const Vec inverse = inverse_deviation(variance, args.epsilon);
-      for_each_vector(length, [&](Index i, auto lanes) {
-        lanes.store(y + i, multiply_add((lanes.load(x + i) - mean) * inverse, load_or_default(lanes, scale, i, 1), load_or_default(lanes, shift, i, 0)));
+  parallel_ranges(
+      args.slabs, cycles_for(length, 6) + 60, [&](Range range) __attribute__((flatten)) {
+        for (Index row = range.first; row < range.last; ++row) {
+          const float* x = data(args.x) + row * length;
+          float* y = data(args.y) + row * length;
+          // Summed as deviations from the first value, so that a constant row has its exact mean.
+          const float mean = x[0] + sum_row(length, [&](Index i, auto lanes) {
+                                      return lanes.load_or(x + i, x[0]) - x[0];
+                                    }) / count;
+          const float variance = sum_row(length,
+                                         [&](Index i, auto lanes) {
+                                           const Vec centred = lanes.load_or(x + i, mean) - mean;
+                                           return centred * centred;
+                                         }) /
+                                 count;
+          data(args.mean)[row] = mean;
+          data(args.variance)[row] = variance;
+          const Vec inverse = inverse_deviation(variance, args.epsilon);
+          for_each_vector(length, [&](Index i, auto lanes) {
+            lanes.store(y + i, multiply_add((lanes.load(x + i) - mean) * inverse,
+                                            load_or_default(lanes, scale, i, 1),
+                                            load_or_default(lanes, shift, i, 0)));
+          });
+        }
       });
-    }
-  });
 }
 
 void row_norm_gradient(const NormGradientArgs& args, Index shares, float* dscale, float* dshift) {
@@ -43,33 +52,43 @@ void row_norm_gradient(const NormGradientArgs& args, Index shares, float* dscale
   const Index length = norm.channels;
   const auto count = static_cast<float>(length);
   const float* scale = data(norm.scale);
-  parallel_for(shares, cycles_for(norm.slabs * (length + 100), 10), [&](Index share) __attribute__((flatten)) {
-    float* scale_sums = dscale + share * length;
-    float* shift_sums = dshift + share * length;
-    fill(scale_sums, length, 0);
-    fill(shift_sums, length, 0);
-    const Range rows = part_of(norm.slabs, share, shares);
-    for (Index row = rows.first; row < rows.last; ++row) {
-      const float* x = data(norm.x) + row * length;
-      const float* dy = data(norm.y) + row * length;
-      const Vec mean = data(norm.mean)[row];
-      const Vec inverse = inverse_deviation(data(norm.variance)[row], norm.epsilon);
-      const auto normal = [&](Index i, auto lanes) { return (lanes.load_or(x + i, mean) - mean) * inverse; };
-      const auto scaled = [&](Index i, auto lanes) { return lanes.load(dy + i) * load_or_default(lanes, scale, i, 1); };
+  parallel_for(
+      shares, cycles_for(norm.slabs * (length + 100), 10),
+      [&](Index share) __attribute__((flatten)) {
+        float* scale_sums = dscale + share * length;
+        float* shift_sums = dshift + share * length;
+        fill(scale_sums, length, 0);
+        fill(shift_sums, length, 0);
+        const Range rows = part_of(norm.slabs, share, shares);
+        for (Index row = rows.first; row < rows.last; ++row) {
+          const float* x = data(norm.x) + row * length;
+          const float* dy = data(norm.y) + row * length;
+          const Vec mean = data(norm.mean)[row];
+          const Vec inverse = inverse_deviation(data(norm.variance)[row], norm.epsilon);
+          const auto normal = [&](Index i, auto lanes) {
+            return (lanes.load_or(x + i, mean) - mean) * inverse;
+          };
+          const auto scaled = [&](Index i, auto lanes) {
+            return lanes.load(dy + i) * load_or_default(lanes, scale, i, 1);
+          };
 
-      const Vec average = sum_row(length, scaled) / count;
-      const Vec moment = sum_row(length, [&](Index i, auto lanes) {
-        put(lanes, scale_sums + i, lanes.load(dy + i) * normal(i, lanes), Write::Add);
-        put(lanes, shift_sums + i, lanes.load(dy + i), Write::Add);
-        return scaled(i, lanes) * normal(i, lanes);
-      }) / count;
-      if (args.dx.handle == nullptr) continue;
-      float* dx = data(args.dx) + row * length;
-      for_each_vector(length, [&](Index i, auto lanes) {
-        put(lanes, dx + i, (scaled(i, lanes) - average - normal(i, lanes) * moment) * inverse, args.write);
+          const Vec average = sum_row(length, scaled) / count;
+          const Vec moment = sum_row(length,
+                                     [&](Index i, auto lanes) {
+                                       put(lanes, scale_sums + i,
+                                           lanes.load(dy + i) * normal(i, lanes), Write::Add);
+                                       put(lanes, shift_sums + i, lanes.load(dy + i), Write::Add);
+                                       return scaled(i, lanes) * normal(i, lanes);
+                                     }) /
+                             count;
+          if (args.dx.handle == nullptr) continue;
+          float* dx = data(args.dx) + row * length;
+          for_each_vector(length, [&](Index i, auto lanes) {
+            put(lanes, dx + i, (scaled(i, lanes) - average - normal(i, lanes) * moment) * inverse,
+                args.write);
+          });
+        }
       });
-    }
-  });
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -81,6 +81,14 @@ void transpose_block(float* to, Index to_stride, const float* from, Index from_s
   });
 }
 
+/// to[i] = from[-i]
+void copy_reversed(float* to, const float* from, Index count) {
+  Index i = 0;
+  for (; i + kLanes <= count; i += kLanes)
+    Whole::store(to + i, packet::preverse(Whole::load(from - i - (kLanes - 1)).lanes));
+  for (; i < count; ++i) to[i] = from[-i];
+}
+
 /// Returns false if the strides leave no use for vectors.
 bool copy_floats(const Tile& to, const Tile& from, Index rows, Index columns) {
   auto* target = static_cast<float*>(to.data);
@@ -91,6 +99,10 @@ bool copy_floats(const Tile& to, const Tile& from, Index rows, Index columns) {
   if (from.column_stride == 1) {
     for (Index row = 0; row < rows; ++row) {
       copy_run(target + row * to_stride, source + row * from_stride, columns);
+    }
+  } else if (from.column_stride == -1) {
+    for (Index row = 0; row < rows; ++row) {
+      copy_reversed(target + row * to_stride, source + row * from_stride, columns);
     }
   } else if (from.column_stride == 0) {
     for (Index row = 0; row < rows; ++row) {
@@ -115,19 +127,19 @@ void copy_tile(const Tile& to, const Tile& from, Index rows, Index columns) {
   });
 }
 
-Tiling::Tiling(const Loop& loop) : loop_(simplify(loop)) {
+Tiling::Tiling(const Loop& loop, Index elements) : loop_(simplify(loop)) {
   constexpr Index kTransposedColumns = 64;
   const Index rows = loop_.shape[loop_.rank - 2];
   const Index columns = loop_.shape[loop_.rank - 1];
-  tile_columns_ = min(columns, kTileElements);
+  tile_columns_ = min(columns, elements);
   for (int i = 0; i < Loop::kOperands; ++i) {
     const Strided& operand = loop_.operands[i];
     element_sizes_[i] = size_of(operand.dtype);
     if (operand.strides[loop_.rank - 2] == 1 && operand.strides[loop_.rank - 1] > 1) {
-      tile_columns_ = min(columns, max(kTransposedColumns, kTileElements / rows / kLanes * kLanes));
+      tile_columns_ = min(columns, max(kTransposedColumns, elements / rows / kLanes * kLanes));
     }
   }
-  tile_rows_ = min(rows, kTileElements / tile_columns_);
+  tile_rows_ = min(rows, elements / tile_columns_);
   if (tile_rows_ < rows && tile_rows_ > kLanes) tile_rows_ -= tile_rows_ % kLanes;
   count_ = 1;
   for (int axis = 0; axis < loop_.rank; ++axis) count_ *= ceil_div(loop_.shape[axis], step(axis));

@@ -25,7 +25,7 @@ inline Tile float_tile(const float* data, Index row_stride, Index column_stride)
 /// The tiles of a loop, numbered in the order of the result's memory.
 class Tiling {
  public:
-  explicit Tiling(const Loop& loop);
+  explicit Tiling(const Loop& loop, Index elements = kTileElements);
 
   Index count() const { return count_; }
   Index elements_per_tile() const { return tile_rows_ * tile_columns_; }

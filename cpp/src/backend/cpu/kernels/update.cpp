@@ -117,7 +117,8 @@ class Average {
   const Vec epsilon = constant(args.epsilon);
   run.descend([=](Index i, Vec gradient, auto lanes) {
     const Vec square = squares.add(i, gradient * gradient, lanes);
-    const Vec change = gradient * sqrt((lanes.load(past_changes + i) + epsilon) / (square + epsilon));
+    const Vec change =
+        gradient * sqrt((lanes.load(past_changes + i) + epsilon) / (square + epsilon));
     changes.add(i, change * change, lanes);
     return rate * change;
   });
@@ -146,8 +147,8 @@ void update(const UpdateArgs& args) {
       switch (args.rule) {
         case UpdateRule::Sgd: sgd(args, run); break;
         case UpdateRule::Adam: adam(args, run); break;
-case UpdateRule::RmsProp: rms_prop(args, run); break;
-case UpdateRule::Adadelta: adadelta(args, run); break;
+        case UpdateRule::RmsProp: rms_prop(args, run); break;
+        case UpdateRule::Adadelta: adadelta(args, run); break;
       }
     }
   });
