@@ -5,7 +5,7 @@ BUILD := build/venv
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 PIP := .venv/bin/python -m pip install --quiet
-CXX_FILES := $(shell find cpp python/bindings tests -name '*.cpp' -o -name '*.h')
+CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h')
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
 
 .PHONY: demo test test-slow compare benchmark lint format stubs clean

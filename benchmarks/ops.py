@@ -1,4 +1,4 @@
-"""Time single ops beside PyTorch's, at a small and a large size, and list the worst ratios first."""
+"""Time single ops beside PyTorch's, at a small and a large size. The worst ratios come first."""
 
 from __future__ import annotations
 
@@ -31,14 +31,16 @@ m.randperm(count) | m.multinomial(unit.detach(), 1) | m.multinomial(unit.detach(
 F.gelu(x) | F.gelu(x, approximate='tanh') | F.silu(x) | F.elu(x) | F.softplus(x) | F.dropout(x)
 F.softmax(x, 1) | F.log_softmax(x, 0) | F.layer_norm(x, (width,), row, row) | F.linear(x, y)
 F.l1_loss(x, y) | F.huber_loss(x, y) | F.binary_cross_entropy(unit, unit.detach())
-F.binary_cross_entropy_with_logits(x, unit.detach()) | F.cross_entropy(x, labels, label_smoothing=0.1)
+F.binary_cross_entropy_with_logits(x, unit.detach())
+F.cross_entropy(x, labels, label_smoothing=0.1)
 F.pad(image, (1, 2, 3, 4)) | F.pad(image, (2, 2, 2, 2), 'reflect') | F.dropout2d(image)
 F.conv1d(image.flatten(2), kernels[:, :, 0]) | F.conv2d(image, kernels, stride=2)
 F.conv2d(image, kernels[:, :1], groups=channels) | F.conv_transpose2d(image, kernels, stride=2)
 F.max_pool1d(image.flatten(2), 2) | F.max_pool2d(image, 3, 2, 1) | F.avg_pool2d(image, 2)
 F.adaptive_avg_pool2d(image, 3) | F.interpolate(image, scale_factor=2) | F.group_norm(image, 2)
 F.batch_norm(image, None, None, training=True) | F.cross_entropy(image, pixel_labels)
-sgd.step() | adamw.step() | rmsprop.step() | adadelta.step() | m.nn.utils.clip_grad_norm_(weights, 1.0)
+sgd.step() | adamw.step() | rmsprop.step() | adadelta.step()
+m.nn.utils.clip_grad_norm_(weights, 1.0)
 """
 
 
@@ -53,12 +55,22 @@ def operands(m: Any, size: str) -> dict[str, Any]:
         kernels=m.randn(channels, channels, 3, 3),
     )  # fmt: skip
     others = SimpleNamespace(
-        m=m, F=m.nn.functional, width=width, channels=channels, count=height * width, weights=weights,
-        mask=m.rand(height, width) < 0.5, rows=m.randint(height, (height,)), labels=m.randint(width, (height,)),
-        places=m.randint(width, (height, width)), pixel_labels=m.randint(channels, (batch, *pixels)),
-        sgd=m.optim.SGD(weights, momentum=0.9), adamw=m.optim.AdamW(weights, fused=True),
-        rmsprop=m.optim.RMSprop(weights), adadelta=m.optim.Adadelta(weights),
-    )  # fmt: skip
+        m=m,
+        F=m.nn.functional,
+        width=width,
+        channels=channels,
+        count=height * width,
+        weights=weights,
+        mask=m.rand(height, width) < 0.5,
+        rows=m.randint(height, (height,)),
+        labels=m.randint(width, (height,)),
+        places=m.randint(width, (height, width)),
+        pixel_labels=m.randint(channels, (batch, *pixels)),
+        sgd=m.optim.SGD(weights, momentum=0.9),
+        adamw=m.optim.AdamW(weights, fused=True),
+        rmsprop=m.optim.RMSprop(weights),
+        adadelta=m.optim.Adadelta(weights),
+    )
     return {name: value.requires_grad_() for name, value in vars(floats).items()} | vars(others)
 
 

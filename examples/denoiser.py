@@ -1,4 +1,4 @@
-"""A small U-Net that removes noise from digits. Skip connections carry the detail past its waist."""
+"""A small U-Net that removes noise from digits. Skip connections carry the detail."""
 
 import rushlight as rl
 from examples.digits import start

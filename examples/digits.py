@@ -29,7 +29,7 @@ class Digits(NamedTuple):
 
 
 def start(description: str | None, steps: int | None) -> tuple[Digits, Digits, int]:
-    """Read the command line and seed the generator. Returns both halves of the data, and the steps."""
+    """Read the command line and seed the generator. Returns both halves, and the steps."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "data",

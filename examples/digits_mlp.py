@@ -1,4 +1,4 @@
-"""The hand-built tutorial's perceptron: sigmoids, a softmax and the squared error, for one epoch."""
+"""The hand-built tutorial's perceptron: sigmoids, softmax and squared error, for one epoch."""
 
 import rushlight as rl
 from examples.digits import start

@@ -47,9 +47,8 @@ def main() -> None:
     with rl.no_grad():
         forgeries = generator.eval()(rl.randn(1000, NOISE))
     print(as_text(forgeries[:3]))
-    print(
-        f"distance between the mean images: {(forgeries.mean(0) - test.images.mean(0)).abs().mean():.4f}"
-    )
+    distance = (forgeries.mean(0) - test.images.mean(0)).abs().mean()
+    print(f"distance between the mean images: {distance:.4f}")
 
 
 if __name__ == "__main__":

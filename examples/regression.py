@@ -1,4 +1,4 @@
-"""Regression on a NumPy table. Each row describes a digit's top half; the target is the ink below."""
+"""Regression on a NumPy table. A row describes a digit's top half; the target is the ink below."""
 
 from typing import Any
 
@@ -38,9 +38,8 @@ def main() -> None:
 
     test_features, test_ink = table_of(test)
     predicted = model((test_features - centre) / spread).numpy() * ink.std() + ink.mean()
-    print(
-        f"share of the variance explained: {1 - np.mean((predicted - test_ink) ** 2) / test_ink.var():.4f}"
-    )
+    explained = 1 - np.mean((predicted - test_ink) ** 2) / test_ink.var()
+    print(f"share of the variance explained: {explained:.4f}")
 
 
 if __name__ == "__main__":

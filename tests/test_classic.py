@@ -62,7 +62,7 @@ IN_PLACE = {
 
 @pytest.mark.parametrize(
     "before",
-    [lambda x: x + x, lambda x: classic.dcat(x[:, :1], x[:, 1:]), lambda x: classic.FC(400, 4)(x)],
+    [lambda x: x + x, lambda x: classic.dcat(x[:, :1], x[:, 1:]), classic.FC(400, 4)],
 )
 @pytest.mark.parametrize("build", IN_PLACE.values(), ids=IN_PLACE)
 def test_in_place_reuses_the_buffer_and_changes_no_result(build, before):

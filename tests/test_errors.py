@@ -80,6 +80,15 @@ def test_an_error_inside_a_model_names_the_layer():
         Model()(ones(1, 4))
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_an_error_from_inside_a_long_kernel_names_the_layer(threads):
+    rl.set_num_threads(threads)
+    model = nn.Sequential(nn.Embedding(5, 1))
+    model.note = "an attribute, so that listing the layers takes Python"
+    with pytest.raises(IndexError, match=r"embedding: index 7 .* \(in layer 0\)$"):
+        model(rl.full((500_000,), 7))
+
+
 tensors = st.builds(
     lambda shape, dtype, learns: rl.ones(
         shape, dtype=dtype, requires_grad=learns and dtype == rl.float32

@@ -42,7 +42,8 @@ class Model(nn.Module):
 
 def test_members_are_found_in_attributes_lists_and_dicts():
     assert list(Model().state_dict()) == [
-        "body.0.weight", "body.0.bias", "body.1.factor", "body.1.calls", "body.2.weight", "body.2.bias",
+        "body.0.weight", "body.0.bias", "body.1.factor", "body.1.calls",
+        "body.2.weight", "body.2.bias",
         "body.2.running_mean", "body.2.running_var", "body.2.num_batches_tracked", "tied.weight",
         "more.0.deep.factor", "more.0.deep.calls",
     ]  # fmt: skip
@@ -160,13 +161,31 @@ def test_a_failed_load_changes_nothing():
 
 
 ARGUMENTS = {
-    "AdaptiveAvgPool2d": [2], "AvgPool2d": [2, 1, 1, True, False], "BatchNorm1d": [3, 0.1, None, False],
-    "BatchNorm2d": [3], "Conv1d": [2, 4, 3, 1, "same"], "Conv2d": [2, 4, (1, 3), 2, 1, 2, 2, False],
-    "ConvTranspose2d": [2, 4, 3, 2, 1, 1], "CrossEntropyLoss": [rl.ones(3)], "Embedding": [5, 2, -1],
-    "GroupNorm": [2, 4], "LayerNorm": [(2, 3)], "Linear": [2, 3], "MaxPool1d": [3], "MaxPool2d": [(2, 3)],
-    "Unflatten": [1, (2, 3)], "Upsample": [None, 2], "BIAS": [3, True], "BN": [3, 0.5], "CONV": [2, 3, 3, 1, 1, 0.5],
-    "DECONV": [2, 3, 4, 2], "EXT": [2], "FC": [2, 3, "xavier"], "GN": [5, 2], "POOLING": [3, "mean", 1],
-}  # fmt: skip
+    "AdaptiveAvgPool2d": [2],
+    "AvgPool2d": [2, 1, 1, True, False],
+    "BatchNorm1d": [3, 0.1, None, False],
+    "BatchNorm2d": [3],
+    "Conv1d": [2, 4, 3, 1, "same"],
+    "Conv2d": [2, 4, (1, 3), 2, 1, 2, 2, False],
+    "ConvTranspose2d": [2, 4, 3, 2, 1, 1],
+    "CrossEntropyLoss": [rl.ones(3)],
+    "Embedding": [5, 2, -1],
+    "GroupNorm": [2, 4],
+    "LayerNorm": [(2, 3)],
+    "Linear": [2, 3],
+    "MaxPool1d": [3],
+    "MaxPool2d": [(2, 3)],
+    "Unflatten": [1, (2, 3)],
+    "Upsample": [None, 2],
+    "BIAS": [3, True],
+    "BN": [3, 0.5],
+    "CONV": [2, 3, 3, 1, 1, 0.5],
+    "DECONV": [2, 3, 4, 2],
+    "EXT": [2],
+    "FC": [2, 3, "xavier"],
+    "GN": [5, 2],
+    "POOLING": [3, "mean", 1],
+}
 LAYERS = [
     kind
     for space in (nn, classic)

@@ -1,5 +1,7 @@
 """Runs the table in op_cases.py."""
 
+import ctypes
+import mmap
 import zlib
 
 import numpy as np
@@ -36,6 +38,23 @@ def scattered(array):
     return view
 
 
+def fenced(array):
+    """Channels last, as kernels take it without a copy, and ending at a page that cannot be read."""
+    size = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
+    fence = ctypes.c_void_p(memory.ctypes.data + size)
+    assert ctypes.CDLL(None).mprotect(fence, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    order = (0, 2, 3, 1) if array.ndim == 4 else range(array.ndim)
+    view = (
+        memory[size - array.nbytes : size]
+        .view(array.dtype)
+        .reshape([array.shape[axis] for axis in order])
+    )
+    view = view.transpose(np.argsort(order))
+    view[...] = array
+    return view
+
+
 def draw(case):
     random = np.random.default_rng(zlib.crc32(case.name.encode()))
     return [operand.draw(random) for operand in case.inputs], random
@@ -64,7 +83,7 @@ def gradients(case, tensors, upstream, uses=1):
 def test_values_match_float64_numpy(case):
     arrays, _ = draw(case)
     expected = np.asarray(case.reference(*widened(arrays)))
-    for layout in contiguous, transposed, scattered:
+    for layout in contiguous, transposed, scattered, fenced:
         tensors = as_tensors(case, arrays, layout)
         result = case.op(*tensors).numpy()
         if expected.dtype.kind == "f":
@@ -101,7 +120,7 @@ def test_gradients_match_finite_differences(case):
             )
 
     # A second use of the same inputs takes the kernels' path that adds to a gradient.
-    for layout, uses in (contiguous, 2), (transposed, 2), (scattered, 1):
+    for layout, uses in (contiguous, 2), (transposed, 2), (scattered, 1), (fenced, 1):
         again = gradients(case, as_tensors(case, arrays, layout), layout(upstream), uses)
         for index, gradient in found.items():
             assert relative_error(again[index], uses * gradient) < TOLERANCE, layout.__name__

@@ -51,10 +51,15 @@ def convolution(axes, transposed=False):
     def recipe(draw):
         groups = draw.choice([1, 1, 2, 5])
         options = {
-            "in_channels": groups * draw.randint(1, 9), "out_channels": groups * draw.randint(1, 20), "groups": groups,
-            "kernel_size": draw.pair(1, 5, axes), "stride": draw.pair(1, 3, axes), "padding": draw.pair(0, 3, axes),
-            "dilation": draw.pair(1, 3, axes), "bias": draw.flag(),
-        }  # fmt: skip
+            "in_channels": groups * draw.randint(1, 9),
+            "out_channels": groups * draw.randint(1, 20),
+            "groups": groups,
+            "kernel_size": draw.pair(1, 5, axes),
+            "stride": draw.pair(1, 3, axes),
+            "padding": draw.pair(0, 3, axes),
+            "dilation": draw.pair(1, 3, axes),
+            "bias": draw.flag(),
+        }
         if transposed:
             options["output_padding"] = draw.randrange(np.min(options["stride"]))
         elif draw.random() < 0.3:

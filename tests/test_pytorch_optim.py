@@ -29,10 +29,16 @@ SCHEDULES = {
     "StepLR": {"step_size": [1, 3, 7], "gamma": [0.1, 0.8]},
     "CosineAnnealingLR": {"T_max": [1, 4, 20, 50], "eta_min": [0, 0.001]},
     "OneCycleLR": {
-        "max_lr": [0.5, [0.2, 0.7]], "total_steps": [21, 57], "pct_start": [0.3, 0.15], "anneal_strategy": ["cos", "linear"],
-        "cycle_momentum": BOTH, "three_phase": BOTH, "div_factor": [25, 3], "base_momentum": [0.85, [0.5, 0.6]],
+        "max_lr": [0.5, [0.2, 0.7]],
+        "total_steps": [21, 57],
+        "pct_start": [0.3, 0.15],
+        "anneal_strategy": ["cos", "linear"],
+        "cycle_momentum": BOTH,
+        "three_phase": BOTH,
+        "div_factor": [25, 3],
+        "base_momentum": [0.85, [0.5, 0.6]],
     },
-}  # fmt: skip
+}
 
 
 def choose(choices, seed):

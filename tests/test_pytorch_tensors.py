@@ -1,4 +1,4 @@
-"""Tensors beside PyTorch's: shared memory, dtypes, and the subscripts where it differs from NumPy."""
+"""Tensors beside PyTorch's: shared memory, dtypes, and subscripts where it differs from NumPy."""
 
 import itertools
 import operator
@@ -25,7 +25,8 @@ def test_dlpack_shares_both_ways():
 
 @pytest.mark.parametrize("order", ["torch, rushlight", "rushlight, torch"])
 def test_either_may_be_imported_first(order):
-    script = f"import {order}\nprint([(m.ones(400, 400) @ m.ones(400, 400)).mean().item() for m in ({order})])"
+    products = f"[(m.ones(400, 400) @ m.ones(400, 400)).mean().item() for m in ({order})]"
+    script = f"import {order}; print({products})"
     assert run_python("-c", script).stdout == "[400.0, 400.0]\n"
 
 

@@ -48,7 +48,8 @@ def convolve(conv2d):
     )
 
 
-# Every value is a square matrix. A step takes two of them and the shared weight. A pair is its two forms.
+# Every value is a square matrix. A step takes two of them and the shared weight.
+# A pair is its two forms.
 STEPS = {
     "add": lambda a, b, w: a + b,
     "multiply": lambda a, b, w: a * b,

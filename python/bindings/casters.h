@@ -95,6 +95,7 @@ template <>
 struct type_caster<rushlight::Device> : type_caster_base<rushlight::Device> {
   static constexpr auto name = io_name("rushlight._core.device | str", "rushlight._core.device");
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): that is how casters are extended
   bool load(handle source, bool convert) {
     if (!isinstance<str>(source)) return type_caster_base::load(source, convert);
     named_ = rushlight::Device(source.cast<std::string>());

@@ -58,7 +58,8 @@ def copy_tensor(tensor: Tensor, _memo: object) -> Tensor:
 
 
 def reduce_module(module: Module) -> Reduced:
-    return _rebuild_module, (type(module), settings_of(module)), module.__getstate__()
+    state = module.__getstate__()  # type: ignore[no-untyped-call]
+    return _rebuild_module, (type(module), settings_of(module)), state
 
 
 def _rebuild_module(cls: type[Module], settings: dict[str, Any]) -> Any:
@@ -116,6 +117,7 @@ def _rebuild_schedule(cls: type[LRScheduler], optimizer: Optimizer, state: dict[
         cls, optimizer, 1, **({"total_steps": 9, "cycle_momentum": False} if is_cycle else {})
     )
     for group, options in zip(optimizer.param_groups, groups, strict=True):
-        group.update(options)
+        for name, value in options.items():
+            group[name] = value
     schedule.load_state_dict(state)
     return schedule

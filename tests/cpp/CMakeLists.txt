@@ -11,3 +11,7 @@ foreach(isa avx2 avx512)
               -P ${CMAKE_CURRENT_SOURCE_DIR}/private_symbols.cmake)
   endif()
 endforeach()
+
+add_executable(own_parts ${PROJECT_SOURCE_DIR}/examples/own_parts.cpp)
+target_link_libraries(own_parts PRIVATE rushlight::rushlight)
+add_test(NAME own_parts COMMAND own_parts)

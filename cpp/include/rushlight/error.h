@@ -60,6 +60,7 @@ std::string text(const Parts&... parts) {
 
 /// Throws an Error. By convention the parts read "op: the rule, and the actual values".
 template <class... Parts>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): by value, all string literals are one type
 [[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorKind kind, Parts... parts) {
   throw Error(kind, text(parts...));
 }

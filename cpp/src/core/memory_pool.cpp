@@ -31,7 +31,7 @@ class OutOfMemory : public std::bad_alloc {
 
 /// Sizes come in four steps per doubling, so at most a fifth of a block is unused.
 struct SizeClass {
-  explicit SizeClass(Index request) {
+  constexpr explicit SizeClass(Index request) {
     const auto last_byte = static_cast<std::uint64_t>(std::max(request, kSmallestBlock) - 1);
     const int shift = static_cast<int>(std::bit_width(last_byte)) - 3;
     const auto steps = static_cast<Index>(last_byte >> shift);  // 4 to 7
@@ -39,8 +39,8 @@ struct SizeClass {
     bytes = (steps + 1) << shift;
   }
 
-  Index index;
-  Index bytes;
+  Index index = 0;
+  Index bytes = 0;
 };
 
 class MemoryPool {
@@ -137,7 +137,7 @@ class MemoryPool {
   }
 
   std::mutex mutex_;
-  std::array<Shelf, 4 * 46> shelves_;
+  std::array<Shelf, SizeClass(kLargestBlock).index + 1> shelves_;
   MemoryStats stats_;
   Index requests_ = 0;
   Index recent_peak_ = 0;

@@ -215,8 +215,9 @@ class Lease {
   bool granted_ = false;
 };
 
-/// The calling thread's state for the length of an outermost job.
-class JobScope {
+/// The calling thread's state for the length of an outermost job. It hides the contexts of errors,
+/// which may need the lock that the hooks let go of.
+class JobScope final : ErrorContext {
  public:
   explicit JobScope(const Job& job)
       : hooked_(job.cycles >= kLongWorkCycles && long_work_hooks.enter != nullptr),
@@ -225,12 +226,14 @@ class JobScope {
   }
   JobScope(const JobScope&) = delete;
   JobScope& operator=(const JobScope&) = delete;
-  ~JobScope() {
+  ~JobScope() override {
     inside_job = false;
     if (hooked_) long_work_hooks.leave(token_);
   }
 
  private:
+  std::string place() const override { return {}; }
+
   bool hooked_;
   void* token_;
 };
@@ -275,9 +278,13 @@ void run_job(const Job& job) {
   const int width =
       static_cast<int>(std::min({static_cast<double>(threads), static_cast<double>(job.pieces),
                                  job.cycles / kCyclesPerThread}));
-  const JobScope scope(job);
-  const system::FlushSubnormals flush;
-  (width > 1 && allowance::is_limited() ? run_within_workspace : run_on)(job, width, threads);
+  try {
+    const JobScope scope(job);
+    const system::FlushSubnormals flush;
+    (width > 1 && allowance::is_limited() ? run_within_workspace : run_on)(job, width, threads);
+  } catch (const Error& error) {
+    throw Error(error.kind(), error.what());  // now with its place
+  }
 }
 
 Index available_threads() { return get_num_threads(); }
