@@ -5,7 +5,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(rushlight VERSION ${version} LANGUAGES CXX)
 
-option(RUSHLIGHT_PYTHON "Build the Python module" ${SKBUILD})
+option(RUSHLIGHT_PYTHON "Build the Python module" OFF)
 option(RUSHLIGHT_TESTS "Build the C++ tests" OFF)
 option(RUSHLIGHT_WERROR "Treat compiler warnings as errors" OFF)
 

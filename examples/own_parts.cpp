@@ -62,7 +62,7 @@ class SignDescent : public rl::optim::Optimizer {
 }  // namespace
 
 int main() try {
-  constexpr int kSteps = 1000;
+  constexpr int kSteps = 5000;
   rl::manual_seed(0);
   rl::nn::Sequential model;
   model.add<rl::classic::FC>(1, 32);
@@ -73,7 +73,7 @@ int main() try {
 
   const rl::Tensor x = reshape(rl::linspace(-3, 3, 100), {100, 1});
   const CauchyLoss criterion;
-  SignDescent optimizer(model.parameters(), 0.02);
+  SignDescent optimizer(model.parameters(), 0.01);
   rl::optim::CosineAnnealingLR schedule(optimizer, kSteps);
   for (int step = 0; step < kSteps; ++step) {
     optimizer.zero_grad();

@@ -250,3 +250,57 @@ def test_a_functions_context_dies_with_its_graph():
     Watched.apply(leaf(1))
     gc.collect()
     assert contexts[0]() is None
+
+
+def test_freezing_and_thawing_before_backward_loses_nothing():
+    x = leaf(3)
+    loss = x * x
+    x.requires_grad_(False).requires_grad_(True)
+    loss.backward()
+    assert x.grad.item() == 6
+
+
+def test_a_tensor_in_a_numbers_place_keeps_its_gradient_or_is_refused():
+    x, limit = rl.tensor([0.0, 1, 2]), rl.tensor(0.5, requires_grad=True)
+    (x.clamp(max=limit) + x.lerp(x + 10, limit)).sum().backward()
+    assert limit.grad.item() == 32
+    with pytest.raises(TypeError):
+        x.add(x, alpha=limit)
+
+
+def test_the_result_of_leaky_relu_may_change_in_place():
+    x = leaf(-1, 1)
+    nn.functional.leaky_relu(x, 0.25).add_(5).sum().backward()
+    assert x.grad.tolist() == [0.25, 1]
+
+
+def test_shapes_and_histories_change_in_place():
+    x = leaf(1, 2)
+    hidden = x * 3
+    first = hidden[:1]
+    assert hidden.unsqueeze_(0).shape == (1, 2)
+    first.mul_(2)
+    hidden.squeeze_().sum().backward()
+    assert x.grad.tolist() == [6, 3] and not hidden.detach_().requires_grad
+
+
+def test_no_grad_holds_inside_a_generator_only():
+    @rl.no_grad()
+    def modes():
+        yield rl.is_grad_enabled()
+
+    assert [(inside, rl.is_grad_enabled()) for inside in modes()] == [(False, True)]
+
+
+@pytest.mark.parametrize(
+    "alias", [lambda x: x.flatten(1), lambda x: x.reshape(-1), rl.Tensor.contiguous]
+)
+def test_a_write_that_pytorch_would_share_is_never_lost_in_silence(alias):
+    image = nn.Conv2d(1, 3, 1)(rl.rand(2, 1, 4, 4)).relu() + 1
+    alias(image)[0] = 0
+    with pytest.raises(RuntimeError, match="out of date"):
+        image.sum()
+
+    permuted = rl.ones(2, 4, 4, 3).permute(0, 3, 1, 2) + 1  # PyTorch copies this one too
+    alias(permuted)[0] = 0
+    assert permuted.min().item() == 2

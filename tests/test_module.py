@@ -251,3 +251,84 @@ def test_a_copy_of_a_whole_run_goes_on_alike_and_apart(kind, duplicate):
     for run in model, twin, model, twin:
         step(run)
     assert twin(x).equal(model(x))
+
+
+@pytest.mark.parametrize(
+    ("base", "use"),
+    [
+        (nn.Module, lambda self: self.parameters()),
+        (nn.Module, lambda self: self.apply(print)),
+        (nn.Linear, lambda self: setattr(self, "bias", None)),
+        (nn.Sequential, lambda self: self.append(nn.ReLU())),
+        (optim.SGD, lambda self: self.param_groups),
+        (optim.lr_scheduler.StepLR, lambda self: self.step()),
+    ],
+)
+def test_use_before_the_constructor_is_an_error(base, use):
+    with pytest.raises(AttributeError):
+        type("Hasty", (base,), {"__init__": use})()
+
+
+def test_layers_that_run_each_other_in_a_circle_are_an_error():
+    inner = nn.Sequential(nn.ReLU())
+    inner.append(nn.Sequential(inner))
+    with pytest.raises(RuntimeError, match=r"in a circle|recursion"):
+        inner(rl.ones(1))
+    with pytest.raises(TypeError):
+        inner[0] = inner
+    assert len(inner) == 2
+
+
+def test_a_parameter_cannot_be_lost_by_assignment():
+    layer = Scale()
+    with pytest.raises(TypeError, match="factor is a parameter"):
+        layer.factor = layer.factor.clamp(0, 1)
+    with pytest.raises(TypeError, match="cannot register"):
+        layer.register_parameter("other", rl.ones(1))
+
+
+def test_a_list_of_members_that_have_names_adds_no_keys():
+    model = nn.Module()
+    model.taps = []
+    model.body = nn.Sequential(nn.Linear(2, 2))
+    model.taps += [model.body[0], *model.parameters()]
+    assert list(model.state_dict()) == ["body.0.weight", "body.0.bias"]
+
+
+class Constant(nn.Linear):
+    def __init__(self, value):
+        self.value = value
+        super().__init__(1, 1, bias=False)
+
+    def reset_parameters(self):
+        nn.init.constant_(self.weight, self.value)
+
+    def __call__(self, x):
+        return super().__call__(x), x
+
+
+def test_overrides_run_and_tuples_pass_through_sequential():
+    adder = nn.Identity()
+    adder.forward = sum
+    model = nn.Sequential(nn.Sequential(copy.deepcopy(Constant(3))), adder, nn.ReLU())
+    assert model(rl.full((1,), 2.0)).item() == 8
+
+
+def test_changes_to_optimizers_and_schedules_count_or_are_refused():
+    first, second = (nn.Parameter(rl.zeros(1)) for _ in range(2))
+    optimizer = optim.SGD([first], lr=1)
+    optimizer.schedule = schedule = optim.lr_scheduler.StepLR(optimizer, 1)
+    for entries in optimizer.param_groups, optimizer.param_groups[0]["params"]:
+        with pytest.raises(TypeError, match="add_param_group"):
+            entries.append(second)
+    optimizer.param_groups[0]["params"] += [second]
+    schedule.gamma = 5
+    schedule.step()
+    second.backward()
+    optimizer.step()
+    assert second.item() == -5 and schedule.base_lrs == [1]
+
+    alive = weakref.ref(optimizer)
+    del optimizer, schedule, entries
+    gc.collect()
+    assert alive() is None

@@ -153,3 +153,11 @@ def test_overlapping_operands_act_as_in_numpy():
     tensor[1:] += array[:-1]
     tensor[:] = tensor[::-1]
     assert_array_equal(array, expected)
+
+
+@pytest.mark.parametrize("trip", [lambda t: rl.from_numpy(t.numpy()[::-1]), rl.from_dlpack])
+def test_round_trips_do_not_chain_up(trip):
+    tensor = rl.arange(3)
+    for _ in range(100_000):
+        tensor = trip(tensor)
+    assert tensor.tolist() == [0, 1, 2]

@@ -135,7 +135,10 @@ def embedding(draw):
 
 def upsample(draw):
     options = draw.choice(
-        [{"size": draw.pair(3, 45)}, {"scale_factor": draw.choice([2, 3, 0.6, 1.7, (2, 1.5)])}]
+        [
+            {"size": draw.pair(3, 45)},
+            {"scale_factor": draw.choice([2, 3, 0.6, 1.01, 1.7, 2.05, (2, 1.5)])},
+        ]
     )
     return options, [draw.normal(2, *draw.sizes(3, 3, 15))]
 

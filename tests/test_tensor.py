@@ -116,3 +116,25 @@ def test_to_takes_dtypes_devices_and_tensors():
         == rl.int64
     )
     assert x.to(rl.float, copy=True) is not x
+
+
+def test_constructors_read_their_arguments_as_pytorch_does():
+    assert rl.tensor([rl.tensor([1.0]), rl.tensor([2.0])]).tolist() == [1, 2]
+    assert rl.Tensor(rl.ones(3, 4).size()).shape.numel() == 12 and rl.FloatTensor(
+        (3, 4)
+    ).tolist() == [3, 4]
+    assert rl.LongTensor([1.0]).new_full((2,), 7).tolist() == [7, 7]
+    assert rl.normal(rl.tensor([5.0, 6]), 0.0).tolist() == [5, 6]
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: rl.zeros(2, rl.float32),
+        lambda: rl.tensor([2**63]),
+        lambda: rl.tensor([300], dtype=rl.uint8),
+    ],
+)
+def test_values_that_would_be_misread_are_refused(mistake):
+    with pytest.raises((TypeError, ValueError, OverflowError)):
+        mistake()

@@ -1,5 +1,6 @@
 #include "rushlight/autograd.h"
 
+#include "array/compute.h"
 #include "bindings.h"
 
 namespace rushlight::python {
@@ -34,8 +35,13 @@ class ScriptedOp final : public Op {
     const std::vector<Tensor> gradients = tensors_from(
         call_python(static_cast<PyObject*>(backward_.get()), py::make_tuple(upstream, saved)));
     for (Index input = 0; input < arguments_; ++input) {
-      if (call.wants(input) && gradients.at(input).defined())
-        call.give(input, to(gradients[input], DType::Float32).array());
+      if (call.wants(input) && gradients.at(input).defined()) {
+        // A gradient in the broadcast shape is summed, as in PyTorch.
+        const Array gradient = to(gradients[input], DType::Float32).array();
+        const Dims& shape = call.input_shape(input);
+        const bool broadcast = broadcast_shapes(name_, gradient.shape(), shape) == gradient.shape();
+        call.give(input, broadcast ? summed_to(gradient, shape) : gradient);
+      }
     }
   }
 

@@ -15,7 +15,7 @@ using TensorClass = py::class_<TensorImpl, std::shared_ptr<TensorImpl>>;
 void bind_runtime(py::module_& module);
 TensorClass bind_tensor(py::module_& module);
 void bind_numpy(py::module_& module, TensorClass& tensor);
-void bind_creation(py::module_& module);
+void bind_creation(py::module_& module, TensorClass& tensor);
 void bind_elementwise(py::module_& module, TensorClass& tensor);
 void bind_ops(py::module_& module, TensorClass& tensor);
 void bind_reductions(py::module_& module, TensorClass& tensor);
@@ -83,4 +83,22 @@ void refuse_second_derivatives(bool create_graph);
 void require_default(std::string_view function, std::string_view argument, bool is_default,
                      std::string_view allowed);
 
+/// A read-only list: a change to it could not reach C++, so it must not pass in silence.
+py::list fixed_list(const py::object& items);
+
+/// An option of `def` for constructors: calls Then(self, call) once the instance is complete.
+template <auto Then>
+struct AfterInit {};
+
 }  // namespace rushlight::python
+
+template <auto Then>
+struct pybind11::detail::process_attribute<rushlight::python::AfterInit<Then>>
+    : process_attribute_default<rushlight::python::AfterInit<Then>> {
+  static void postcall(function_call& call, handle result) {
+    if (!result.is_none()) return;  // the arguments did not fit
+    const value_and_holder& self = *reinterpret_cast<value_and_holder*>(call.args[0].ptr());
+    if (!self.holder_constructed()) self.type->init_instance(self.inst, nullptr);
+    Then(call.init_self, call);
+  }
+};

@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 #include "numpy_arrays.h"
+#include "rushlight/autograd.h"
 
 namespace rushlight::python {
 namespace {
@@ -47,6 +48,11 @@ std::optional<Scalar> as_scalar(py::handle object) {
   if (PyLong_Check(object.ptr())) return as_index(object);
   // NumPy's scalars, and arrays and tensors that hold one number.
   if (!py::hasattr(object, "item") || !py::hasattr(object, "ndim")) return std::nullopt;
+  if (py::isinstance<TensorImpl>(object)) {
+    const auto tensor = object.cast<Tensor>();
+    if (tensor.numel() != 1 || (tensor.requires_grad() && is_grad_enabled()))
+      return std::nullopt;  // a number has no gradient
+  }
   const py::object number = object.attr("item")();
   return py::hasattr(number, "item") ? std::nullopt : as_scalar(number);
 }

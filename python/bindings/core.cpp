@@ -1,5 +1,24 @@
 #include "bindings.h"
 
+namespace {
+
+/// If a method is called before the constructor, pybind11 hands it raw memory from this function.
+void* refuse_unconstructed(std::size_t /*size*/) {
+  throw py::attribute_error("this object is not set up yet: call super().__init__() first");
+}
+
+void guard_classes(const py::module_& module) {
+  for (const auto& [name, value] : py::dict(module.attr("__dict__"))) {
+    if (py::isinstance<py::module_>(value))
+      guard_classes(py::reinterpret_borrow<py::module_>(value));
+    if (!PyType_Check(value.ptr())) continue;
+    if (auto* info = py::detail::get_type_info(reinterpret_cast<PyTypeObject*>(value.ptr())))
+      info->operator_new = refuse_unconstructed;
+  }
+}
+
+}  // namespace
+
 PYBIND11_MODULE(_core, module) {
   using namespace rushlight::python;
   module.doc() = "Rushlight's C++ core. Import its names from `rushlight` and its subpackages.";
@@ -8,7 +27,7 @@ PYBIND11_MODULE(_core, module) {
   bind_runtime(module);
   TensorClass tensor = bind_tensor(module);
   bind_numpy(module, tensor);
-  bind_creation(module);
+  bind_creation(module, tensor);
   bind_elementwise(module, tensor);
   bind_ops(module, tensor);
   bind_reductions(module, tensor);
@@ -27,4 +46,5 @@ PYBIND11_MODULE(_core, module) {
   bind("lr_scheduler", {bind_schedules});
   bind("utils", {bind_utils});
   bind("classic", {bind_classic});
+  guard_classes(module);
 }

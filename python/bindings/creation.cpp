@@ -127,7 +127,38 @@ void bind_draws(py::module_& module) {
 
 }  // namespace
 
-void bind_creation(py::module_& module) {
+void bind_creation(py::module_& module, TensorClass& tensor) {
+  for (const std::string name : {"empty", "zeros", "ones", "full", "tensor"}) {
+    tensor.def(
+        ("new_" + name).c_str(),
+        [name](const Tensor& self, const py::args& arguments, const py::kwargs& keywords) {
+          const py::dict inherited("dtype"_a = self.dtype(), "device"_a = self.device());
+          return python_helper("_core", name.c_str())(*arguments, **(inherited | keywords))
+              .cast<Tensor>();
+        },
+        text("`rushlight.", name, "`, by default with this tensor's dtype and device.").c_str());
+  }
+  module.def(
+      "is_tensor", [](const py::object& value) { return py::isinstance<TensorImpl>(value); },
+      "obj"_a, "Whether the object is a Tensor.");
+  module.def(
+      "LongTensor",
+      [](const py::object& data) {
+        return py::isinstance<py::int_>(data) ? zeros(data.cast<Dims>(), DType::Int64)
+                                              : tensor_from(data, DType::Int64);
+      },
+      "data"_a, "An int64 copy of the data or, given a size, zeros.");
+  module.def(
+      "normal",
+      [](const Operand& mean, const Operand& deviation, std::optional<Dims> size) {
+        const Tensor centre = mean.beside(deviation).detach();
+        const Tensor spread = deviation.beside(mean).detach();
+        return centre + spread * randn(size.value_or(broadcast_shapes("normal", centre.shape(),
+                                                                      spread.shape())),
+                                       0, 1, centre.device());
+      },
+      "mean"_a, "std"_a, "size"_a = py::none(),
+      "Normal draws, with numbers or tensors for their means and deviations.");
   def_filler(module, "empty", empty, "uninitialised memory");
   def_filler(module, "zeros", zeros, "zeros");
   def_filler(module, "ones", ones, "ones");

@@ -67,6 +67,49 @@ class Binder {
   TensorClass& tensor_;
 };
 
+using Bound = std::optional<Operand>;
+
+std::optional<Scalar> number_of(const Bound& bound) {
+  return bound ? bound->number() : std::nullopt;
+}
+bool is_tensor(const Bound& bound) { return bound && !bound->number(); }
+
+Tensor clamp_between(const Tensor& x, const Bound& low, const Bound& high) {
+  if (!is_tensor(low) && !is_tensor(high)) return clamp(x, number_of(low), number_of(high));
+  const Tensor raised = low ? where(lt(x, *low), *low, x) : x;
+  return high ? where(gt(raised, *high), *high, raised) : raised;
+}
+
+void bind_bounds(py::module_& module, TensorClass& tensor) {
+  for (const std::string name : {"clamp", "clip"}) {
+    def_both(module, tensor, name.c_str(), clamp_between, "min"_a = py::none(),
+             "max"_a = py::none(), "min(max(x, min), max)");
+    tensor.def((name + '_').c_str(), clamp_, "min"_a = py::none(), "max"_a = py::none(),
+               "`clamp` in place, between numbers.");
+  }
+  def_both(
+      module, tensor, "clamp_min",
+      [](const Tensor& x, const Operand& low) { return clamp_between(x, low, {}); }, "min"_a,
+      "max(x, min)");
+  def_both(
+      module, tensor, "clamp_max",
+      [](const Tensor& x, const Operand& high) { return clamp_between(x, {}, high); }, "max"_a,
+      "min(x, max)");
+  def_both(
+      module, tensor, "lerp",
+      [](const Tensor& x, const Tensor& end, const Operand& weight) {
+        const std::optional<Scalar>& number = weight.number();
+        return number ? lerp(x, end, number->real()) : x + weight * (end - x);
+      },
+      "end"_a, "weight"_a, "input + weight * (end - input)");
+  tensor.def(
+      "lerp_",
+      [](const Tensor& x, const Tensor& end, Scalar weight) {
+        return lerp_(x, end, weight.real());
+      },
+      "end"_a, "weight"_a, "`lerp` in place, by a number.");
+}
+
 void bind_choices(py::module_& module, TensorClass& tensor) {
   module.def("where", where, "condition"_a, "input"_a, "other"_a,
              "`input` where the condition holds, and `other` elsewhere.");
@@ -97,6 +140,23 @@ void bind_tests(py::module_& module, TensorClass& tensor) {
   def_both(
       module, tensor, "isnan", [](const Tensor& x) { return ne(x, x); },
       "Whether each element is NaN.");
+  def_both(
+      module, tensor, "isinf",
+      [](const Tensor& x) { return eq(abs(x), std::numeric_limits<double>::infinity()); },
+      "Whether each element is infinite.");
+  def_both(
+      module, tensor, "logical_not", [](const Tensor& x) { return eq(x, 0); },
+      "Whether each element is zero.");
+  const auto def_logical = [&](const char* name, Binary combine, const char* doc) {
+    def_both(
+        module, tensor, name,
+        [=](const Tensor& x, const Tensor& y) {
+          return combine(to(x, DType::Bool), to(y, DType::Bool));
+        },
+        "other"_a, doc);
+  };
+  def_logical("logical_and", bitwise_and, "Whether both are nonzero.");
+  def_logical("logical_or", bitwise_or, "Whether either is nonzero.");
   def_both(module, tensor, "isfinite", is_finite,
            "Whether each element is neither NaN nor infinite.");
   def_both(module, tensor, "isclose", is_close, "other"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8,
@@ -189,11 +249,7 @@ void bind_elementwise(py::module_& module, TensorClass& tensor) {
     return self;
   });
 
-  def_both(module, tensor, "clamp", clamp, "min"_a = py::none(), "max"_a = py::none(),
-           "min(max(x, min), max)");
-  tensor.def("clamp_", clamp_, "min"_a = py::none(), "max"_a = py::none(), "`clamp` in place.");
-  def_both(module, tensor, "lerp", lerp, "end"_a, "weight"_a, "input + weight * (end - input)");
-  tensor.def("lerp_", lerp_, "end"_a, "weight"_a, "`lerp` in place.");
+  bind_bounds(module, tensor);
   bind_choices(module, tensor);
   bind_tests(module, tensor);
   bind_compound_updates(tensor);

@@ -5,12 +5,18 @@
 #include <functional>
 
 #include "bindings.h"
-#include "rushlight/nn/module.h"
+#include "rushlight/nn/containers.h"
 
 namespace rushlight::python {
 
 /// The parameters, buffers and modules among a Python object's attributes.
 void append_reflected_members(py::handle self, std::vector<nn::Member>& members);
+
+/// Whether Python replaced the module's `forward` or `__call__`.
+bool is_overridden(py::handle module);
+
+/// As in PyTorch, a layer's constructor calls a subclass's `reset_parameters`.
+void run_own_reset(py::handle self, const py::detail::function_call& call);
 
 /// The class of every module made in Python. It lets C++ see what Python added or overrode.
 template <class Layer>
@@ -19,14 +25,13 @@ class Scripted final : public Layer, public py::trampoline_self_life_support {
   using Layer::Layer;
 
   Tensor forward(const Tensor& input) override {
-    const py::function own = override_of("forward");
-    return own ? to_tensor(call_python(own, py::make_tuple(input)),
-                           "a layer's result in a Sequential")
+    return is_overridden(self())
+               ? to_tensor(call_python(self(), py::make_tuple(input)), "a layer's result")
                : Layer::forward(input);
   }
 
   void train(bool mode) override {
-    if (const py::function own = override_of("train")) {
+    if (const py::function own = py::get_override(static_cast<const Layer*>(this), "train")) {
       call_python(own, py::make_tuple(mode));
     } else {
       Layer::train(mode);
@@ -35,17 +40,15 @@ class Scripted final : public Layer, public py::trampoline_self_life_support {
 
   std::vector<nn::Member> members() const override {
     std::vector<nn::Member> members = Layer::members();
-    append_reflected_members(py::cast(static_cast<const Layer*>(this)), members);
+    append_reflected_members(self(), members);
     return members;
   }
 
  private:
-  py::function override_of(const char* name) const {
-    return py::get_override(static_cast<const Layer*>(this), name);
-  }
+  py::object self() const { return py::cast(static_cast<const Layer*>(this)); }
 
   const std::type_info& forward_owner() const override {
-    return override_of("forward") ? typeid(Scripted) : typeid(Layer);
+    return is_overridden(self()) ? typeid(Scripted) : typeid(Layer);
   }
 };
 
@@ -61,7 +64,8 @@ class LayerClass {
       : type(module, name, py::custom_type_setup(set_up), doc) {
     type.attr("_settings") = py::dict();
     type.attr("_members") = py::list();
-    if constexpr (!requires(Layer layer, Tensor x) { layer(x, x); }) {
+    if constexpr (!std::is_same_v<Layer, nn::Sequential> &&
+                  !requires(Layer layer, Tensor x) { layer(x, x); }) {
       type.def(
           "forward", [](Layer& self, const Tensor& input) { return self.Layer::forward(input); },
           "input"_a, "Compute the layer's result. Call the layer itself rather than this.");
@@ -76,7 +80,7 @@ class LayerClass {
   /// `make` returns a new Scripted<Layer>.
   template <class Make, class... Extra>
   LayerClass& init(Make make, const Extra&... extra) {
-    type.def(py::init(make), extra...);
+    type.def(py::init(make), extra..., AfterInit<run_own_reset>());
     return *this;
   }
 

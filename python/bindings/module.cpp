@@ -138,14 +138,32 @@ void bind_changes(ModuleClass& type) {
       .def(
           "float", [](const py::object& self) { return self; },
           "This module, whose parameters are always float32.");
-  for (const char* name : {"add_module", "register_module", "register_parameter"}) {
+  const auto def_setter = [&](const char* name, bool takes_parameters) {
     type.def(
         name,
-        [](const py::object& self, const py::str& attribute, const py::object& value) {
+        [=](const py::object& self, const py::str& attribute, const py::object& value) {
+          if (!value.is_none() && !(takes_parameters ? py::isinstance<ParameterImpl>(value)
+                                                     : py::isinstance<Module>(value))) {
+            fail(ErrorKind::DType, name, ": cannot register a ", Py_TYPE(value.ptr())->tp_name);
+          }
           py::setattr(self, attribute, value);
         },
         "name"_a, "value"_a, "Set the attribute of that name.");
-  }
+  };
+  def_setter("add_module", false);
+  def_setter("register_module", false);
+  def_setter("register_parameter", true);
+  type.def("__setattr__", [](const py::object& self, const py::str& name, const py::object& value) {
+    const py::dict attributes = self.attr("__dict__");
+    if (attributes.contains(name) && py::isinstance<ParameterImpl>(attributes[name]) &&
+        !py::isinstance<ParameterImpl>(value) && !value.is_none()) {
+      fail(ErrorKind::DType, std::string(name),
+           " is a parameter, so it must be an nn.Parameter or None, but got ",
+           Py_TYPE(value.ptr())->tp_name);
+    }
+    if (PyObject_GenericSetAttr(self.ptr(), name.ptr(), value.ptr()) != 0)
+      throw py::error_already_set();
+  });
   def_pickling(type, "__reduce__", "reduce_module");
   def_pickling(type, "__getstate__", "module_state");
   def_pickling(type, "__setstate__", "restore_attributes");
@@ -232,6 +250,26 @@ void enable_collection(PyHeapTypeObject* heap_type) {
   };
 }
 
+/// As Sequential::forward(), but Python's layers may pass any object on.
+py::object run_layers(nn::Sequential& self, py::object value) {
+  for (std::size_t next = 0; next < self.layers().size();) {
+    const std::shared_ptr<Module> layer = self.layers()[next].second;
+    const py::object object = py::cast(layer);
+    if (py::isinstance<TensorImpl>(value) && !is_overridden(object) &&
+        dynamic_cast<nn::Sequential*>(layer.get()) == nullptr) {
+      value = py::cast(self.advance(value.cast<Tensor>(), next));
+    } else {
+      value = call_python(object, py::make_tuple(value));
+      ++next;
+    }
+  }
+  return value;
+}
+
+bool is_native(py::handle callable) {
+  return PyCFunction_Check(py::detail::get_function(callable).ptr());
+}
+
 /// rushlight.nn.Sequential adds a list's methods to this.
 void bind_sequential(py::module_& module) {
   using nn::Sequential;
@@ -239,23 +277,43 @@ void bind_sequential(py::module_& module) {
                                     enable_collection);
   sequential.init_with<>().type.def_property("_entries", &Sequential::layers, set_layers);
   sequential.type.attr("_members").attr("append")("_entries");
+  sequential.type.def("forward", run_layers, "input"_a,
+                      "Run the layers. Call the module itself rather than this.");
 }
 
 }  // namespace
 
+bool is_overridden(py::handle module) {
+  // Interned and never freed, since this runs for every layer of every pass.
+  static const py::handle forward = PyUnicode_InternFromString("forward");
+  static const py::handle call = PyUnicode_InternFromString("__call__");
+  return !is_native(module.attr(forward)) || !is_native(module.attr(call));
+}
+
+void run_own_reset(py::handle self, const py::detail::function_call& call) {
+  constexpr const char* kName = "reset_parameters";
+  if (!py::hasattr(call.func.scope, kName) || self.attr("__dict__").contains("_being_restored"))
+    return;
+  if (const py::object reset = self.attr(kName); !is_native(reset)) call_python(reset, py::tuple());
+}
+
 void append_reflected_members(py::handle self, std::vector<nn::Member>& members) {
   if (py::len(self.attr("__dict__")) == 0) return;
   for (const py::handle entry : call_python(reflection("members_of"), py::make_tuple(self))) {
-    auto [name, value, persistent] = entry.cast<std::tuple<std::string, py::object, bool>>();
+    auto [name, value, persistent, incidental] =
+        entry.cast<std::tuple<std::string, py::object, bool, bool>>();
     if (py::isinstance<Module>(value)) {
-      members.push_back(
-          {std::move(name), nn::MemberKind::Child, {}, value.cast<std::shared_ptr<Module>>()});
+      members.push_back({std::move(name),
+                         nn::MemberKind::Child,
+                         {},
+                         value.cast<std::shared_ptr<Module>>(),
+                         incidental});
       continue;
     }
     Tensor tensor = to_tensor(value, name);
     const auto buffer_kind = persistent ? nn::MemberKind::Buffer : nn::MemberKind::TransientBuffer;
     const auto kind = tensor.is_parameter() ? nn::MemberKind::Parameter : buffer_kind;
-    members.push_back({std::move(name), kind, std::move(tensor), nullptr});
+    members.push_back({std::move(name), kind, std::move(tensor), nullptr, incidental});
   }
 }
 

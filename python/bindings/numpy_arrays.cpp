@@ -2,6 +2,7 @@
 // through NumPy.
 #include "numpy_arrays.h"
 
+#include "array/storage.h"
 #include "bindings.h"
 
 namespace rushlight::python {
@@ -55,11 +56,42 @@ const char* obstacle_to_sharing(const py::array& array) {
   return nullptr;
 }
 
+constexpr const char* kOwnerName = "rushlight.Array";
+
+const Array* origin_of(const py::array& array) {
+  py::object base = array;
+  while (base && py::isinstance<py::array>(base))
+    base = py::reinterpret_borrow<py::array>(base).base();
+  return PyCapsule_IsValid(base.ptr(), kOwnerName) != 0
+             ? py::reinterpret_borrow<py::capsule>(base).get_pointer<Array>()
+             : nullptr;
+}
+
+/// The rank of the first number in nested lists, if that number is a tensor.
+int rank_of_entries(py::object data) {
+  int depth = 0;
+  for (; depth <= kMaxRank && (py::isinstance<py::list>(data) || py::isinstance<py::tuple>(data)) &&
+         py::len(data) > 0;
+       ++depth)
+    data = data[py::int_(0)];
+  const bool is_entry =
+      depth > 0 && py::isinstance<TensorImpl>(data) && data.cast<Tensor>().numel() == 1;
+  return is_entry ? data.cast<Tensor>().rank() : 0;
+}
+
 Tensor share(const py::array& array, DType dtype) {
   const Dims shape(std::vector<Index>(array.shape(), array.shape() + array.ndim()));
   Dims strides = shape;
   for (int axis = 0; axis < shape.size(); ++axis)
     strides[axis] = array.strides(axis) / array.itemsize();
+  // An array that came from a tensor goes back to its storage, or round trips would chain up.
+  if (const Array* origin = origin_of(array);
+      origin != nullptr && origin->dtype() == dtype &&
+      origin->storage()->is_writable() == array.writeable()) {
+    const Index bytes = static_cast<const std::byte*>(array.data()) -
+                        static_cast<std::byte*>(origin->storage()->handle());
+    return Tensor(origin->window(shape, strides, bytes / array.itemsize()));
+  }
   return Tensor(Array::borrow(const_cast<void*>(array.data()), dtype, shape, strides, hold(array),
                               array.writeable()));
 }
@@ -67,6 +99,11 @@ Tensor share(const py::array& array, DType dtype) {
 /// Into pooled memory, which is aligned for the kernels.
 Tensor copy_as(const py::array& array, DType dtype) {
   working_dtype(array.dtype());  // refuses what is not a number
+  if (dtype == DType::Int64 && array.dtype().kind() == 'u' && array.itemsize() == 8 &&
+      array.size() > 0 && array.attr("max")() > py::int_(INT64_MAX)) {
+    fail(ErrorKind::Value, "tensor: ", std::string(py::str(array.attr("max")())),
+         " does not fit int64");
+  }
   Tensor result =
       empty(Dims(std::vector<Index>(array.shape(), array.shape() + array.ndim())), dtype);
   call_python(numpy().attr("copyto"), py::make_tuple(to_numpy(result), array, "unsafe"));
@@ -100,7 +137,7 @@ py::array to_numpy(const Tensor& tensor) {
   std::vector<Index> strides;
   for (const Index stride : tensor.array().strides())
     strides.push_back(stride * size_of(tensor.dtype()));
-  const py::capsule owner(new Array(tensor.array()),
+  const py::capsule owner(new Array(tensor.array()), kOwnerName,
                           [](void* array) { delete static_cast<Array*>(array); });
   py::array array(numpy_dtype(tensor.dtype()), tensor.shape(), std::move(strides), data, owner);
   if (!tensor.is_writable()) array.attr("setflags")("write"_a = false);
@@ -115,7 +152,15 @@ Tensor operand_from(const py::array& array) {
 }
 
 Tensor tensor_from(py::handle data, std::optional<DType> dtype) {
-  const py::array array = call_python(numpy().attr("asarray"), py::make_tuple(data));
+  // Asked for a dtype of integers, NumPy refuses Python's numbers that do not fit it.
+  const bool checks_range = dtype && !is_floating(*dtype) &&
+                            (py::isinstance<py::list>(data) || py::isinstance<py::int_>(data));
+  py::array array = call_python(
+      numpy().attr("asarray"),
+      py::make_tuple(data, checks_range ? py::object(numpy_dtype(*dtype)) : py::none()));
+  // As in PyTorch, a tensor with one element counts as a number in a list.
+  for (int rank = rank_of_entries(py::reinterpret_borrow<py::object>(data)); rank > 0; --rank)
+    array = array.attr("squeeze")(-1);
   const bool stays_int32 = equal_dtype(array.dtype()) == DType::Int32;
   return copy_as(array, dtype.value_or(stays_int32 ? DType::Int32 : working_dtype(array.dtype())));
 }
@@ -126,7 +171,10 @@ void bind_numpy(py::module_& module, TensorClass& tensor) {
       "A tensor that shares the array's memory, whatever its strides. Says why if it cannot.");
   module.def(
       "from_dlpack",
-      [](const py::object& source) { return from_numpy(numpy().attr("from_dlpack")(source)); },
+      [](const py::object& source) {
+        return py::isinstance<TensorImpl>(source) ? source.cast<Tensor>().detach()
+                                                  : from_numpy(numpy().attr("from_dlpack")(source));
+      },
       "source"_a,
       "A tensor that shares the memory of any object with `__dlpack__`, such as PyTorch's "
       "tensors.");

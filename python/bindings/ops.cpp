@@ -54,12 +54,17 @@ void bind_copies(py::module_& module, TensorClass& tensor) {
       },
       "dims"_a, "A copy with some dimensions reversed.");
 
-  module.def(
-      "cat", [](const std::vector<Tensor>& tensors, Index dim) { return cat(tensors, dim); },
-      "tensors"_a, "dim"_a = 0, "Join tensors along a dimension that they have.");
-  module.def(
-      "stack", [](const std::vector<Tensor>& tensors, Index dim) { return stack(tensors, dim); },
-      "tensors"_a, "dim"_a = 0, "Join tensors of one shape along a new dimension.");
+  const auto def_join = [&](const char* name, Tensor (*join)(Inputs, Index), const char* doc) {
+    module.def(
+        name,
+        [=](const std::vector<Tensor>& tensors, Index dim, std::optional<Index> axis) {
+          return join(tensors, axis.value_or(dim));
+        },
+        "tensors"_a, "dim"_a = 0, py::kw_only(), "axis"_a = py::none(), doc);
+  };
+  def_join("cat", cat, "Join tensors along a dimension that they have.");
+  def_join("concat", cat, "Another name for `cat`.");
+  def_join("stack", stack, "Join tensors of one shape along a new dimension.");
 }
 
 void bind_views(py::module_& module, TensorClass& tensor) {
@@ -109,6 +114,8 @@ void bind_views(py::module_& module, TensorClass& tensor) {
            "A view with a new dimension of size 1.");
   def_both(module, tensor, "squeeze", squeeze, "dim"_a = py::none(),
            "A view without dimensions of size 1.");
+  tensor.def("unsqueeze_", unsqueeze_, "dim"_a, "`unsqueeze` in place.")
+      .def("squeeze_", squeeze_, "dim"_a = py::none(), "`squeeze` in place.");
   def_both(module, tensor, "transpose", transpose, "dim0"_a, "dim1"_a,
            "A view with two dimensions swapped.");
   def_both(module, tensor, "select", select, "dim"_a, "index"_a,

@@ -1,5 +1,7 @@
 #include "optimizers.h"
 
+#include <pybind11/typing.h>
+
 #include "rushlight/autograd.h"
 
 namespace rushlight::python {
@@ -106,6 +108,17 @@ void bind_states(py::module_& module) {
       .def("__len__", [](const States& self) { return self.filled().size(); })
       .def("__iter__", [](const States& self) { return py::iter(self.filled()); })
       .def("__repr__", [](const States& self) { return py::repr(self.filled()); })
+      .def(
+          "get",
+          [](const States& self, const Tensor& parameter, const py::object& fallback) {
+            return self.filled().attr("get")(parameter, fallback);
+          },
+          "parameter"_a, "default"_a = py::none())
+      .def("clear",
+           [](const States& self) {
+             for (const Tensor& parameter : self.optimizer->parameters())
+               *self.optimizer->state_of(parameter) = {};
+           })
       .def("keys", [](const States& self) { return self.filled().attr("keys")(); })
       .def("values", [](const States& self) { return self.filled().attr("values")(); })
       .def("items", [](const States& self) { return self.filled().attr("items")(); });
@@ -132,7 +145,10 @@ void bind_base(py::module_& module) {
           [](Optimizer& self, const py::object& group) { self.add_param_group(to_record(group)); },
           "param_group"_a, "Add a dict of 'params' and of the options that differ from `defaults`.")
       .def_property_readonly(
-          "param_groups", &Optimizer::param_groups,
+          "param_groups",
+          [](const Optimizer& self) -> py::typing::List<Record> {
+            return fixed_list(py::cast(self.param_groups()));
+          },
           "One mapping per group. A change to its options counts from the next step.")
       .def_property_readonly(
           "state", [](std::shared_ptr<Optimizer> self) { return States{std::move(self)}; },

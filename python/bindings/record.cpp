@@ -28,6 +28,9 @@ struct ToPython {
   py::object operator()(const Foreign& held) const {
     return py::reinterpret_borrow<py::object>(static_cast<PyObject*>(held.object.get()));
   }
+  py::object operator()(const std::vector<Tensor>& tensors) const {
+    return fixed_list(py::cast(tensors));
+  }
   py::object operator()(const auto& value) const { return py::cast(value); }
 };
 

@@ -73,18 +73,30 @@ void bind_reductions(py::module_& module, TensorClass& tensor) {
   const auto along_dims = [&](const char* name, AlongDims function, const char* doc) {
     def_both(
         module, tensor, name,
-        [=](const Tensor& x, std::optional<Dims> dims, bool keepdim) {
-          return function(x, dims.value_or(Dims()), keepdim);
+        [=](const Tensor& x, std::optional<Dims> dims, bool keepdim, std::optional<Dims> axis,
+            bool keepdims, std::optional<DType> dtype) {
+          const Tensor result = function(to(x, dtype.value_or(x.dtype())),
+                                         dims.value_or(axis.value_or(Dims())), keepdim || keepdims);
+          return to(result, dtype.value_or(result.dtype()));
         },
-        "dim"_a = py::none(), "keepdim"_a = false, doc);
+        "dim"_a = py::none(), "keepdim"_a = false, py::kw_only(), "axis"_a = py::none(),
+        "keepdims"_a = false, "dtype"_a = py::none(), doc);
+  };
+  const auto locating = [&](const char* name, decltype(&argmax) function, const char* doc) {
+    def_both(
+        module, tensor, name,
+        [=](const Tensor& x, std::optional<Index> dim, bool keepdim, std::optional<Index> axis) {
+          return function(x, dim ? dim : axis, keepdim);
+        },
+        "dim"_a = py::none(), "keepdim"_a = false, py::kw_only(), "axis"_a = py::none(), doc);
   };
   along_dims("sum", sum, "The sum along some dimensions, or all. Integers and bools sum to int64.");
   along_dims("mean", mean, "The mean along some dimensions, or all.");
   along_dims("amax", amax, "The greatest values. Ties share the gradient.");
   along_dims("amin", amin, "The least values. Ties share the gradient.");
-  def_both(module, tensor, "argmax", argmax, "dim"_a = py::none(), "keepdim"_a = false,
+  locating("argmax", argmax,
            "Where the first greatest value is, along `dim` or in the flattened tensor.");
-  def_both(module, tensor, "argmin", argmin, "dim"_a = py::none(), "keepdim"_a = false,
+  locating("argmin", argmin,
            "Where the first least value is, along `dim` or in the flattened tensor.");
   along_dims("any", any, "Whether any element is nonzero.");
   along_dims("all", all, "Whether all elements are nonzero.");

@@ -97,6 +97,10 @@ py::object python_helper(const char* module, const char* function) {
   return py::module_::import(text("rushlight.", module).c_str()).attr(function);
 }
 
+py::list fixed_list(const py::object& items) {
+  return python_helper("_results", "FixedList")(items);
+}
+
 void def_pickling(py::handle type, const char* method, const char* function) {
   // Not named after the method: pybind11 would take a __setstate__ for a constructor.
   type.attr(method) = py::cpp_function(

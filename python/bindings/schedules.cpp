@@ -2,12 +2,48 @@
 #include "rushlight/optim/lr_scheduler.h"
 
 namespace rushlight::python {
+namespace {
+
+/// As an attribute, where the garbage collector can see it.
+void hold_optimizer(py::handle self, const py::detail::function_call& call) {
+  self.attr("__dict__")["_optimizer"] = call.args[1];
+  if (py::hasattr(self, "get_lr")) {
+    fail(ErrorKind::Unsupported,
+         "a schedule's get_lr() cannot be overridden; set the groups' 'lr' in the loop instead");
+  }
+}
+
+/// Makes the entries of the state attributes, such as `gamma` and `base_lrs`.
+void bind_state_attributes(py::classh<optim::LRScheduler>& type) {
+  type.def("__getattr__",
+           [](const py::object& self, const std::string& name) {
+             const Field* field = py::detail::is_holder_constructed(self.ptr())
+                                      ? self.cast<optim::LRScheduler&>().state.find(name)
+                                      : nullptr;
+             if (field == nullptr)
+               throw py::attribute_error(text("a schedule has no attribute '", name, "'"));
+             return to_python(*field);
+           })
+      .def("__setattr__",
+           [](const py::object& self, const std::string& name, const py::object& value) {
+             // A subclass may set attributes before it calls the constructor.
+             if (py::detail::is_holder_constructed(self.ptr())) {
+               Record& state = self.cast<optim::LRScheduler&>().state;
+               if (state.find(name) != nullptr) return state.set(name, to_field(name, value));
+             }
+             if (PyObject_GenericSetAttr(self.ptr(), py::str(name).ptr(), value.ptr()) != 0)
+               throw py::error_already_set();
+           });
+}
+
+}  // namespace
 
 void bind_schedules(py::module_& module) {
   using namespace optim;
   py::classh<LRScheduler> base(module, "LRScheduler", py::custom_type_setup(enable_attributes),
                                "The base of learning-rate schedules.");
   def_pickling(base, "__reduce__", "reduce_schedule");
+  bind_state_attributes(base);
   base.def("step", &LRScheduler::step,
            "Move on by one epoch or batch, and set the optimizer's rates.")
       .def("get_last_lr", &LRScheduler::get_last_lr, "The rate that was last set, for each group.")
@@ -36,11 +72,11 @@ void bind_schedules(py::module_& module) {
       module, "CosineAnnealingLR", py::custom_type_setup(enable_attributes),
       "From the initial rate down to `eta_min` along half a cosine.")
       .def(py::init<Optimizer&, Index, double, Index>(), "optimizer"_a, "T_max"_a,
-           "eta_min"_a = 0.0, "last_epoch"_a = -1, py::keep_alive<1, 2>());
+           "eta_min"_a = 0.0, "last_epoch"_a = -1, AfterInit<hold_optimizer>());
   py::classh<StepLR, LRScheduler>(module, "StepLR", py::custom_type_setup(enable_attributes),
                                   "Multiply the rate by `gamma` every `step_size` steps.")
       .def(py::init<Optimizer&, Index, double, Index>(), "optimizer"_a, "step_size"_a,
-           "gamma"_a = 0.1, "last_epoch"_a = -1, py::keep_alive<1, 2>());
+           "gamma"_a = 0.1, "last_epoch"_a = -1, AfterInit<hold_optimizer>());
   py::classh<OneCycleLR, LRScheduler>(
       module, "OneCycleLR", py::custom_type_setup(enable_attributes),
       "Up from a low rate to `max_lr`, then far down. The momentum does the opposite.")
@@ -67,7 +103,7 @@ void bind_schedules(py::module_& module) {
            "steps_per_epoch"_a = py::none(), "pct_start"_a = 0.3, "anneal_strategy"_a = "cos",
            "cycle_momentum"_a = true, "base_momentum"_a = 0.85, "max_momentum"_a = 0.95,
            "div_factor"_a = 25.0, "final_div_factor"_a = 1e4, "three_phase"_a = false,
-           "last_epoch"_a = -1, py::keep_alive<1, 2>());
+           "last_epoch"_a = -1, AfterInit<hold_optimizer>());
 }
 
 }  // namespace rushlight::python

@@ -16,10 +16,30 @@ void bind_dtype(py::module_& module) {
   }
   dtype.def_property_readonly("is_floating_point", is_floating)
       .def_property_readonly("itemsize", size_of);
+  py::delattr(dtype, "__index__");  // or it would pass for a size
   for (const char* method : {"__repr__", "__str__"}) {
     dtype.attr(method) =
         py::cpp_function([](DType self) { return text("rushlight.", self); }, py::is_method(dtype));
   }
+}
+
+py::handle size_class;
+
+void bind_size(py::module_& module) {
+  const py::object tuple_class = py::type::of(py::tuple());
+  const py::object type = py::type::of(tuple_class)(
+      "Size", py::make_tuple(tuple_class),
+      py::dict("__module__"_a = "rushlight._core", "__slots__"_a = py::tuple(),
+               "__doc__"_a = "A tensor's shape: a tuple."));
+  type.attr("numel") =
+      py::cpp_function([](const Dims& self) { return self.product(); }, py::name("numel"),
+                       py::is_method(type), "The product of the sizes.");
+  module.attr("Size") = type;
+  size_class = type;
+}
+
+py::typing::Tuple<int, py::ellipsis> shape_of(const Tensor& tensor) {
+  return size_class(tensor.shape());
 }
 
 /// The buffer belongs to a NumPy view, so it stays valid even if the tensor is given other data.
@@ -54,18 +74,14 @@ std::string describe(const Tensor& self) {
 }
 
 void bind_facts(TensorClass& tensor) {
-  tensor
-      .def_property_readonly(
-          "shape", [](const Tensor& self) { return self.shape(); }, "The size of each dimension.")
+  tensor.def_property_readonly("shape", shape_of, "The size of each dimension.")
       .def_property_readonly(
           "ndim", [](const Tensor& self) { return self.rank(); }, "The number of dimensions.")
       .def_property_readonly(
           "dtype", [](const Tensor& self) { return self.dtype(); }, "The type of the elements.")
       .def_property_readonly(
           "device", [](const Tensor& self) { return self.device(); }, "Where the memory lies.")
-      .def(
-          "size", [](const Tensor& self) { return self.shape(); },
-          "The shape, or the size of one dimension.")
+      .def("size", shape_of, "The shape, or the size of one dimension.")
       .def(
           "size", [](const Tensor& self, Index dim) { return self.size(dim); }, "dim"_a)
       .def(
@@ -75,6 +91,14 @@ void bind_facts(TensorClass& tensor) {
       .def(
           "stride", [](const Tensor& self) { return self.array().strides(); },
           "The strides, in elements.")
+      .def(
+          "stride",
+          [](const Tensor& self, Index dim) {
+            return self.array().strides()[resolve_axis("stride", dim, self.rank())];
+          },
+          "dim"_a)
+      .def(
+          "nelement", [](const Tensor& self) { return self.numel(); }, "The number of elements.")
       .def(
           "is_contiguous", [](const Tensor& self) { return self.array().is_contiguous(); },
           "Whether the elements lie in row-major order, without gaps.")
@@ -122,6 +146,13 @@ void bind_gradient(TensorClass& tensor) {
       .def_property_readonly(
           "_version", [](const Tensor& self) { return self.array().storage()->version(); },
           "How many times the memory was written in place.")
+      .def(
+          "detach_",
+          [](const Tensor& self) {
+            self.detach_();
+            return self;
+          },
+          "Drop this tensor's history.")
       .def(
           "retain_grad", [](const Tensor& self) { self.retain_grad(); },
           "Fill in `grad` although this is no leaf.")
@@ -177,6 +208,11 @@ void bind_protocols(TensorClass& tensor) {
            [](const Tensor& self, const Operand& value) {
              return any(eq(self, value)).item().real() != 0;
            })
+      .def("__copy__",
+           [](const Tensor& self) {
+             return self.is_parameter() ? Tensor::parameter(self, self.requires_grad())
+                                        : self.detach().set_requires_grad(self.requires_grad());
+           })
       .def("__repr__", describe);
   def_pickling(tensor, "__reduce__", "reduce_tensor");
   def_pickling(tensor, "__deepcopy__", "copy_tensor");
@@ -186,14 +222,15 @@ void bind_protocols(TensorClass& tensor) {
 
 TensorClass bind_tensor(py::module_& module) {
   bind_dtype(module);
+  bind_size(module);
   TensorClass tensor(
       module, "Tensor", py::custom_type_setup(enable_buffer_protocol),
       "An array of up to six dimensions, which can record its history for autograd.");
   tensor
       .def(py::init([](const py::object& data) {
-             const bool is_size = py::isinstance<py::int_>(data);
-             return (is_size ? zeros({data.cast<Index>()}) : tensor_from(data, DType::Float32))
-                 .impl();
+             const bool is_size =
+                 py::isinstance<py::int_>(data) || py::isinstance(data, size_class);
+             return (is_size ? zeros(data.cast<Dims>()) : tensor_from(data, DType::Float32)).impl();
            }),
            "data"_a, "A float32 copy of the data or, given sizes, zeros of that shape.")
       .def(py::init([](const py::args& sizes) {

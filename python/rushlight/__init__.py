@@ -1,12 +1,16 @@
 """Rushlight trains small and medium neural networks, fast, on an ordinary CPU."""
 
+from math import inf, nan, pi
+
 from rushlight import autograd, classic, data, nn, optim
 from rushlight._core import (
     ArgumentError,
     DTypeError,
+    LongTensor,
     MemoryStats,
     RangeError,
     ShapeError,
+    Size,
     Tensor,
     abs,
     add,
@@ -29,7 +33,11 @@ from rushlight._core import (
     ceil,
     chunk,
     clamp,
+    clamp_max,
+    clamp_min,
+    clip,
     clone,
+    concat,
     cos,
     device,
     devices,
@@ -59,8 +67,10 @@ from rushlight._core import (
     index_select,
     instruction_set,
     instruction_sets,
+    is_tensor,
     isclose,
     isfinite,
+    isinf,
     isnan,
     le,
     lerp,
@@ -68,6 +78,9 @@ from rushlight._core import (
     log,
     log1p,
     log_softmax,
+    logical_and,
+    logical_not,
+    logical_or,
     logsumexp,
     lt,
     manual_seed,
@@ -87,6 +100,7 @@ from rushlight._core import (
     neg,
     nonzero,
     norm,
+    normal,
     ones,
     ones_like,
     permute,
@@ -139,8 +153,9 @@ from rushlight._core import (
 )
 from rushlight._core import __version__ as __version__
 from rushlight._core.autograd import is_grad_enabled
-from rushlight._grad_mode import enable_grad, no_grad
+from rushlight._grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 
+FloatTensor = Tensor
 bool = dtype.bool
 uint8 = dtype.uint8
 int32 = dtype.int32
@@ -155,9 +170,12 @@ double = dtype.float64
 __all__ = [
     "ArgumentError",
     "DTypeError",
+    "FloatTensor",
+    "LongTensor",
     "MemoryStats",
     "RangeError",
     "ShapeError",
+    "Size",
     "Tensor",
     "abs",
     "add",
@@ -182,8 +200,12 @@ __all__ = [
     "ceil",
     "chunk",
     "clamp",
+    "clamp_max",
+    "clamp_min",
     "classic",
+    "clip",
     "clone",
+    "concat",
     "cos",
     "data",
     "device",
@@ -217,14 +239,18 @@ __all__ = [
     "get_rng_state",
     "gt",
     "index_select",
+    "inf",
+    "inference_mode",
     "instruction_set",
     "instruction_sets",
     "int",
     "int32",
     "int64",
     "is_grad_enabled",
+    "is_tensor",
     "isclose",
     "isfinite",
+    "isinf",
     "isnan",
     "le",
     "lerp",
@@ -232,6 +258,9 @@ __all__ = [
     "log",
     "log1p",
     "log_softmax",
+    "logical_and",
+    "logical_not",
+    "logical_or",
     "logsumexp",
     "long",
     "lt",
@@ -247,6 +276,7 @@ __all__ = [
     "mm",
     "mul",
     "multinomial",
+    "nan",
     "narrow",
     "ne",
     "neg",
@@ -254,10 +284,12 @@ __all__ = [
     "no_grad",
     "nonzero",
     "norm",
+    "normal",
     "ones",
     "ones_like",
     "optim",
     "permute",
+    "pi",
     "pow",
     "rand",
     "rand_like",
@@ -276,6 +308,7 @@ __all__ = [
     "scatter",
     "scatter_add",
     "select",
+    "set_grad_enabled",
     "set_num_threads",
     "set_rng_state",
     "set_workspace_limit",

@@ -22,7 +22,9 @@ def _construct(cls: type, *arguments: Any, **keywords: Any) -> Any:
     """An instance on which only the C++ constructor has run."""
     native = _native_class(cls)
     instance = native.__new__(cls)
+    vars(instance)["_being_restored"] = True
     native.__init__(instance, *arguments, **keywords)
+    del instance._being_restored
     return instance
 
 
@@ -84,7 +86,7 @@ def restore_attributes(instance: object, state: dict[str, Any]) -> None:
 
 
 def reduce_optimizer(optimizer: Optimizer) -> Reduced:
-    groups = [dict(group) for group in optimizer.param_groups]
+    groups = [{**group, "params": list(group["params"])} for group in optimizer.param_groups]
     state = optimizer.state_dict(), vars(optimizer)
     return _rebuild_optimizer, (type(optimizer), groups, dict(optimizer.defaults)), state
 

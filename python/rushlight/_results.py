@@ -1,6 +1,7 @@
-"""The named tuples that functions return."""
+"""The Python classes that C++ functions return."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple, NoReturn
 
 from rushlight._core import Tensor
 
@@ -10,3 +11,21 @@ class ValuesAndIndices(NamedTuple):
 
     values: Tensor
     indices: Tensor
+
+
+class FixedList(list[Any]):
+    """A copy of a list that lives in C++. Changing it would change nothing, so that is an error."""
+
+    def _refuse(self, *_arguments: object, **_keywords: object) -> NoReturn:
+        raise TypeError(
+            "this list cannot be changed: use add_param_group(), or assign a new list to group['params']"
+        )
+
+    append = extend = insert = remove = pop = clear = sort = reverse = _refuse
+    __setitem__ = __delitem__ = _refuse
+
+    def __iadd__(self, items: Iterable[Any]) -> list[Any]:  # type: ignore[override, misc]
+        return [*self, *items]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)

@@ -83,6 +83,7 @@ Tensor lerp_(const Tensor& x, const Tensor& y, double weight);
 // Copies
 
 Tensor clone(const Tensor& x);
+Tensor row_major_copy(const Tensor& x);
 /// These two return `x` itself if it already is as asked.
 Tensor contiguous(const Tensor& x);
 Tensor to(const Tensor& x, DType dtype);
@@ -104,6 +105,9 @@ Tensor flatten(const Tensor& x, Index first_dim = 0, Index last_dim = -1);
 Tensor unflatten(const Tensor& x, Index dim, const Dims& sizes);
 Tensor unsqueeze(const Tensor& x, Index dim);
 Tensor squeeze(const Tensor& x, std::optional<Index> dim = {});
+/// These two change the shape of `x` itself.
+Tensor unsqueeze_(const Tensor& x, Index dim);
+Tensor squeeze_(const Tensor& x, std::optional<Index> dim = {});
 Tensor permute(const Tensor& x, const Dims& dims);
 Tensor transpose(const Tensor& x, Index dim0, Index dim1);
 /// A size of -1 stays as it is.

@@ -63,6 +63,8 @@ class Tensor {
 
   /// The same memory, without history.
   Tensor detach() const { return Tensor(array()); }
+  /// Drops this tensor's history.
+  void detach_() const;
   /// Points this tensor at other memory and keeps its identity.
   void set_data(const Tensor& data) const;
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "rushlight/device.h"
-#include "rushlight/types.h"
+#include "rushlight/dims.h"
 
 namespace rushlight {
 
@@ -31,6 +31,9 @@ class Storage {
   /// Makes this fresh copy pose as a view of `original`: a write to either outdates the other.
   void pose_as_view_of(Storage& original);
   bool is_outdated() const;
+
+  /// The order of axes that an op chose of its own accord, where PyTorch's result is contiguous.
+  Dims chosen_order;
 
  private:
   static constexpr Index kBorrowed = -1;

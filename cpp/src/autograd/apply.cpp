@@ -33,6 +33,8 @@ class Application {
       result->base = viewed->base != nullptr ? viewed->base : viewed;
       result->base_sequence = result->base->node != nullptr ? result->base->node->sequence : 0;
       result->made_without_grad = viewed->made_without_grad || !is_grad_enabled();
+    } else if (!result->data.is_contiguous() && std::ranges::all_of(call_.inputs(), is_plain)) {
+      result->data.storage()->chosen_order = result->data.order();
     }
     return Tensor(std::move(result));
   }
@@ -58,6 +60,12 @@ class Application {
   }
 
  private:
+  /// Whether the user asked for no special order of axes.
+  static bool is_plain(const Array& input) {
+    return !input.defined() || input.order() == Dims::ascending(input.rank()) ||
+           stands_for_contiguous(input);
+  }
+
   void check_history_can_change(const TensorImpl& target) const {
     const TensorImpl& owner = target.base != nullptr ? *target.base : target;
     if (owner.node != nullptr && owner.node->op == nullptr) {

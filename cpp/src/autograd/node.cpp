@@ -62,11 +62,17 @@ void TensorImpl::replace_node(std::shared_ptr<Node> next) {
   node = std::move(next);
 }
 
+bool stands_for_contiguous(const Array& array) {
+  const Dims& chosen = array.storage()->chosen_order;
+  return !chosen.empty() && chosen == array.order();
+}
+
 void check_current(std::string_view op, const Array& array) {
   if (array.storage()->is_outdated()) {
-    fail(ErrorKind::State, op, ": this tensor (shape ", array.shape(),
-         ") is out of date. view() had to copy because of its layout in memory, and the other side "
-         "was then changed in place. Call contiguous() before view(), or use an out-of-place op");
+    fail(
+        ErrorKind::State, op, ": this tensor (shape ", array.shape(),
+        ") is out of date. Because of a layout in memory, view(), reshape() or contiguous() had to "
+        "copy, and the other side was then changed in place. Use clone(), or an out-of-place op");
   }
 }
 

@@ -38,6 +38,7 @@ struct TensorImpl {
   Array data;
   std::shared_ptr<Node> node;
   Tensor grad;
+  std::weak_ptr<Node> frozen_node;  ///< a frozen leaf's, which graphs made before may still lead to
   bool is_parameter = false;
 
   // For views.
@@ -51,6 +52,10 @@ struct TensorImpl {
 struct ParameterImpl : TensorImpl {
   explicit ParameterImpl(Array array) : TensorImpl(std::move(array)) { is_parameter = true; }
 };
+
+/// Whether only the backend's choice of layout keeps this array from being contiguous. Users then
+/// expect reshape() and contiguous() to share its memory.
+bool stands_for_contiguous(const Array& array);
 
 /// Fails in the name of `op` if the array's values were outdated by a write to its twin.
 void check_current(std::string_view op, const Array& array);

@@ -80,9 +80,11 @@ const Tensor& Tensor::set_requires_grad(bool wanted) const {
   TensorImpl& self = state();
   self.base = nullptr;
   self.made_without_grad = false;
-  self.replace_node(
-      wanted ? std::make_shared<Node>(nullptr, std::vector<std::shared_ptr<Node>>(), self.data)
-             : nullptr);
+  std::shared_ptr<Node> leaf = wanted ? self.frozen_node.lock() : nullptr;
+  if (wanted && (leaf == nullptr || leaf->shape != shape()))
+    leaf = std::make_shared<Node>(nullptr, std::vector<std::shared_ptr<Node>>(), self.data);
+  self.frozen_node = self.node;
+  self.replace_node(std::move(leaf));
   if (wanted) self.node->receiver = impl_;
   return *this;
 }
@@ -112,6 +114,13 @@ void Tensor::retain_grad() const {
 
 void Tensor::backward(const Tensor& gradient, bool retain_graph) const {
   autograd::backward({*this}, {gradient}, retain_graph);
+}
+
+void Tensor::detach_() const {
+  TensorImpl& self = state();
+  self.replace_node(nullptr);
+  self.base = nullptr;
+  self.made_without_grad = false;
 }
 
 void Tensor::set_data(const Tensor& data) const {

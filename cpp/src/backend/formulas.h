@@ -31,7 +31,8 @@
   X(tanh,         1, Real,    tanh(x),                             g * (1 - y * y), 0) \
   X(sigmoid,      1, Real,    sigmoid(x),                          g * y * (1 - y), 0) \
   X(relu,         1, Number,  pick(x < 0, 0, x),                   pick(y <= 0, 0, g), 0) \
-  X(leaky_relu,   1, Real,    pick(x < 0, p * x, x),               pick(y > 0, g, p * g), 0) \
+  X(leaky_relu,   1, Real,    pick(x < 0, p * x, x),               pick(x > 0, g, p * g), 0) \
+  X(leaky_relu_,  1, Real,    pick(x < 0, p * x, x),               pick(y > 0, g, p * g), 0) \
   X(clamp,        1, Real,    clamped(x, p, q),                    pick(x >= p && x <= q, g, 0), 0) \
   X(elu,          1, Real,    pick(x > 0, x, p * expm1(x)),        pick(x > 0, g, g * p * exp(x)), 0) \
   X(silu,         1, Real,    x * sigmoid(x), \

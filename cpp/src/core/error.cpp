@@ -1,5 +1,6 @@
 #include "rushlight/error.h"
 
+#include <memory>
 #include <utility>
 
 namespace rushlight {
@@ -9,7 +10,10 @@ thread_local const ErrorContext* innermost = nullptr;
 
 std::string located(const std::string& message) {
   if (innermost == nullptr) return message;
-  const std::string place = innermost->place();
+  // An error on the way to the place must not ask for the place again.
+  const std::shared_ptr<const ErrorContext> context(
+      std::exchange(innermost, nullptr), [](const ErrorContext* held) { innermost = held; });
+  const std::string place = context->place();
   return place.empty() ? message : text(message, " (in ", place, ")");
 }
 

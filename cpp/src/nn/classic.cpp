@@ -160,9 +160,7 @@ Tensor TANH::forward(const Tensor& input) { return inplace ? tanh_(input) : tanh
 Tensor reshape(const Tensor& x, Index d, Index h, Index w, bool in_place) {
   check_samples("reshape", x);
   const Dims shape{x.size(0), d, h, w};
-  if (in_place) return view(x, shape);
-  const Tensor result = rushlight::reshape(x, shape);
-  return result.array().storage() == x.array().storage() ? clone(result) : result;
+  return view(in_place ? x : row_major_copy(x), shape);
 }
 
 Tensor toshape(const Tensor& x, Index d, Index h, Index w) {

@@ -34,24 +34,30 @@ void Sequential::append(std::shared_ptr<Module> module) {
 
 void Sequential::set_layers(const Named<std::shared_ptr<Module>>& layers) {
   // The earlier layers are freed last, since that can run any code.
-  const auto earlier = std::exchange(children_, {});
-  for (const auto& [name, layer] : layers) register_module(name, layer);
+  auto earlier = std::exchange(children_, {});
+  try {
+    for (const auto& [name, layer] : layers) register_module(name, layer);
+  } catch (const Error&) {
+    children_.swap(earlier);
+    throw;
+  }
 }
 
 Tensor Sequential::forward(const Tensor& input) {
   Tensor x = input;
-  for (std::size_t i = 0; i < children_.size(); ++i) {
-    const std::shared_ptr<Module> layer = children_[i].second;
-    Norm* norm = i + 1 < children_.size() ? as_norm(*layer) : nullptr;
-    if (const auto slope = norm != nullptr ? slope_of(*children_[i + 1].second) : std::nullopt) {
-      const Running running(*layer);
-      x = norm->normalize(x, *slope);
-      ++i;
-    } else {
-      x = (*layer)(x);
-    }
-  }
+  for (std::size_t next = 0; next < children_.size();) x = advance(x, next);
   return x;
+}
+
+Tensor Sequential::advance(const Tensor& x, std::size_t& next) {
+  const std::shared_ptr<Module> layer = children_.at(next++).second;
+  Norm* norm = as_norm(*layer);
+  const auto slope =
+      norm != nullptr && next < children_.size() ? slope_of(*children_[next].second) : std::nullopt;
+  if (!slope) return (*layer)(x);
+  ++next;
+  const Running running(*layer);
+  return norm->normalize(x, *slope);
 }
 
 }  // namespace rushlight::nn

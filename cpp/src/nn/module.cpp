@@ -11,29 +11,51 @@
 namespace rushlight::nn {
 namespace {
 
+const void* identity_of(const Member& member) {
+  return member.module != nullptr ? static_cast<void*>(member.module.get())
+                                  : member.tensor.impl().get();
+}
+
+void check_depth(std::size_t depth) {
+  constexpr std::size_t kDeepest = 500;
+  if (depth > kDeepest)
+    fail(ErrorKind::State, "modules are nested more than ", kDeepest,
+         " deep, or run each other in a circle");
+}
+
 /// Lists the members below a module under their paths: its tensors first, then each child.
 class Walk {
  public:
-  Walk(const Module& root, bool recurse) : recurse_(recurse) { visit(root, ""); }
+  Walk(const Module& root, bool recurse) : recurse_(recurse) {
+    visit(root, "", false);
+    std::erase_if(members, [&](const Member& member) {
+      return member.incidental && named_.contains(identity_of(member));
+    });
+  }
   std::vector<Member> members;
 
  private:
-  void visit(const Module& module, const std::string& prefix) {
+  void visit(const Module& module, const std::string& prefix, bool incidental) {
     std::vector<Member> own = module.members();
     std::ranges::stable_sort(own, {}, &Member::kind);
     ancestors_.insert(&module);
+    check_depth(ancestors_.size());
     for (Member& member : own) {
       // A layer may keep a reference to the model that holds it.
       if (ancestors_.contains(member.module.get())) continue;
       member.name = prefix + member.name;
+      member.incidental |= incidental;
+      if (!member.incidental) named_.insert(identity_of(member));
       members.push_back(member);
-      if (member.kind == MemberKind::Child && recurse_) visit(*member.module, member.name + '.');
+      if (member.kind == MemberKind::Child && recurse_)
+        visit(*member.module, member.name + '.', member.incidental);
     }
     ancestors_.erase(&module);
   }
 
   bool recurse_;
   std::unordered_set<const Module*> ancestors_;
+  std::unordered_set<const void*> named_;
 };
 
 template <class T>
@@ -42,9 +64,8 @@ Named<T> distinct(const Module& root, bool recurse, T Member::* field, MemberKin
   Named<T> result;
   std::unordered_set<const void*> seen;
   for (Member& member : Walk(root, recurse).members) {
-    const void* identity = member.module != nullptr ? static_cast<void*>(member.module.get())
-                                                    : member.tensor.impl().get();
-    if (member.kind >= first_kind && member.kind <= last_kind && seen.insert(identity).second) {
+    if (member.kind >= first_kind && member.kind <= last_kind &&
+        seen.insert(identity_of(member)).second) {
       result.emplace_back(std::move(member.name), member.*field);
     }
   }
@@ -146,6 +167,7 @@ void Module::train(bool mode) {
   thread_local std::unordered_set<const Module*> ancestors;
   if (!ancestors.insert(this).second) return;
   const std::shared_ptr<const void> leave(this, [](const Module* self) { ancestors.erase(self); });
+  check_depth(ancestors.size());
   training = mode;
   for (const auto& [name, child] : named_children()) {
     if (!ancestors.contains(child.get())) child->train(mode);
@@ -175,7 +197,10 @@ void Module::set_child(const std::string& name, std::shared_ptr<Module> module) 
   }
 }
 
-Running::Running(const Module& module) : module_(module) {}
+Running::Running(const Module& module) : module_(module) {
+  if (const auto* caller = dynamic_cast<const Running*>(outer())) depth_ = caller->depth_ + 1;
+  check_depth(depth_);
+}
 
 std::string Running::place() const {
   const Running* outermost = this;

@@ -25,10 +25,10 @@ Tensor drop(std::string_view op, const Tensor& input, const Dims& noise_shape, d
 }  // namespace
 
 Tensor nn::leaky_relu(const Tensor& input, double negative_slope, bool in_place) {
-  if (negative_slope >= 0) return map({Formula::leaky_relu, negative_slope}, {input}, in_place);
-  // The formula's derivative reads the sign of the result, which a negative slope would hide.
-  const Tensor result = relu(input) - negative_slope * relu(-input);
-  return in_place ? copy_(input, result) : result;
+  // In place, the derivative reads the result's sign, unless a negative slope would hide it.
+  return map({in_place && negative_slope >= 0 ? Formula::leaky_relu_ : Formula::leaky_relu,
+              negative_slope},
+             {input}, in_place);
 }
 
 Tensor nn::elu(const Tensor& input, double alpha, bool in_place) {

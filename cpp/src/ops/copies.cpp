@@ -2,6 +2,8 @@
 #include <array>
 
 #include "array/compute.h"
+#include "array/storage.h"
+#include "autograd/node.h"
 #include "ops/checks.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
@@ -157,8 +159,14 @@ Tensor pad_from_within(const Tensor& x, int axis, Index before, Index after,
 
 Tensor clone(const Tensor& x) { return apply_op<Convert>({x}, x.dtype(), false); }
 
+Tensor row_major_copy(const Tensor& x) { return apply_op<Convert>({x}, x.dtype(), true); }
+
 Tensor contiguous(const Tensor& x) {
-  return x.array().is_contiguous() ? x : apply_op<Convert>({x}, x.dtype(), true);
+  if (x.array().is_contiguous()) return x;
+  Tensor result = row_major_copy(x);
+  if (stands_for_contiguous(x.array()))
+    result.array().storage()->pose_as_view_of(*x.array().storage());
+  return result;
 }
 
 Tensor to(const Tensor& x, DType dtype) {
@@ -215,10 +223,10 @@ Tensor repeat(const Tensor& x, const Dims& counts) {
   for (int axis = shape.size() - 1; axis >= 0; --axis) {
     if (counts[axis] == 1) continue;
     const Dims blocks{shape.slice(0, axis).product(), 1, shape.slice(axis, shape.size()).product()};
-    result = contiguous(expand(reshape(result, blocks), blocks.with(1, counts[axis])));
+    result = row_major_copy(expand(reshape(result, blocks), blocks.with(1, counts[axis])));
     shape[axis] = Dims{shape[axis], counts[axis]}.product();
   }
-  return reshape(result.array().storage() == x.array().storage() ? clone(result) : result, shape);
+  return reshape(result.is(x) ? row_major_copy(x) : result, shape);
 }
 
 Tensor nn::pad(const Tensor& input, const std::vector<Index>& widths, std::string_view mode,

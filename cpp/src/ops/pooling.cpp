@@ -230,7 +230,10 @@ Tensor nn::interpolate(const Tensor& input, const std::vector<Index>& sizes,
     size[axis] = sizes.empty()
                      ? static_cast<Index>(std::fmin(std::fmax(in * factors[which], 0), 1e18))
                      : sizes[which];
-    steps[axis] = sizes.empty() ? 1 / factors[which] : in / static_cast<double>(size[axis]);
+    // As in PyTorch, a factor that keeps or doubles the size counts as exactly 1 or 2.
+    const bool by_factor = sizes.empty() && size[axis] != input.size(axis - 2) &&
+                           size[axis] != 2 * input.size(axis - 2);
+    steps[axis] = by_factor ? 1 / factors[which] : in / static_cast<double>(size[axis]);
   }
   return apply_op<Upsample>({input}, spatial_axes, Pair{size[0], size[1]}, steps);
 }

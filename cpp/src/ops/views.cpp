@@ -1,7 +1,9 @@
 // Ops whose result looks at the memory of their input.
 #include "array/compute.h"
 #include "array/storage.h"
+#include "autograd/node.h"
 #include "ops/checks.h"
+#include "rushlight/autograd.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 
@@ -18,7 +20,7 @@ class Reshape final : public Op {
   Array forward(ForwardCall& call) const override {
     const Array& x = call.input(0);
     Array result = reshaped(x, resolve(x));
-    if (must_alias_ && result.storage() != x.storage())
+    if (result.storage() != x.storage() && (must_alias_ || stands_for_contiguous(x)))
       result.storage()->pose_as_view_of(*x.storage());
     return result;
   }
@@ -120,6 +122,18 @@ class Narrow final : public Op {
   bool drops_axis_;
 };
 
+/// Makes `x` the given view of itself.
+Tensor become(const Tensor& x, const Tensor& view) {
+  if (x.requires_grad() && (x.is_leaf() || !is_grad_enabled())) {
+    fail(ErrorKind::State, "a tensor that requires grad (shape ", x.shape(),
+         ") cannot change its shape in place if it is a leaf, or under no_grad");
+  }
+  x.impl()->data = view.array();
+  x.impl()->replace_node(view.impl()->node);
+  x.set_grad({});
+  return x;
+}
+
 }  // namespace
 
 Tensor reshape(const Tensor& x, const Dims& shape) { return apply_op<Reshape>({x}, shape, false); }
@@ -156,6 +170,9 @@ Tensor squeeze(const Tensor& x, std::optional<Index> dim) {
   }
   return reshape(x, shape);
 }
+
+Tensor unsqueeze_(const Tensor& x, Index dim) { return become(x, unsqueeze(x, dim)); }
+Tensor squeeze_(const Tensor& x, std::optional<Index> dim) { return become(x, squeeze(x, dim)); }
 
 Tensor permute(const Tensor& x, const Dims& dims) {
   Dims axes = dims;

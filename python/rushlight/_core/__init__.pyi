@@ -124,8 +124,6 @@ class dtype:
         ...
     def __hash__(self) -> builtins.int:
         ...
-    def __index__(self: np.dtype[typing.Any]) -> builtins.int:
-        ...
     def __init__(self: np.dtype[typing.Any], value: builtins.int) -> None:
         ...
     def __int__(self: np.dtype[typing.Any]) -> builtins.int:
@@ -150,6 +148,15 @@ class dtype:
     @property
     def value(self) -> builtins.int:
         ...
+class Size(tuple):
+    """
+    A tensor's shape: a tuple.
+    """
+    __slots__: typing.ClassVar[tuple] = tuple()
+    def numel(self: builtins.int | collections.abc.Sequence[builtins.int]) -> builtins.int:
+        """
+        The product of the sizes.
+        """
 class Tensor:
     """
     An array of up to six dimensions, which can record its history for autograd.
@@ -176,6 +183,8 @@ class Tensor:
     def __bool__(self: Tensor | np.ndarray) -> builtins.bool:
         ...
     def __contains__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> builtins.bool:
+        ...
+    def __copy__(self: Tensor | np.ndarray) -> Tensor:
         ...
     def __dlpack__(self: Tensor | np.ndarray, **kwargs) -> typing.Any:
         ...
@@ -311,7 +320,7 @@ class Tensor:
         """
         Add value * tensor1 * tensor2 in place.
         """
-    def all(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    def all(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
         """
         Whether all elements are nonzero.
         """
@@ -319,23 +328,23 @@ class Tensor:
         """
         Whether `isclose` holds everywhere.
         """
-    def amax(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    def amax(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
         """
         The greatest values. Ties share the gradient.
         """
-    def amin(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    def amin(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
         """
         The least values. Ties share the gradient.
         """
-    def any(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    def any(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
         """
         Whether any element is nonzero.
         """
-    def argmax(self: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
+    def argmax(self: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | None = None) -> Tensor:
         """
         Where the first greatest value is, along `dim` or in the flattened tensor.
         """
-    def argmin(self: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
+    def argmin(self: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | None = None) -> Tensor:
         """
         Where the first least value is, along `dim` or in the flattened tensor.
         """
@@ -403,13 +412,29 @@ class Tensor:
         """
         Views of at most `chunks` parts, all but the last of one length.
         """
-    def clamp(self: Tensor | np.ndarray, min: builtins.float | None = None, max: builtins.float | None = None) -> Tensor:
+    def clamp(self: Tensor | np.ndarray, min: Tensor | np.ndarray | builtins.float | None = None, max: Tensor | np.ndarray | builtins.float | None = None) -> Tensor:
         """
         min(max(x, min), max)
         """
     def clamp_(self: Tensor | np.ndarray, min: builtins.float | None = None, max: builtins.float | None = None) -> Tensor:
         """
-        `clamp` in place.
+        `clamp` in place, between numbers.
+        """
+    def clamp_max(self: Tensor | np.ndarray, max: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        min(x, max)
+        """
+    def clamp_min(self: Tensor | np.ndarray, min: Tensor | np.ndarray | builtins.float) -> Tensor:
+        """
+        max(x, min)
+        """
+    def clip(self: Tensor | np.ndarray, min: Tensor | np.ndarray | builtins.float | None = None, max: Tensor | np.ndarray | builtins.float | None = None) -> Tensor:
+        """
+        min(max(x, min), max)
+        """
+    def clip_(self: Tensor | np.ndarray, min: builtins.float | None = None, max: builtins.float | None = None) -> Tensor:
+        """
+        `clamp` in place, between numbers.
         """
     def clone(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -442,6 +467,10 @@ class Tensor:
     def detach(self: Tensor | np.ndarray) -> Tensor:
         """
         The same memory, without history.
+        """
+    def detach_(self: Tensor | np.ndarray) -> Tensor:
+        """
+        Drop this tensor's history.
         """
     def dim(self: Tensor | np.ndarray) -> builtins.int:
         """
@@ -571,6 +600,10 @@ class Tensor:
         """
         Whether each element is neither NaN nor infinite.
         """
+    def isinf(self: Tensor | np.ndarray) -> Tensor:
+        """
+        Whether each element is infinite.
+        """
     def isnan(self: Tensor | np.ndarray) -> Tensor:
         """
         Whether each element is NaN.
@@ -587,13 +620,13 @@ class Tensor:
         """
         `le` in place.
         """
-    def lerp(self: Tensor | np.ndarray, end: Tensor | np.ndarray, weight: builtins.float) -> Tensor:
+    def lerp(self: Tensor | np.ndarray, end: Tensor | np.ndarray, weight: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
         input + weight * (end - input)
         """
     def lerp_(self: Tensor | np.ndarray, end: Tensor | np.ndarray, weight: builtins.float) -> Tensor:
         """
-        `lerp` in place.
+        `lerp` in place, by a number.
         """
     def log(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -615,7 +648,19 @@ class Tensor:
         """
         x - log(sum(exp(x))) along `dim`.
         """
-    def logsumexp(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    def logical_and(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        """
+        Whether both are nonzero.
+        """
+    def logical_not(self: Tensor | np.ndarray) -> Tensor:
+        """
+        Whether each element is zero.
+        """
+    def logical_or(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+        """
+        Whether either is nonzero.
+        """
+    def logsumexp(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
         """
         log(sum(exp(x))), without overflow.
         """
@@ -662,7 +707,7 @@ class Tensor:
         """
         `maximum` in place.
         """
-    def mean(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    def mean(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
         """
         The mean along some dimensions, or all.
         """
@@ -720,6 +765,30 @@ class Tensor:
     def neg_(self: Tensor | np.ndarray) -> Tensor:
         """
         `neg` in place.
+        """
+    def nelement(self: Tensor | np.ndarray) -> builtins.int:
+        """
+        The number of elements.
+        """
+    def new_empty(self: Tensor | np.ndarray, *args, **kwargs) -> Tensor:
+        """
+        `rushlight.empty`, by default with this tensor's dtype and device.
+        """
+    def new_full(self: Tensor | np.ndarray, *args, **kwargs) -> Tensor:
+        """
+        `rushlight.full`, by default with this tensor's dtype and device.
+        """
+    def new_ones(self: Tensor | np.ndarray, *args, **kwargs) -> Tensor:
+        """
+        `rushlight.ones`, by default with this tensor's dtype and device.
+        """
+    def new_tensor(self: Tensor | np.ndarray, *args, **kwargs) -> Tensor:
+        """
+        `rushlight.tensor`, by default with this tensor's dtype and device.
+        """
+    def new_zeros(self: Tensor | np.ndarray, *args, **kwargs) -> Tensor:
+        """
+        `rushlight.zeros`, by default with this tensor's dtype and device.
         """
     def nonzero(self: Tensor | np.ndarray, *, as_tuple: builtins.bool = False) -> typing.Any:
         """
@@ -897,14 +966,22 @@ class Tensor:
         """
         A view without dimensions of size 1.
         """
+    def squeeze_(self: Tensor | np.ndarray, dim: builtins.int | None = None) -> Tensor:
+        """
+        `squeeze` in place.
+        """
     def std(self: Tensor | np.ndarray, dim: typing.Any = None, unbiased: builtins.bool = True, keepdim: builtins.bool = False, *, correction: builtins.float | None = None) -> Tensor:
         """
         The square root of `var`.
         """
+    @typing.overload
     def stride(self: Tensor | np.ndarray) -> tuple[builtins.int, ...]:
         """
         The strides, in elements.
         """
+    @typing.overload
+    def stride(self: Tensor | np.ndarray, dim: builtins.int) -> builtins.int:
+        ...
     def sub(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float, *, alpha: builtins.float = 1) -> Tensor:
         """
         input - alpha * other
@@ -913,7 +990,7 @@ class Tensor:
         """
         `sub` in place.
         """
-    def sum(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+    def sum(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
         """
         The sum along some dimensions, or all. Integers and bools sum to int64.
         """
@@ -968,6 +1045,10 @@ class Tensor:
     def unsqueeze(self: Tensor | np.ndarray, dim: builtins.int) -> Tensor:
         """
         A view with a new dimension of size 1.
+        """
+    def unsqueeze_(self: Tensor | np.ndarray, dim: builtins.int) -> Tensor:
+        """
+        `unsqueeze` in place.
         """
     def var(self: Tensor | np.ndarray, dim: typing.Any = None, unbiased: builtins.bool = True, keepdim: builtins.bool = False, *, correction: builtins.float | None = None) -> Tensor:
         """
@@ -1055,6 +1136,10 @@ class Parameter(Tensor):
     """
     def __init__(self, data: Tensor | np.ndarray, requires_grad: builtins.bool = True) -> None:
         ...
+def LongTensor(data: typing.Any) -> Tensor:
+    """
+    An int64 copy of the data or, given a size, zeros.
+    """
 def abs(input: Tensor | np.ndarray) -> Tensor:
     """
     |x|
@@ -1063,7 +1148,7 @@ def add(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray 
     """
     input + alpha * other
     """
-def all(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+def all(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
     """
     Whether all elements are nonzero.
     """
@@ -1071,15 +1156,15 @@ def allclose(input: Tensor | np.ndarray, other: Tensor | np.ndarray, rtol: built
     """
     Whether `isclose` holds everywhere.
     """
-def amax(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+def amax(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
     """
     The greatest values. Ties share the gradient.
     """
-def amin(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+def amin(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
     """
     The least values. Ties share the gradient.
     """
-def any(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+def any(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
     """
     Whether any element is nonzero.
     """
@@ -1087,11 +1172,11 @@ def arange(start: builtins.float = 0, end: builtins.float | None = None, step: b
     """
     start, start + step, ... before `end`. One argument alone is the end.
     """
-def argmax(input: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
+def argmax(input: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | None = None) -> Tensor:
     """
     Where the first greatest value is, along `dim` or in the flattened tensor.
     """
-def argmin(input: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False) -> Tensor:
+def argmin(input: Tensor | np.ndarray, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | None = None) -> Tensor:
     """
     Where the first least value is, along `dim` or in the flattened tensor.
     """
@@ -1123,7 +1208,7 @@ def bmm(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
     """
     The products of two stacks of matrices.
     """
-def cat(tensors: collections.abc.Sequence[Tensor | np.ndarray], dim: builtins.int = 0) -> Tensor:
+def cat(tensors: collections.abc.Sequence[Tensor | np.ndarray], dim: builtins.int = 0, *, axis: builtins.int | None = None) -> Tensor:
     """
     Join tensors along a dimension that they have.
     """
@@ -1135,13 +1220,29 @@ def chunk(input: Tensor | np.ndarray, chunks: builtins.int, dim: builtins.int = 
     """
     Views of at most `chunks` parts, all but the last of one length.
     """
-def clamp(input: Tensor | np.ndarray, min: builtins.float | None = None, max: builtins.float | None = None) -> Tensor:
+def clamp(input: Tensor | np.ndarray, min: Tensor | np.ndarray | builtins.float | None = None, max: Tensor | np.ndarray | builtins.float | None = None) -> Tensor:
+    """
+    min(max(x, min), max)
+    """
+def clamp_max(input: Tensor | np.ndarray, max: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    min(x, max)
+    """
+def clamp_min(input: Tensor | np.ndarray, min: Tensor | np.ndarray | builtins.float) -> Tensor:
+    """
+    max(x, min)
+    """
+def clip(input: Tensor | np.ndarray, min: Tensor | np.ndarray | builtins.float | None = None, max: Tensor | np.ndarray | builtins.float | None = None) -> Tensor:
     """
     min(max(x, min), max)
     """
 def clone(input: Tensor | np.ndarray) -> Tensor:
     """
     A copy, through which gradients flow.
+    """
+def concat(tensors: collections.abc.Sequence[Tensor | np.ndarray], dim: builtins.int = 0, *, axis: builtins.int | None = None) -> Tensor:
+    """
+    Another name for `cat`.
     """
 def cos(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1251,6 +1352,10 @@ def instruction_sets() -> list[str]:
     """
     The instruction sets that this machine can run, best last.
     """
+def is_tensor(obj: typing.Any) -> builtins.bool:
+    """
+    Whether the object is a Tensor.
+    """
 def isclose(input: Tensor | np.ndarray, other: Tensor | np.ndarray, rtol: builtins.float = 1e-05, atol: builtins.float = 1e-08) -> Tensor:
     """
     |input - other| <= atol + rtol * |other|
@@ -1258,6 +1363,10 @@ def isclose(input: Tensor | np.ndarray, other: Tensor | np.ndarray, rtol: builti
 def isfinite(input: Tensor | np.ndarray) -> Tensor:
     """
     Whether each element is neither NaN nor infinite.
+    """
+def isinf(input: Tensor | np.ndarray) -> Tensor:
+    """
+    Whether each element is infinite.
     """
 def isnan(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1267,7 +1376,7 @@ def le(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray |
     """
     input <= other
     """
-def lerp(input: Tensor | np.ndarray, end: Tensor | np.ndarray, weight: builtins.float) -> Tensor:
+def lerp(input: Tensor | np.ndarray, end: Tensor | np.ndarray, weight: Tensor | np.ndarray | builtins.float) -> Tensor:
     """
     input + weight * (end - input)
     """
@@ -1287,7 +1396,19 @@ def log_softmax(input: Tensor | np.ndarray, dim: builtins.int | None) -> Tensor:
     """
     x - log(sum(exp(x))) along `dim`.
     """
-def logsumexp(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+def logical_and(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+    """
+    Whether both are nonzero.
+    """
+def logical_not(input: Tensor | np.ndarray) -> Tensor:
+    """
+    Whether each element is zero.
+    """
+def logical_or(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
+    """
+    Whether either is nonzero.
+    """
+def logsumexp(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
     """
     log(sum(exp(x))), without overflow.
     """
@@ -1322,7 +1443,7 @@ def maximum(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndar
     """
     The greater of each pair; NaN if either is.
     """
-def mean(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+def mean(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
     """
     The mean along some dimensions, or all.
     """
@@ -1376,6 +1497,10 @@ def nonzero(input: Tensor | np.ndarray, *, as_tuple: builtins.bool = False) -> t
 def norm(input: Tensor | np.ndarray, p: builtins.float = 2.0, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
     """
     sum(|x| ** p) ** (1 / p)
+    """
+def normal(mean: Tensor | np.ndarray | builtins.float, std: Tensor | np.ndarray | builtins.float, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> Tensor:
+    """
+    Normal draws, with numbers or tensors for their means and deviations.
     """
 def ones(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
@@ -1513,7 +1638,7 @@ def squeeze(input: Tensor | np.ndarray, dim: builtins.int | None = None) -> Tens
     """
     A view without dimensions of size 1.
     """
-def stack(tensors: collections.abc.Sequence[Tensor | np.ndarray], dim: builtins.int = 0) -> Tensor:
+def stack(tensors: collections.abc.Sequence[Tensor | np.ndarray], dim: builtins.int = 0, *, axis: builtins.int | None = None) -> Tensor:
     """
     Join tensors of one shape along a new dimension.
     """
@@ -1525,7 +1650,7 @@ def sub(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray 
     """
     input - alpha * other
     """
-def sum(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False) -> Tensor:
+def sum(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
     """
     The sum along some dimensions, or all. Integers and bools sum to int64.
     """

@@ -17,6 +17,10 @@ class LRScheduler:
         """
         (self: object, *args) -> object
         """
+    def __getattr__(self, arg0: str) -> typing.Any:
+        ...
+    def __setattr__(self, arg0: str, arg1: typing.Any) -> None:
+        ...
     def get_last_lr(self) -> list[builtins.float]:
         """
         The rate that was last set, for each group.

@@ -36,6 +36,8 @@ class Module:
         ...
     def __repr__(self) -> str:
         ...
+    def __setattr__(self, arg0: str, arg1: typing.Any) -> None:
+        ...
     def add_module(self, name: str, value: typing.Any) -> None:
         """
         Set the attribute of that name.
@@ -168,9 +170,9 @@ class Sequential(Module):
     _settings: typing.ClassVar[dict] = {}
     def __init__(self) -> None:
         ...
-    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+    def forward(self, input: typing.Any) -> typing.Any:
         """
-        Compute the layer's result. Call the layer itself rather than this.
+        Run the layers. Call the module itself rather than this.
         """
     @property
     def _entries(self) -> list[tuple[str, Module]]:

@@ -4,45 +4,40 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from rushlight._core import Parameter, Tensor
 from rushlight._core.nn import Module
 
 _BUFFERS = "_buffer_is_persistent"
 
-Member = tuple[str, "Module | Tensor", bool]
+
+class Member(NamedTuple):
+    name: str
+    value: Module | Tensor
+    persistent: bool
+    in_plain_container: bool
 
 
 def members_of(module: Module) -> list[Member]:
-    """The name, value and persistence of each parameter, buffer and module among the attributes."""
-    attributes = vars(module)
-    buffers: dict[str, bool] = attributes.get(_BUFFERS, {})
-    direct: dict[str, Module | Tensor] = {
-        name: value
-        for name, value in attributes.items()
-        if isinstance(value, Module | Parameter) or (name in buffers and isinstance(value, Tensor))
-    }
-    # A list that only repeats attributes, such as one kept for looping over them, adds no names.
-    known = {id(value) for value in direct.values()}
+    """The parameters, buffers and modules among the attributes."""
+    buffers: dict[str, bool] = vars(module).get(_BUFFERS, {})
     members: list[Member] = []
-    for name, value in attributes.items():
-        if name in direct:
-            members.append((name, value, buffers.get(name, True)))
+    for name, value in vars(module).items():
+        if isinstance(value, Module | Parameter) or (name in buffers and isinstance(value, Tensor)):
+            members.append(Member(name, value, buffers.get(name, True), False))
         else:
-            members += [(path, item, True) for path, item in _nested(name, value, known)]
+            members += _nested(name, value, visited=set())
     return members
 
 
-def _nested(path: str, value: object, known: set[int]) -> Iterator[tuple[str, Module | Parameter]]:
-    if not isinstance(value, Module | Parameter | list | tuple | dict) or id(value) in known:
-        return
+def _nested(path: str, value: object, visited: set[int]) -> Iterator[Member]:
     if isinstance(value, Module | Parameter):
-        yield path, value
-        return
-    known.add(id(value))  # a container may hold itself
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        yield from _nested(f"{path}.{key}", item, known)
+        yield Member(path, value, True, True)
+    elif isinstance(value, list | tuple | dict) and id(value) not in visited:
+        visited.add(id(value))  # a container may hold itself
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _nested(f"{path}.{key}", item, visited)
 
 
 def register_buffer(module: Module, name: str, tensor: Tensor | None, persistent: bool) -> None:

@@ -21,6 +21,8 @@ class Sequential : public Module {
   }
 
   Tensor forward(const Tensor& input) override;
+  /// Runs the layer at `next`, with any that fuse with it, and moves `next` past them.
+  Tensor advance(const Tensor& x, std::size_t& next);
 
   /// In order, with a module that is used twice listed twice.
   const Named<std::shared_ptr<Module>>& layers() const { return children_; }

@@ -26,6 +26,7 @@ struct Member {
   MemberKind kind;
   Tensor tensor;                   ///< unless it is a child
   std::shared_ptr<Module> module;  ///< if it is one
+  bool incidental = false;  ///< found in a plain list: it counts only if it has no other name
 };
 
 /// The names that load_state_dict() passed over.
@@ -115,6 +116,7 @@ class Running final : public ErrorContext {
 
  private:
   const Module& module_;
+  std::size_t depth_ = 1;
 };
 
 /// Drops the gradients or, if they are to stay, fills them with zeros.
