@@ -39,7 +39,7 @@ def scattered(array):
 
 
 def fenced(array):
-    """Channels last, as kernels take it without a copy, and ending at a page that cannot be read."""
+    """Channels last, as kernels take it without a copy, and ending at an unreadable page."""
     size = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
     memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
     fence = ctypes.c_void_p(memory.ctypes.data + size)

@@ -18,7 +18,7 @@ class FixedList(list[Any]):
 
     def _refuse(self, *_arguments: object, **_keywords: object) -> NoReturn:
         raise TypeError(
-            "this list cannot be changed: use add_param_group(), or assign a new list to group['params']"
+            "this list cannot be changed: use add_param_group(), or assign to group['params']"
         )
 
     append = extend = insert = remove = pop = clear = sort = reverse = _refuse
