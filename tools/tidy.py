@@ -10,6 +10,12 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# The flags are GCC's, and GCC 12's own std::stable_sort calls a function that it deprecates.
+EXTRA_ARGUMENTS = [
+    "--extra-arg=-Wno-unknown-warning-option",
+    "--extra-arg=-Wno-deprecated-declarations",
+]
+
 
 def main(build: Path) -> int:
     """Check every file in the build's compilation database, and return an exit status."""
@@ -21,14 +27,7 @@ def main(build: Path) -> int:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def passes(file: str) -> bool:
-            command = [
-                "clang-tidy",
-                "--quiet",
-                "-p",
-                folder,
-                "--extra-arg=-Wno-unknown-warning-option",
-                file,
-            ]
+            command = ["clang-tidy", "--quiet", "-p", folder, *EXTRA_ARGUMENTS, file]
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode != 0:
                 print(result.stdout, result.stderr, flush=True)

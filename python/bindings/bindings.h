@@ -25,6 +25,7 @@ void bind_autograd(py::module_& module);
 void bind_functional(py::module_& module);
 void bind_init(py::module_& module);
 void bind_module(py::module_& module);
+void bind_sequential(py::module_& module);
 void bind_layers(py::module_& module);
 void bind_plain_layers(py::module_& module);
 void bind_losses(py::module_& module);

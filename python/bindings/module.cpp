@@ -1,9 +1,8 @@
-// Module and Sequential.
+// Module, and the bridge between its C++ members and its Python attributes.
 #include <pybind11/stl/filesystem.h>
 #include <pybind11/typing.h>
 
 #include "layer_class.h"
-#include "rushlight/nn/containers.h"
 
 namespace rushlight::python {
 namespace {
@@ -169,7 +168,56 @@ void bind_changes(ModuleClass& type) {
   def_pickling(type, "__setstate__", "restore_attributes");
 }
 
-void bind_base(py::module_& module) {
+bool is_native(py::handle callable) {
+  return PyCFunction_Check(py::detail::get_function(callable).ptr());
+}
+
+}  // namespace
+
+bool is_overridden(py::handle module) {
+  // Interned and never freed, since this runs for every layer of every pass.
+  static const py::handle forward = PyUnicode_InternFromString("forward");
+  static const py::handle call = PyUnicode_InternFromString("__call__");
+  return !is_native(module.attr(forward)) || !is_native(module.attr(call));
+}
+
+void run_own_reset(py::handle self, const py::detail::function_call& call) {
+  constexpr const char* kName = "reset_parameters";
+  if (!py::hasattr(call.func.scope, kName) || self.attr("__dict__").contains("_being_restored"))
+    return;
+  if (const py::object reset = self.attr(kName); !is_native(reset)) call_python(reset, py::tuple());
+}
+
+void append_reflected_members(py::handle self, std::vector<nn::Member>& members) {
+  if (py::len(self.attr("__dict__")) == 0) return;
+  for (const py::handle entry : call_python(reflection("members_of"), py::make_tuple(self))) {
+    auto [name, value, persistent, incidental] =
+        entry.cast<std::tuple<std::string, py::object, bool, bool>>();
+    if (py::isinstance<Module>(value)) {
+      members.push_back({std::move(name),
+                         nn::MemberKind::Child,
+                         {},
+                         value.cast<std::shared_ptr<Module>>(),
+                         incidental});
+      continue;
+    }
+    Tensor tensor = to_tensor(value, name);
+    const auto buffer_kind = persistent ? nn::MemberKind::Buffer : nn::MemberKind::TransientBuffer;
+    const auto kind = tensor.is_parameter() ? nn::MemberKind::Parameter : buffer_kind;
+    members.push_back({std::move(name), kind, std::move(tensor), nullptr, incidental});
+  }
+}
+
+void def_attribute(py::handle type, const char* name, std::function<py::object(Module&)> get,
+                   std::function<void(Module&, py::handle)> set) {
+  const py::object setter =
+      set ? py::cpp_function(std::move(set), py::is_method(type)) : py::object(py::none());
+  type.attr(name) =
+      py::module_::import("builtins")
+          .attr("property")(py::cpp_function(std::move(get), py::is_method(type)), setter);
+}
+
+void bind_module(py::module_& module) {
   ModuleClass type(
       module, "Module", py::custom_type_setup(enable_attributes),
       "A layer or a model. Subclasses define `forward`, and keep layers and parameters as "
@@ -219,116 +267,6 @@ void bind_base(py::module_& module) {
   bind_iterators(type);
   bind_state(module, type);
   bind_changes(type);
-}
-
-/// Owns one reference to a layer's Python object, where the garbage collector can be shown it.
-struct LayerReference {
-  void operator()(Module* /*layer*/) { object.reset(); }
-  std::shared_ptr<void> object;
-};
-
-void set_layers(nn::Sequential& self, const Named<py::object>& entries) {
-  Named<std::shared_ptr<Module>> layers;
-  for (const auto& [name, layer] : entries) {
-    layers.emplace_back(
-        name, std::shared_ptr<Module>(&layer.cast<Module&>(), LayerReference{hold(layer)}));
-  }
-  self.set_layers(layers);
-}
-
-/// Lets the collector see the layers, since one may refer back to the model that holds it.
-void enable_collection(PyHeapTypeObject* heap_type) {
-  enable_attributes(heap_type);
-  heap_type->ht_type.tp_traverse = [](PyObject* self, visitproc visit, void* arg) {
-    if (py::detail::is_holder_constructed(self)) {
-      for (const auto& [name, layer] : py::handle(self).cast<nn::Sequential&>().layers()) {
-        const auto* reference = std::get_deleter<LayerReference>(layer);
-        if (reference != nullptr && layer.use_count() == 1) Py_VISIT(reference->object.get());
-      }
-    }
-    return visit_attributes(self, visit, arg);
-  };
-}
-
-/// As Sequential::forward(), but Python's layers may pass any object on.
-py::object run_layers(nn::Sequential& self, py::object value) {
-  for (std::size_t next = 0; next < self.layers().size();) {
-    const std::shared_ptr<Module> layer = self.layers()[next].second;
-    const py::object object = py::cast(layer);
-    if (py::isinstance<TensorImpl>(value) && !is_overridden(object) &&
-        dynamic_cast<nn::Sequential*>(layer.get()) == nullptr) {
-      value = py::cast(self.advance(value.cast<Tensor>(), next));
-    } else {
-      value = call_python(object, py::make_tuple(value));
-      ++next;
-    }
-  }
-  return value;
-}
-
-bool is_native(py::handle callable) {
-  return PyCFunction_Check(py::detail::get_function(callable).ptr());
-}
-
-/// rushlight.nn.Sequential adds a list's methods to this.
-void bind_sequential(py::module_& module) {
-  using nn::Sequential;
-  LayerClass<Sequential> sequential(module, "Sequential", "Layers that run in order.",
-                                    enable_collection);
-  sequential.init_with<>().type.def_property("_entries", &Sequential::layers, set_layers);
-  sequential.type.attr("_members").attr("append")("_entries");
-  sequential.type.def("forward", run_layers, "input"_a,
-                      "Run the layers. Call the module itself rather than this.");
-}
-
-}  // namespace
-
-bool is_overridden(py::handle module) {
-  // Interned and never freed, since this runs for every layer of every pass.
-  static const py::handle forward = PyUnicode_InternFromString("forward");
-  static const py::handle call = PyUnicode_InternFromString("__call__");
-  return !is_native(module.attr(forward)) || !is_native(module.attr(call));
-}
-
-void run_own_reset(py::handle self, const py::detail::function_call& call) {
-  constexpr const char* kName = "reset_parameters";
-  if (!py::hasattr(call.func.scope, kName) || self.attr("__dict__").contains("_being_restored"))
-    return;
-  if (const py::object reset = self.attr(kName); !is_native(reset)) call_python(reset, py::tuple());
-}
-
-void append_reflected_members(py::handle self, std::vector<nn::Member>& members) {
-  if (py::len(self.attr("__dict__")) == 0) return;
-  for (const py::handle entry : call_python(reflection("members_of"), py::make_tuple(self))) {
-    auto [name, value, persistent, incidental] =
-        entry.cast<std::tuple<std::string, py::object, bool, bool>>();
-    if (py::isinstance<Module>(value)) {
-      members.push_back({std::move(name),
-                         nn::MemberKind::Child,
-                         {},
-                         value.cast<std::shared_ptr<Module>>(),
-                         incidental});
-      continue;
-    }
-    Tensor tensor = to_tensor(value, name);
-    const auto buffer_kind = persistent ? nn::MemberKind::Buffer : nn::MemberKind::TransientBuffer;
-    const auto kind = tensor.is_parameter() ? nn::MemberKind::Parameter : buffer_kind;
-    members.push_back({std::move(name), kind, std::move(tensor), nullptr, incidental});
-  }
-}
-
-void def_attribute(py::handle type, const char* name, std::function<py::object(Module&)> get,
-                   std::function<void(Module&, py::handle)> set) {
-  const py::object setter =
-      set ? py::cpp_function(std::move(set), py::is_method(type)) : py::object(py::none());
-  type.attr(name) =
-      py::module_::import("builtins")
-          .attr("property")(py::cpp_function(std::move(get), py::is_method(type)), setter);
-}
-
-void bind_module(py::module_& module) {
-  bind_base(module);
-  bind_sequential(module);
 }
 
 }  // namespace rushlight::python

@@ -47,7 +47,7 @@ void evaluate_integers(const Rows& arguments) {
     const T* y = tile.row<T>(Loop::kY, row);
     const T* g = tile.row<T>(Loop::kG, row);
     for (Index i = 0; i < tile.columns; ++i) {
-      out[i] = static_cast<T>(Expression{}(Index{x[i]}, Index{y[i]}, Index{g[i]}, 0, 0));
+      out[i] = static_cast<T>(Expression{}(x[i], y[i], g[i], 0, 0));
     }
   }
 }

@@ -159,22 +159,15 @@ class Slab {
   }
 
   /// Runs body(first element, rows, first, second), which adds to two wide rows, on every part.
-  /// Returns those rows, laid out [part, 2, stride].
   template <class Body>
-  const float* run_parts(Index stride, const Body& body) {
+  Sums sum_parts(const Body& body) {
+    const Index stride = round_up(strips_.width(), kLanes);
     auto* results = scratch_.take<float>(parts_ * 2 * stride);
     for_each_part([&](Index part, Index start, Index rows) {
       float* own = results + part * 2 * stride;
       fill(own, 2 * stride, 0);
       body(start, rows, own, own + stride);
     });
-    return results;
-  }
-
-  template <class Body>
-  Sums sum_parts(const Body& body) {
-    const Index stride = round_up(strips_.width(), kLanes);
-    const float* results = run_parts(stride, body);
     const Sums sums = zero_sums();
     for (Index part = 0; part < parts_; ++part) {
       fold(results + part * 2 * stride, sums.first);
