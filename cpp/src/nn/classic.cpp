@@ -14,11 +14,6 @@ namespace {
 
 Index ceil_div(Index a, Index b) { return (a - 1) / b + 1; }
 
-Index positive(std::string_view layer, std::string_view name, Index value) {
-  if (value < 1) fail(ErrorKind::Value, layer, ": ", name, " must be at least 1, but got ", value);
-  return value;
-}
-
 void check_samples(std::string_view op, const Tensor& x) {
   if (x.rank() < 2)
     fail(ErrorKind::Shape, op, ": the input must be (N, d, h, w), but has shape ", x.shape());

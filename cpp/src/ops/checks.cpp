@@ -21,6 +21,11 @@ void check_optional_vector(std::string_view op, std::string_view role, const Arr
   }
 }
 
+Index positive(std::string_view op, std::string_view name, Index value) {
+  if (value < 1) fail(ErrorKind::Value, op, ": ", name, " must be at least 1, but got ", value);
+  return value;
+}
+
 void check_arithmetic(std::string_view op, const Array& array) {
   if (!array.defined()) fail(ErrorKind::DType, op, ": a tensor is required, but none was given");
   if (array.dtype() == DType::Float64 || array.dtype() == DType::Int32) {

@@ -16,6 +16,9 @@ void check_float(std::string_view op, std::string_view role, const Array& array)
 void check_optional_vector(std::string_view op, std::string_view role, const Array& array,
                            Index size);
 
+/// Returns `value`, which must be at least 1.
+Index positive(std::string_view op, std::string_view name, Index value);
+
 /// Fails for the dtypes that can only be held and converted.
 void check_arithmetic(std::string_view op, const Array& array);
 

@@ -3,16 +3,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "rushlight/error.h"
+#include "ops/checks.h"
 
 namespace rushlight::optim {
 namespace {
-
-Index positive(std::string_view schedule, std::string_view name, Index value) {
-  if (value < 1)
-    fail(ErrorKind::Value, schedule, ": ", name, " must be at least 1, but got ", value);
-  return value;
-}
 
 /// Falls from 1 to 0 as `progress` goes from 0 to 1.
 double cosine_fall(double progress) { return (1 + std::cos(std::numbers::pi * progress)) / 2; }
