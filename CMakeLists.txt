@@ -7,6 +7,8 @@ project(rushlight VERSION ${version} LANGUAGES CXX)
 
 option(RUSHLIGHT_PYTHON "Build the Python module" OFF)
 option(RUSHLIGHT_TESTS "Build the C++ tests" OFF)
+option(RUSHLIGHT_INSTALL "Install the C++ library" ${PROJECT_IS_TOP_LEVEL})
+option(RUSHLIGHT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RUSHLIGHT_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -22,8 +24,17 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${RUSHLIGHT_WERROR}>:-Werror>)
 
+if(RUSHLIGHT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 include(cmake/Dependencies.cmake)
 add_subdirectory(cpp)
+
+if(RUSHLIGHT_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(RUSHLIGHT_PYTHON)
   add_subdirectory(python/bindings)

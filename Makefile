@@ -1,6 +1,8 @@
 # Every target sets up what it needs, in .venv. Only Python, make and a C++ compiler are assumed.
 
 PYTHON ?= python3
+ROUNDS ?= 100000
+SEED ?= 0
 BUILD := build/venv
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
@@ -8,7 +10,7 @@ PIP := .venv/bin/python -m pip install --quiet
 CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h')
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
 
-.PHONY: demo test test-slow compare benchmark lint format stubs clean
+.PHONY: demo test test-slow compare benchmark fuzz lint format stubs clean
 
 demo: .venv/rushlight.stamp
 	.venv/bin/rushlight train
@@ -25,6 +27,14 @@ compare: .venv/rushlight.stamp .venv/test.group .venv/compare.group
 
 benchmark: .venv/rushlight.stamp .venv/benchmark.group
 	.venv/bin/python -m benchmarks.training
+
+fuzz: .venv/rushlight.stamp .venv/test.group
+	.venv/bin/cmake -S . -B build/fuzz -G Ninja -DRUSHLIGHT_TESTS=ON -DRUSHLIGHT_SANITIZE=ON \
+	  -DCMAKE_PREFIX_PATH="$$(echo $(CURDIR)/.venv/lib/python*/site-packages)"
+	.venv/bin/cmake --build build/fuzz --target fuzz_files
+	.venv/bin/python -m tests.frozen_cases build/fuzz/corpus
+	cd build/fuzz && tests/cpp/fuzz_files $(ROUNDS) $(SEED) corpus/*
+	cd build/fuzz && tests/cpp/fuzz_files $(ROUNDS) $(SEED) $(CURDIR)/tests/fixtures/model-v1.safetensors
 
 lint: .venv/rushlight.stamp .venv/lint.group
 	.venv/bin/ruff check

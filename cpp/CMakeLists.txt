@@ -5,7 +5,8 @@ list(REMOVE_ITEM sources ${kernel_sources})
 add_library(rushlight STATIC ${sources})
 add_library(rushlight::rushlight ALIAS rushlight)
 target_compile_features(rushlight PUBLIC cxx_std_20)
-target_include_directories(rushlight PUBLIC include PRIVATE src)
+target_include_directories(rushlight PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                     PRIVATE src)
 target_include_directories(rushlight SYSTEM PRIVATE ${RUSHLIGHT_JSON_INCLUDE_DIR})
 target_link_libraries(rushlight PUBLIC Threads::Threads)
 

@@ -1,7 +1,7 @@
 """A small U-Net that removes noise from digits. Skip connections carry the detail."""
 
 import rushlight as rl
-from examples.digits import start
+from examples.digits import parser_for, start
 from rushlight import nn
 from rushlight.nn import functional as F
 
@@ -36,11 +36,11 @@ def noisy(images: rl.Tensor) -> rl.Tensor:
 
 
 def main() -> None:
-    train, test, steps = start(__doc__, steps=1000)
+    train, test, options = start(parser_for(__doc__, steps=1000))
     model = UNet()
     optimizer = rl.optim.AdamW(model.parameters())
-    schedule = rl.optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.02, total_steps=steps)
-    for _ in range(steps):
+    schedule = rl.optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.02, total_steps=options.steps)
+    for _ in range(options.steps):
         clean = train.draw(32).images
         optimizer.zero_grad()
         F.mse_loss(model(noisy(clean)), clean).backward()

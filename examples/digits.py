@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from typing import NamedTuple
 
 import rushlight as rl
@@ -22,14 +23,12 @@ class Digits(NamedTuple):
         return nn.functional.one_hot(self.labels, 10).float()
 
     @rl.no_grad()
-    def accuracy_of(self, model: nn.Module) -> float:
-        model.eval()
+    def accuracy_of(self, model: Callable[[rl.Tensor], rl.Tensor]) -> float:
         guesses = rl.cat([model(part).flatten(1).argmax(1) for part in self.images.split(500)])
         return float((guesses == self.labels).float().mean())
 
 
-def start(description: str | None, steps: int | None) -> tuple[Digits, Digits, int]:
-    """Read the command line and seed the generator. Returns both halves, and the steps."""
+def parser_for(description: str | None, steps: int | None = None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "data",
@@ -40,10 +39,15 @@ def start(description: str | None, steps: int | None) -> tuple[Digits, Digits, i
     parser.add_argument("--seed", type=int, default=0)
     if steps is not None:
         parser.add_argument("--steps", type=int, default=steps)
+    return parser
+
+
+def start(parser: argparse.ArgumentParser) -> tuple[Digits, Digits, argparse.Namespace]:
+    """Read the command line and seed the generator. Returns both halves, and the options."""
     options = parser.parse_args()
     rl.manual_seed(options.seed)
     train, test = (
         Digits(*map(rl.from_numpy, half.batch(slice(None))))
         for half in rl.data.read_idx_folder(options.data)
     )
-    return train, test, getattr(options, "steps", 0)
+    return train, test, options

@@ -1,12 +1,12 @@
 """The hand-built tutorial's perceptron: sigmoids, softmax and squared error, for one epoch."""
 
 import rushlight as rl
-from examples.digits import start
+from examples.digits import parser_for, start
 from rushlight import nn
 
 
 def main() -> None:
-    train, test, _ = start(__doc__, steps=None)
+    train, test, _ = start(parser_for(__doc__))
     model = nn.Sequential(
         nn.Flatten(),
         nn.Linear(784, 512), nn.Sigmoid(),
@@ -23,7 +23,7 @@ def main() -> None:
         errors = model(train.images[rows]) - targets[rows]
         (errors.square().sum(dim=1) / 2).mean().backward()
         optimizer.step()
-    print(f"test accuracy: {test.accuracy_of(model):.4f}")
+    print(f"test accuracy: {test.accuracy_of(model.eval()):.4f}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """A generator and a critic of digits, each with its own optimizer."""
 
 import rushlight as rl
-from examples.digits import start
+from examples.digits import parser_for, start
 from rushlight import nn
 
 NOISE = 32
@@ -17,7 +17,7 @@ def as_text(images: rl.Tensor) -> str:
 
 
 def main() -> None:
-    train, test, steps = start(__doc__, steps=3000)
+    train, test, options = start(parser_for(__doc__, steps=3000))
     generator = nn.Sequential(
         nn.Linear(NOISE, 32 * 7 * 7), nn.Unflatten(1, (32, 7, 7)), nn.BatchNorm2d(32), nn.ReLU(),
         nn.ConvTranspose2d(32, 16, 4, 2, 1, bias=False), nn.BatchNorm2d(16), nn.ReLU(),
@@ -32,7 +32,7 @@ def main() -> None:
     critic_optimizer = rl.optim.Adam(critic.parameters(), lr=1e-3, betas=(0.5, 0.999))
     loss, real, fake = nn.BCEWithLogitsLoss(), rl.ones(BATCH, 1), rl.zeros(BATCH, 1)
 
-    for _ in range(steps):
+    for _ in range(options.steps):
         forgeries = generator(rl.randn(BATCH, NOISE))
 
         critic_optimizer.zero_grad()

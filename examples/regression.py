@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import rushlight as rl
-from examples.digits import Digits, start
+from examples.digits import Digits, parser_for, start
 from rushlight import nn
 
 
@@ -17,7 +17,7 @@ def table_of(digits: Digits) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def main() -> None:
-    train, test, steps = start(__doc__, steps=5000)
+    train, test, options = start(parser_for(__doc__, steps=5000))
     features, ink = table_of(train)
     centre, spread = features.mean(0), features.std(0) + 1
     inputs, targets = (features - centre) / spread, (ink - ink.mean()) / ink.std()
@@ -26,8 +26,8 @@ def main() -> None:
         nn.Linear(inputs.shape[1], 64), nn.GELU(), nn.Linear(64, 64), nn.GELU(), nn.Linear(64, 1)
     )
     optimizer = rl.optim.AdamW(model.parameters(), lr=0.005)
-    schedule = rl.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
-    for _ in range(steps):
+    schedule = rl.optim.lr_scheduler.CosineAnnealingLR(optimizer, options.steps)
+    for _ in range(options.steps):
         rows = rl.randint(len(inputs), (128,)).numpy()
         optimizer.zero_grad()
         nn.functional.huber_loss(

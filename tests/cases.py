@@ -78,7 +78,11 @@ def with_parameters(layer, *names, then=()):
 
     def run(x, *parameters):
         for name, parameter in zip(names, parameters, strict=True):
-            setattr(layer, name, parameter)
+            setattr(
+                layer,
+                name,
+                parameter if type(parameter) is nn.Parameter else nn.Parameter(parameter),
+            )
         return nn.Sequential(layer, *then)(x)
 
     return run

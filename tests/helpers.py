@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+import rushlight as rl
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -33,3 +35,17 @@ def output_of(script, **environment):
     result = run_python("-c", "import rushlight as rl\n" + textwrap.dedent(script), **environment)
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
+
+
+def onnx_outputs(frozen, inputs, folder):
+    """What ONNX Runtime computes from the exported model, which must be valid."""
+    import onnx
+    import onnxruntime
+
+    rl.export_onnx(frozen, None, folder / "model.onnx")
+    onnx.checker.check_model(folder / "model.onnx", full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(folder / "model.onnx", options)
+    names = [port.name for port in session.get_inputs()]
+    return session.run(None, dict(zip(names, map(np.array, inputs), strict=True)))

@@ -38,7 +38,8 @@ def public_members(owner):
 
 
 @pytest.mark.parametrize("code", SAMPLES.values(), ids=SAMPLES)
-def test_the_samples_run(code):
+def test_the_samples_run(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     exec(code, {})
 
 
@@ -72,6 +73,13 @@ def test_every_public_name_is_in_the_reference_and_has_a_docstring(owner):
 def test_every_compiled_name_is_exported(compiled, public):
     bound = public_members(getattr(rl._core, compiled, rl._core))
     assert bound.keys() - public.__all__ <= {"Parameter", "Record", "States", "SkippedKeys"}
+
+
+def test_the_format_describes_every_op_of_a_graph():
+    formulas = (ROOT / "cpp/src/backend/formulas.h").read_text()
+    page = (ROOT / "docs/file-format.md").read_text()
+    ops = rl.FrozenModel._ops()
+    assert [op for op in ops if f"`{op}`" not in page and f"X({op}," not in formulas] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -1,12 +1,23 @@
+import os
 import statistics
+import sys
+import tempfile
 
 import pytest
 
+import rushlight as rl
 from tests.helpers import run_python
 
 
 def last_figure(example, *arguments):
-    result = run_python("-m", f"examples.{example}", *arguments)
+    with tempfile.TemporaryDirectory() as folder:
+        result = run_python(
+            "-m",
+            f"examples.{example}",
+            *arguments,
+            cwd=folder,
+            PYTHONPATH=os.pathsep.join(sys.path),
+        )
     assert result.returncode == 0, result.stderr
     return float(result.stdout.split()[-1])
 
@@ -23,6 +34,17 @@ def last_figure(example, *arguments):
 )
 def test_the_example_learns_on_the_sample(example, arguments, least, most):
     assert least < last_figure(example, *arguments) < most
+
+
+def test_the_classic_example_tests_what_it_saved(tmp_path):
+    trained = last_figure("classic_cnn", "--steps", 100, "--save", tmp_path / "model")
+    assert last_figure("classic_cnn", "--load", tmp_path / "model") == trained > 0.5
+
+
+@pytest.mark.slow
+def test_a_new_head_on_resnet18_learns_the_digits(tmp_path):
+    assert last_figure("finetune", "--save", tmp_path / "model") > 0.8
+    assert rl.load_model(tmp_path / "model").inputs == [((None, 3, 64, 64), rl.float32)]
 
 
 @pytest.mark.slow

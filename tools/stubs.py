@@ -22,6 +22,7 @@ from rushlight import _core
 REWRITES = {
     r"typing\.SupportsInt( \| typing\.SupportsIndex)?": "int",
     r"typing\.SupportsFloat( \| typing\.SupportsIndex)?": "float",
+    r"numpy\.dtype\[typing\.Any\]": "dtype",  # the generator takes ours for NumPy's
     r"numpy\.(?=\w)": "np.",
     r"(?<![\w.'])(int|float|bool)\b(?!\()": r"builtins.\1",
     r"(?:(?<=: )|(?<=-> )|(?<=\| ))(dtype|device)\b": r"_core.\1",

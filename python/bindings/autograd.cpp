@@ -1,6 +1,7 @@
 #include "rushlight/autograd.h"
 
 #include "array/compute.h"
+#include "autograd/watcher.h"
 #include "bindings.h"
 
 namespace rushlight::python {
@@ -95,6 +96,12 @@ void bind_autograd(py::module_& module) {
       },
       "tensors"_a, "grad_tensors"_a = py::none(), "retain_graph"_a = py::none(),
       "create_graph"_a = false, "Add to the `grad` of every leaf behind the tensors, in one pass.");
+  module.def(
+      "announce_function",
+      [](std::string_view name) {
+        if (Watcher* watcher = Watcher::current()) watcher->bypass(text("the Python op ", name));
+      },
+      "name"_a, "Fail if this thread's forward pass is being frozen.");
   module.def("record_function", record_function, "name"_a, "backward"_a, "inputs"_a, "result"_a,
              "saved"_a, "Give `result` a history whose gradient is backward(gradient, saved).");
   module.def("grad", grad, "outputs"_a, "inputs"_a, "grad_outputs"_a = py::none(),

@@ -33,6 +33,8 @@ void bind_optimizers(py::module_& module);
 void bind_schedules(py::module_& module);
 void bind_utils(py::module_& module);
 void bind_classic(py::module_& module);
+void bind_frozen(py::module_& module);
+void bind_files(py::module_& module);
 
 /// Binds a function both as `rl.name(x, ...)` and as `x.name(...)`.
 template <class Function, class... Extra>

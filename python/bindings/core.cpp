@@ -33,6 +33,8 @@ PYBIND11_MODULE(_core, module) {
   bind_reductions(module, tensor);
   bind_random(module, tensor);
   bind_indexing(module, tensor);
+  bind_frozen(module);
+  bind_files(module);
 
   const auto bind = [&](const char* name, std::initializer_list<void (*)(py::module_&)> parts) {
     py::module_ submodule = module.def_submodule(name);

@@ -164,8 +164,16 @@ void bind_indexing(py::module_& module, TensorClass& tensor) {
       .def("__setitem__", assign);
   def_both(module, tensor, "gather", gather, "dim"_a, "index"_a,
            "result[i, j] = input[index[i, j], j], for dim 0.");
-  def_both(module, tensor, "index_select", index_select, "dim"_a, "index"_a,
-           "The listed positions along `dim`.");
+  def_both(
+      module, tensor, "index_select",
+      [](const Tensor& x, Index dim, const Tensor& index) {
+        if (index.rank() > 1) {
+          fail(ErrorKind::Shape, "index_select: the indices must be a vector, but have shape ",
+               index.shape());
+        }
+        return index_select(x, dim, flatten(index));
+      },
+      "dim"_a, "index"_a, "The listed positions along `dim`.");
   def_scatter(module, tensor, "scatter", Write::Overwrite,
               "A copy with result[index[i, j], j] = src[i, j], for dim 0.");
   def_scatter(module, tensor, "scatter_add", Write::Add, "As `scatter`, but it adds.");

@@ -12,6 +12,9 @@ namespace rushlight::python {
 /// The parameters, buffers and modules among a Python object's attributes.
 void append_reflected_members(py::handle self, std::vector<nn::Member>& members);
 
+/// The optimizers and schedules among them.
+Named<std::shared_ptr<Stateful>> reflected_attachments(py::handle self);
+
 /// Whether Python replaced the module's `forward` or `__call__`.
 bool is_overridden(py::handle module);
 
@@ -42,6 +45,10 @@ class Scripted final : public Layer, public py::trampoline_self_life_support {
     std::vector<nn::Member> members = Layer::members();
     append_reflected_members(self(), members);
     return members;
+  }
+
+  Named<std::shared_ptr<Stateful>> attachments() const override {
+    return reflected_attachments(self());
   }
 
  private:

@@ -1,7 +1,7 @@
 // Module, and the bridge between its C++ members and its Python attributes.
-#include <pybind11/stl/filesystem.h>
 #include <pybind11/typing.h>
 
+#include "files.h"
 #include "layer_class.h"
 
 namespace rushlight::python {
@@ -83,11 +83,15 @@ void bind_iterators(ModuleClass& type) {
 }
 
 void bind_state(py::module_& module, ModuleClass& type) {
-  py::class_<nn::SkippedKeys>(module, "SkippedKeys",
-                              "The names that `load_state_dict` passed over.")
+  py::class_<nn::SkippedKeys>(module, "SkippedKeys", "The names that a load passed over.")
       .def_readonly("missing_keys", &nn::SkippedKeys::missing_keys, "In the model, but not given.")
       .def_readonly("unexpected_keys", &nn::SkippedKeys::unexpected_keys,
                     "Given, but not in the model.")
+      .def("__repr__",
+           [](const nn::SkippedKeys& self) {
+             return py::str("SkippedKeys(missing_keys={}, unexpected_keys={})")
+                 .format(self.missing_keys, self.unexpected_keys);
+           })
       .def("__iter__", [](const nn::SkippedKeys& self) {
         return py::iter(py::make_tuple(self.missing_keys, self.unexpected_keys));
       });
@@ -104,8 +108,12 @@ void bind_state(py::module_& module, ModuleClass& type) {
           },
           "state_dict"_a, "strict"_a = true,
           "Copy values in. Everything is checked before anything changes.")
-      .def("save", &Module::save, "path"_a,
-           "Write `state_dict()` as a safetensors file, atomically.");
+      .def("save", save_module, "path"_a, "example"_a = py::none(), py::kw_only(),
+           "classes"_a = py::none(), "preparation"_a = py::none(), "dynamic_batch"_a = true,
+           "Write the weights, and the state of any optimizer or schedule among the attributes. "
+           "With an example input, add the graph that `load_model` runs.")
+      .def("load", load_module, "path"_a, "strict"_a = true,
+           "Read what `save` wrote, or plain safetensors. If it fails, nothing has changed.");
 }
 
 void bind_changes(ModuleClass& type) {

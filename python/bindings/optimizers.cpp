@@ -24,7 +24,8 @@ void load_state_dict(Optimizer& self, const py::dict& contents) {
     saved.state[number.cast<Index>()] = to_record(state);
   for (const py::handle group : contents["param_groups"]) {
     const py::dict options = group.attr("copy")();
-    const auto numbers = options.attr("pop")("params").cast<std::vector<Index>>();
+    const auto numbers = options["params"].cast<std::vector<Index>>();
+    options["params"] = py::list();  // which keeps its place among the keys
     saved.param_groups.emplace_back(to_record(options)).set("params", numbers);
   }
   self.load_state_dict(saved);
@@ -153,6 +154,7 @@ void bind_base(py::module_& module) {
       .def_property_readonly(
           "state", [](std::shared_ptr<Optimizer> self) { return States{std::move(self)}; },
           "For each parameter, a mapping of what the optimizer remembers.")
+      .def_property_readonly("_kind", &Optimizer::kind)
       .def("state_dict", state_dict,
            "The options and the state, with parameters known by their number.")
       .def("load_state_dict", load_state_dict, "state_dict"_a,

@@ -36,7 +36,19 @@ void restore_gil(void* state) {
 }
 
 /// By ErrorKind. Where PyTorch and NumPy raise different classes, ours derives from both.
-std::array<py::handle, 8> error_classes;
+std::array<py::handle, 9> error_classes;
+
+void raise(const Error& error) {
+  // A message may quote a path, which need not be UTF-8.
+  const auto message = py::reinterpret_steal<py::str>(PyUnicode_DecodeFSDefault(error.what()));
+  const py::handle type = error_classes[static_cast<int>(error.kind())];
+  if (!error.cause()) return py::set_error(type, message);
+  // Given a number, OSError chooses a subclass such as FileNotFoundError.
+  const py::object subclass = py::type::of(type(error.cause().value(), ""));
+  const py::object raised = subclass(message);
+  raised.attr("errno") = error.cause().value();
+  py::set_error(subclass, raised);
+}
 
 void bind_errors(py::module_& module) {
   const auto define = [&](const char* name, py::handle base, const char* doc) {
@@ -54,15 +66,15 @@ void bind_errors(py::module_& module) {
       PyExc_RuntimeError,
       PyExc_NotImplementedError,
       PyExc_OSError,
+      define("FormatError", PyExc_ValueError,
+             "A file that is damaged, foreign or beyond the limits."),
       PyExc_MemoryError,
   };
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       std::rethrow_exception(std::move(thrown));
     } catch (const Error& error) {
-      // A message may quote a path, which need not be UTF-8.
-      py::set_error(error_classes[static_cast<int>(error.kind())],
-                    py::reinterpret_steal<py::str>(PyUnicode_DecodeFSDefault(error.what())));
+      raise(error);
     }
   });
 }

@@ -6,8 +6,11 @@ from rushlight import autograd, classic, data, nn, optim
 from rushlight._core import (
     ArgumentError,
     DTypeError,
+    FormatError,
+    FrozenModel,
     LongTensor,
     MemoryStats,
+    Preparation,
     RangeError,
     ShapeError,
     Size,
@@ -55,6 +58,7 @@ from rushlight._core import (
     flip,
     floor,
     floor_divide,
+    freeze,
     from_dlpack,
     from_numpy,
     full,
@@ -75,6 +79,8 @@ from rushlight._core import (
     le,
     lerp,
     linspace,
+    load,
+    load_model,
     log,
     log1p,
     log_softmax,
@@ -119,6 +125,7 @@ from rushlight._core import (
     reshape,
     round,
     rsqrt,
+    save,
     scatter,
     scatter_add,
     select,
@@ -153,6 +160,8 @@ from rushlight._core import (
 )
 from rushlight._core import __version__ as __version__
 from rushlight._core.autograd import is_grad_enabled
+from rushlight._embedding import cmake_dir
+from rushlight._export import export_onnx
 from rushlight._grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 
 FloatTensor = Tensor
@@ -171,8 +180,11 @@ __all__ = [
     "ArgumentError",
     "DTypeError",
     "FloatTensor",
+    "FormatError",
+    "FrozenModel",
     "LongTensor",
     "MemoryStats",
+    "Preparation",
     "RangeError",
     "ShapeError",
     "Size",
@@ -205,6 +217,7 @@ __all__ = [
     "classic",
     "clip",
     "clone",
+    "cmake_dir",
     "concat",
     "cos",
     "data",
@@ -221,6 +234,7 @@ __all__ = [
     "eq",
     "equal",
     "exp",
+    "export_onnx",
     "eye",
     "flatten",
     "flip",
@@ -229,6 +243,7 @@ __all__ = [
     "float64",
     "floor",
     "floor_divide",
+    "freeze",
     "from_dlpack",
     "from_numpy",
     "full",
@@ -255,6 +270,8 @@ __all__ = [
     "le",
     "lerp",
     "linspace",
+    "load",
+    "load_model",
     "log",
     "log1p",
     "log_softmax",
@@ -305,6 +322,7 @@ __all__ = [
     "reshape",
     "round",
     "rsqrt",
+    "save",
     "scatter",
     "scatter_add",
     "select",

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 from typing import Any
 
 from rushlight import _core
 from rushlight._core import Parameter, Tensor
-from rushlight._core.lr_scheduler import LRScheduler, OneCycleLR
+from rushlight._core.lr_scheduler import LRScheduler
 from rushlight._core.nn import Module
 from rushlight._core.optim import Optimizer
 from rushlight.nn._reflection import settings_of
@@ -82,6 +83,16 @@ def restore_attributes(instance: object, state: dict[str, Any]) -> None:
         object.__setattr__(instance, name, value)
 
 
+def reduce_frozen(model: _core.FrozenModel) -> Reduced:
+    file = io.BytesIO()
+    model.save(file)
+    return _rebuild_frozen, (file.getvalue(),)
+
+
+def _rebuild_frozen(contents: bytes) -> _core.FrozenModel:
+    return _core.load_model(contents)
+
+
 # Optimizers and schedules
 
 
@@ -107,19 +118,10 @@ def restore_optimizer(optimizer: Optimizer, state: tuple[dict[str, Any], dict[st
 
 
 def reduce_schedule(schedule: LRScheduler) -> Reduced:
-    arguments = type(schedule), schedule.optimizer, schedule.state_dict()
-    return _rebuild_schedule, arguments, vars(schedule)
+    state = LRScheduler.state_dict(schedule)
+    native = {name: value for name, value in state.items() if name not in vars(schedule)}
+    return _rebuild_schedule, (type(schedule), schedule.optimizer, native), vars(schedule)
 
 
 def _rebuild_schedule(cls: type[LRScheduler], optimizer: Optimizer, state: dict[str, Any]) -> Any:
-    # A new schedule sets the groups' options, which are already as they should be.
-    groups = [dict(group) for group in optimizer.param_groups]
-    is_cycle = issubclass(cls, OneCycleLR)
-    schedule = _construct(
-        cls, optimizer, 1, **({"total_steps": 9, "cycle_momentum": False} if is_cycle else {})
-    )
-    for group, options in zip(optimizer.param_groups, groups, strict=True):
-        for name, value in options.items():
-            group[name] = value
-    schedule.load_state_dict(state)
-    return schedule
+    return _construct(cls, optimizer, _resumed=state)

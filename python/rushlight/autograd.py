@@ -9,7 +9,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rushlight._core import Tensor, as_tensor, cat, zeros
-from rushlight._core.autograd import backward, grad, is_grad_enabled, record_function
+from rushlight._core.autograd import (
+    announce_function,
+    backward,
+    grad,
+    is_grad_enabled,
+    record_function,
+)
 from rushlight._grad_mode import no_grad
 
 __all__ = ["Function", "FunctionContext", "backward", "grad"]
@@ -47,6 +53,7 @@ class Function:
     @classmethod
     def apply(cls, *arguments: Any) -> Any:
         """Run `forward`, and record `backward` as its gradient."""
+        announce_function(cls.__name__)
         needs = tuple(
             is_grad_enabled() and isinstance(a, Tensor) and a.requires_grad for a in arguments
         )

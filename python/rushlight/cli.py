@@ -96,7 +96,12 @@ def _train(options: argparse.Namespace) -> None:
         model, train, Recipe(options.epochs, options.batch_size, options.lr, options.seed)
     )
     print(f"Trained in {time.perf_counter() - started:.1f} s")
-    model.save(run / _MODEL_FILE)
+    model.save(
+        run / _MODEL_FILE,
+        rl.zeros(1, channels, height, width),
+        classes=range(classes),
+        preparation=rl.Preparation(),
+    )
     correct = count_correct(model, test)
     print(f"Test accuracy: {correct / len(test):.2%} ({correct:,} of {len(test):,})")
     print(f"Saved {run / _MODEL_FILE}")

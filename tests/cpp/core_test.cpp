@@ -1,24 +1,15 @@
 // What only C++ can show: the core works without Python, and its system layer reads quotas rightly.
 #include <fstream>
-#include <iostream>
 #include <random>
-#include <source_location>
 
 #include "core/system.h"
+#include "expect.h"
 #include "rushlight/rushlight.h"
 
 namespace {
 
 namespace fs = std::filesystem;
 namespace rl = rushlight;
-
-int failures = 0;
-
-void expect(bool holds, std::source_location where = std::source_location::current()) {
-  if (holds) return;
-  ++failures;
-  std::cerr << where.file_name() << ':' << where.line() << ": failed\n";
-}
 
 void learns_exclusive_or() {
   rl::manual_seed(0);
@@ -41,12 +32,7 @@ void learns_exclusive_or() {
 void errors_name_the_layer() {
   rl::nn::Sequential model;
   model.add<rl::nn::Sequential>()->add<rl::nn::Linear>(3, 2);
-  std::string message;
-  try {
-    model(rl::zeros({1, 4}));
-  } catch (const rl::Error& error) {
-    message = error.what();
-  }
+  const std::string message = error_of([&] { model(rl::zeros({1, 4})); });
   expect(message.starts_with("linear: input has 4 features") &&
          message.ends_with("(in layer 0.0)"));
 }
@@ -77,12 +63,6 @@ void reads_container_quotas() {
 
 }  // namespace
 
-int main() try {
-  learns_exclusive_or();
-  errors_name_the_layer();
-  reads_container_quotas();
-  return failures == 0 ? 0 : 1;
-} catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 1;
+int main() {
+  return run_tests({learns_exclusive_or, errors_name_the_layer, reads_container_quotas});
 }

@@ -15,6 +15,7 @@ class Device {
   Device();
   /// One of the names that devices() lists.
   explicit Device(std::string_view name);
+  explicit Device(Backend& backend) : backend_(&backend) {}
 
   std::string name() const;
   Backend& backend() const { return *backend_; }

@@ -4,6 +4,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 #include "rushlight/types.h"
 
@@ -17,18 +18,22 @@ enum class ErrorKind : std::uint8_t {
   Value,
   State,
   Unsupported,
-  File,
+  File,    ///< the system refused to read or write one
+  Format,  ///< a file is damaged or foreign
   Workspace
 };
 
 /// Every failure but the lack of memory, which is a std::bad_alloc.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message);
+  Error(ErrorKind kind, const std::string& message, std::error_code cause = {});
   ErrorKind kind() const { return kind_; }
+  /// The system's own error, for ErrorKind::File.
+  std::error_code cause() const { return cause_; }
 
  private:
   ErrorKind kind_;
+  std::error_code cause_;
 };
 
 /// While one lives, errors raised on its thread say where they happened.
@@ -63,6 +68,14 @@ template <class... Parts>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): by value, all string literals are one type
 [[noreturn, gnu::cold, gnu::noinline]] void fail(ErrorKind kind, Parts... parts) {
   throw Error(kind, text(parts...));
+}
+
+/// Returns body(). An Error from it gets the parts in front of its message.
+template <class Body, class... Parts>
+auto explained(const Body& body, const Parts&... parts) try {
+  return body();
+} catch (const Error& error) {
+  throw Error(error.kind(), text(parts..., ": ", error.what()), error.cause());
 }
 
 }  // namespace rushlight

@@ -94,6 +94,9 @@ Tensor stack(Inputs tensors, Index dim = 0);
 /// Tiles `x`. There may be more counts than dimensions.
 Tensor repeat(const Tensor& x, const Dims& counts);
 
+/// Whether the two have one dtype, one shape and the same bytes in every element.
+bool have_same_bits(const Tensor& a, const Tensor& b);
+
 // Views: these share memory with `x`
 
 /// One size may be -1. Copies if the strides leave no other way.
@@ -121,6 +124,7 @@ std::vector<Tensor> split(const Tensor& x, Index length, Index dim = 0);
 
 // Indexing by tensors of int64
 
+/// The dimensions of `indices` take the place of `dim`.
 Tensor index_select(const Tensor& x, Index dim, const Tensor& indices);
 /// result[i, j] = x[indices[i, j], j], for dim 0.
 Tensor gather(const Tensor& x, Index dim, const Tensor& indices);
@@ -162,6 +166,8 @@ Chosen max(const Tensor& x, Index dim, bool keepdim = false);
 Chosen min(const Tensor& x, Index dim, bool keepdim = false);
 /// The k greatest or least along `dim`, in order. Ties keep their order.
 Chosen topk(const Tensor& x, Index k, Index dim = -1, bool largest = true);
+/// Their indices alone.
+Tensor argtopk(const Tensor& x, Index k, Index dim = -1, bool largest = true);
 
 // Products
 

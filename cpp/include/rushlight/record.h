@@ -35,7 +35,12 @@ class Record {
   // These fail if the entry is missing or of another kind.
   double number(std::string_view name) const;
   bool flag(std::string_view name) const { return number(name) != 0; }
+  Scalar scalar(std::string_view name) const;
+  Index integer(std::string_view name) const;
+  const std::string& string(std::string_view name) const;
   std::vector<double> numbers(std::string_view name) const;
+  const std::vector<Index>& integers(std::string_view name) const;
+  const Tensor& tensor(std::string_view name) const;
   const std::vector<Tensor>& tensors(std::string_view name) const;
 
  private:
@@ -43,6 +48,7 @@ class Record {
 };
 
 Field list_of(const Dims& dims);
+Field field_of(Scalar number);
 
 /// As "stride=[1, 1], groups=1".
 std::ostream& operator<<(std::ostream& stream, const Record& record);

@@ -4,6 +4,7 @@
 #include "rushlight/autograd.h"
 #include "rushlight/classic.h"
 #include "rushlight/error.h"
+#include "rushlight/files.h"
 #include "rushlight/nn/containers.h"
 #include "rushlight/nn/init.h"
 #include "rushlight/nn/layers.h"
@@ -14,4 +15,3 @@
 #include "rushlight/optim/lr_scheduler.h"
 #include "rushlight/random.h"
 #include "rushlight/runtime.h"
-#include "rushlight/safetensors.h"

@@ -141,9 +141,16 @@ void multiply(const Array& to, const Array& left, const Array& right, const Arra
   if (to.numel() == 0) return;
   const Index depth = left.shape().back();
   if (depth == 0) return copy(to, bias.defined() ? bias : constant(0, to.device()), write);
-  kernels_of(to).matmul({left.rank() == 3 ? left.size(0) : 1, left.size(left.rank() - 2), depth,
-                         right.shape().back(), matrices(left), matrices(right), buffer_of(bias),
-                         buffer_of(to), write});
+  kernels_of(to).matmul({left.rank() == 3 ? left.size(0) : 1,
+                         left.size(left.rank() - 2),
+                         depth,
+                         right.shape().back(),
+                         matrices(left),
+                         matrices(right),
+                         buffer_of(bias),
+                         buffer_of(to),
+                         write,
+                         {}});
 }
 
 }  // namespace rushlight

@@ -1,6 +1,7 @@
 #include "array/compute.h"
 #include "array/storage.h"
 #include "autograd/view_history.h"
+#include "autograd/watcher.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
 
@@ -92,10 +93,12 @@ class Application {
 };
 
 Tensor apply_op(std::shared_ptr<const Op> op, Inputs inputs) {
+  if (Watcher* watcher = Watcher::current()) return watcher->apply(std::move(op), inputs, false);
   return Application(std::move(op), inputs).make_result();
 }
 
 Tensor apply_op_in_place(std::shared_ptr<const Op> op, Inputs inputs) {
+  if (Watcher* watcher = Watcher::current()) return watcher->apply(std::move(op), inputs, true);
   Application(std::move(op), inputs).overwrite_input();
   return inputs[0];
 }

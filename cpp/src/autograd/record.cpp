@@ -26,6 +26,13 @@ void print(std::ostream& stream, const std::vector<T>& values) {
        Record{{std::string(name), *found}});
 }
 
+template <class T>
+const T& held(const Record& record, std::string_view name, const char* expected) {
+  const Field* field = record.find(name);
+  if (const auto* value = std::get_if<T>(field)) return *value;
+  reject(name, field, expected);
+}
+
 }  // namespace
 
 const Field* Record::find(std::string_view name) const {
@@ -63,10 +70,33 @@ std::vector<double> Record::numbers(std::string_view name) const {
   reject(name, value, "a list of numbers");
 }
 
+Scalar Record::scalar(std::string_view name) const {
+  const auto* whole = std::get_if<Index>(find(name));
+  return whole != nullptr ? Scalar(*whole) : Scalar(number(name));
+}
+
+Index Record::integer(std::string_view name) const {
+  return held<Index>(*this, name, "an integer");
+}
+
+const std::string& Record::string(std::string_view name) const {
+  return held<std::string>(*this, name, "a string");
+}
+
+const std::vector<Index>& Record::integers(std::string_view name) const {
+  return held<std::vector<Index>>(*this, name, "a list of integers");
+}
+
+const Tensor& Record::tensor(std::string_view name) const {
+  return held<Tensor>(*this, name, "a tensor");
+}
+
 const std::vector<Tensor>& Record::tensors(std::string_view name) const {
-  const Field* value = find(name);
-  if (const auto* list = std::get_if<std::vector<Tensor>>(value)) return *list;
-  reject(name, value, "a list of tensors");
+  return held<std::vector<Tensor>>(*this, name, "a list of tensors");
+}
+
+Field field_of(Scalar number) {
+  return number.is_real() ? Field(number.real()) : Field(number.integer());
 }
 
 Field list_of(const Dims& dims) { return std::vector<Index>(dims.begin(), dims.end()); }
@@ -75,7 +105,7 @@ std::ostream& operator<<(std::ostream& stream, const Record& record) {
   const char* separator = "";
   for (const auto& [name, value] : record.entries()) {
     stream << std::exchange(separator, ", ") << name << '=';
-    std::visit([&](const auto& held) { print(stream, held); }, value);
+    std::visit([&](const auto& kept) { print(stream, kept); }, value);
   }
   return stream;
 }

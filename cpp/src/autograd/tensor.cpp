@@ -4,6 +4,7 @@
 #include "array/host.h"
 #include "array/storage.h"
 #include "autograd/node.h"
+#include "autograd/watcher.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
 
@@ -28,6 +29,7 @@ bool Tensor::is_writable() const { return array().storage()->is_writable(); }
 void* Tensor::host_data() const {
   const Array& data = array();
   check_current("read", data);
+  if (Watcher* watcher = Watcher::current()) watcher->read(*this);
   return static_cast<std::byte*>(data.storage()->handle()) + data.offset() * size_of(data.dtype());
 }
 

@@ -49,6 +49,15 @@ struct CopyArgs {
   Index integer;
 };
 
+/// Fills dense [count] with first + i * step, as Int64 or, worked out in double, as Float32.
+struct SequenceArgs {
+  DType dtype;
+  Index count;
+  Index first, step;                        ///< for Int64
+  double real_first, real_step, real_last;  ///< for Float32, which ends on exactly `real_last`
+  Buffer out;
+};
+
 // Indexing
 
 /// Fails if an Int64 index in x lies outside its axis. Then, unless x is the result, writes the
@@ -95,6 +104,21 @@ struct ReduceArgs {
 
 // Products
 
+/// A unary formula, if `applies`.
+struct Activation {
+  bool applies;
+  Formula formula;
+  float p, q;
+};
+
+/// What a frozen model fuses into a product: out = activation(product + bias + addend). Any of it
+/// needs Write::Overwrite.
+struct Fusion {
+  bool packed;    ///< whether the weight is what `pack_matrix` or `pack_conv` wrote
+  Buffer addend;  ///< optional, and laid out like the result
+  Activation activation;
+};
+
 struct Matrices {
   Buffer buffer;
   Index batch_stride, row_stride, column_stride;
@@ -107,6 +131,7 @@ struct MatmulArgs {
   Buffer bias;  ///< [columns], optional
   Buffer out;
   Write write;
+  Fusion fusion;  ///< a packed `right` is one matrix, and needs a dense `left`
 };
 
 /// Output i reads the inputs i * stride - padding + tap * dilation, for taps below `kernel`.
@@ -124,6 +149,7 @@ struct ConvArgs {
   Buffer in, weight, out;
   Buffer bias;  ///< optional: added to the image that is written
   Write write;
+  Fusion fusion;
 };
 
 // Pooling
@@ -242,6 +268,7 @@ struct UpdateArgs {
 struct Kernels {
   void (*map)(const MapArgs&);
   void (*copy)(const CopyArgs&);
+  void (*sequence)(const SequenceArgs&);
   void (*offsets)(const OffsetsArgs&);
   void (*gather)(const IndexedArgs&);
   void (*scatter)(const IndexedArgs&);
@@ -251,6 +278,10 @@ struct Kernels {
   void (*conv)(const ConvArgs&);
   void (*conv_transposed)(const ConvArgs&);
   void (*conv_weight_gradient)(const ConvArgs&);
+  /// These two return how many floats the packed weight takes, and write them if `to` has a handle.
+  /// The result serves any batch size, and any number of rows.
+  Index (*pack_matrix)(const MatmulArgs&, Buffer to);
+  Index (*pack_conv)(const ConvArgs&, bool transposed, Buffer to);
   void (*pool)(const PoolArgs&);
   void (*unpool)(const PoolArgs&);
   void (*norm)(const NormArgs&);

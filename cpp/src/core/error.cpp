@@ -19,8 +19,8 @@ std::string located(const std::string& message) {
 
 }  // namespace
 
-Error::Error(ErrorKind kind, const std::string& message)
-    : std::runtime_error(located(message)), kind_(kind) {}
+Error::Error(ErrorKind kind, const std::string& message, std::error_code cause)
+    : std::runtime_error(located(message)), kind_(kind), cause_(cause) {}
 
 ErrorContext::ErrorContext() : outer_(std::exchange(innermost, this)) {}
 ErrorContext::~ErrorContext() { innermost = outer_; }

@@ -73,6 +73,7 @@ class MemoryPool {
   void release(void* block, SizeClass size) {
     const std::scoped_lock lock(mutex_);
     Shelf& shelf = shelves_[size.index];
+    system::allow_access(block, sizeof(FreeBlock), size.bytes);
     shelf.top = new (block) FreeBlock{shelf.top};
     stats_.live_bytes -= size.bytes;
     stats_.cached_bytes += size.bytes;
@@ -147,7 +148,10 @@ class MemoryPool {
 
 void* memory_pool::acquire(Index bytes) {
   if (bytes > kLargestBlock) throw OutOfMemory(bytes);
-  return MemoryPool::instance().acquire(SizeClass(bytes));
+  const SizeClass size(bytes);
+  void* block = MemoryPool::instance().acquire(size);
+  system::allow_access(block, bytes, size.bytes);
+  return block;
 }
 
 void memory_pool::release(void* block, Index bytes) noexcept {

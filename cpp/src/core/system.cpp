@@ -17,6 +17,10 @@
 #include <xmmintrin.h>
 #endif
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#endif
+
 #include "rushlight/error.h"
 
 namespace rushlight::system {
@@ -69,6 +73,21 @@ bool flush_to_disk(const fs::path& path) {
   const bool flushed = fsync(file) == 0;
   close(file);
   return flushed;
+}
+
+[[noreturn]] void reject_file(const char* verb, const fs::path& path, int code = errno) {
+  const std::error_code cause(code, std::generic_category());
+  throw Error(ErrorKind::File, text("cannot ", verb, ' ', path.string(), ": ", cause.message()),
+              cause);
+}
+
+/// Opening a pipe would wait, and renaming over a device would replace it.
+void check_regular(const char* verb, const fs::path& path) {
+  std::error_code missing;
+  const fs::file_status status = fs::status(path, missing);
+  if (fs::is_directory(status)) reject_file(verb, path, EISDIR);
+  if (fs::is_other(status))
+    fail(ErrorKind::File, "cannot ", verb, ' ', path.string(), ": it is not a regular file");
 }
 
 }  // namespace
@@ -134,7 +153,16 @@ void* allocate(Index bytes) {
   return block;
 }
 
+void allow_access([[maybe_unused]] void* block, [[maybe_unused]] Index used,
+                  [[maybe_unused]] Index bytes) {
+#ifdef ASAN_POISON_MEMORY_REGION
+  ASAN_POISON_MEMORY_REGION(block, bytes);
+  ASAN_UNPOISON_MEMORY_REGION(block, used);
+#endif
+}
+
 void release(void* block, Index bytes) {
+  allow_access(block, bytes, bytes);
   if (bytes < kMappedBytes) {
     std::free(block);
   } else {
@@ -146,19 +174,34 @@ void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
   pthread_atfork(before, in_parent, in_child);
 }
 
+std::ifstream open_to_read(const fs::path& path) {
+  check_regular("read", path);
+  std::ifstream file(path, std::ios::binary);
+  if (!file) reject_file("read", path);
+  return file;
+}
+
 void write_atomically(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  fs::path draft = path;
-  draft += text('.', std::random_device()(), ".partial");
+  check_regular("write", path);
+  // A link stays, and the file that it leads to is replaced.
+  std::error_code ignored;
+  const fs::path target =
+      fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored) : path;
+  const fs::path draft =
+      target.parent_path() / text(".rushlight-", std::random_device()(), ".partial");
   try {
     std::ofstream file(draft, std::ios::binary);
-    if (file) write(file);
-    file.close();
-    if (!file || !flush_to_disk(draft) || std::rename(draft.c_str(), path.c_str()) != 0) {
-      fail(ErrorKind::File, "cannot write ", path.string(), ": ",
-           std::generic_category().message(errno));
+    if (!file) reject_file("write", path);
+    if (const fs::file_status earlier = fs::status(target, ignored); fs::exists(earlier)) {
+      if (access(target.c_str(), W_OK) != 0) reject_file("write", path);
+      fs::permissions(draft, earlier.permissions(), ignored);
     }
+    write(file);
+    file.close();
+    if (!file || !flush_to_disk(draft) || std::rename(draft.c_str(), target.c_str()) != 0)
+      reject_file("write", path);
+    flush_to_disk(fs::absolute(target, ignored).parent_path());
   } catch (...) {
-    std::error_code ignored;
     fs::remove(draft, ignored);
     throw;
   }

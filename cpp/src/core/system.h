@@ -42,8 +42,14 @@ class FlushSubnormals {
 void* allocate(Index bytes);
 void release(void* block, Index bytes);
 
+/// Has AddressSanitizer, if this build has it, report any access past the block's first `used`
+/// bytes.
+void allow_access(void* block, Index used, Index bytes);
+
 /// Any of the three may be null.
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
+
+std::ifstream open_to_read(const std::filesystem::path& path);
 
 /// Replaces `path` with what `write` produces. After a failure or a crash the old file is intact.
 void write_atomically(const std::filesystem::path& path,

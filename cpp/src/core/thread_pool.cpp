@@ -215,19 +215,16 @@ class Lease {
   bool granted_ = false;
 };
 
-/// The calling thread's state for the length of an outermost job. It hides the contexts of errors,
-/// which may need the lock that the hooks let go of.
-class JobScope final : ErrorContext {
+/// Calls the hooks, if `is_long`. It hides the contexts of errors, which may need the lock that the
+/// hooks let go of.
+class LongWork final : ErrorContext {
  public:
-  explicit JobScope(const Job& job)
-      : hooked_(job.cycles >= kLongWorkCycles && long_work_hooks.enter != nullptr),
-        token_(hooked_ ? long_work_hooks.enter() : nullptr) {
-    inside_job = true;
-  }
-  JobScope(const JobScope&) = delete;
-  JobScope& operator=(const JobScope&) = delete;
-  ~JobScope() override {
-    inside_job = false;
+  explicit LongWork(bool is_long)
+      : hooked_(is_long && long_work_hooks.enter != nullptr),
+        token_(hooked_ ? long_work_hooks.enter() : nullptr) {}
+  LongWork(const LongWork&) = delete;
+  LongWork& operator=(const LongWork&) = delete;
+  ~LongWork() override {
     if (hooked_) long_work_hooks.leave(token_);
   }
 
@@ -236,6 +233,18 @@ class JobScope final : ErrorContext {
 
   bool hooked_;
   void* token_;
+};
+
+/// The calling thread's state for the length of an outermost job.
+class JobScope {
+ public:
+  explicit JobScope(const Job& job) : work_(job.cycles >= kLongWorkCycles) { inside_job = true; }
+  JobScope(const JobScope&) = delete;
+  JobScope& operator=(const JobScope&) = delete;
+  ~JobScope() { inside_job = false; }
+
+ private:
+  LongWork work_;
 };
 
 void run_alone(const Job& job) {
@@ -285,6 +294,11 @@ void run_job(const Job& job) {
   } catch (const Error& error) {
     throw Error(error.kind(), error.what());  // now with its place
   }
+}
+
+void run_as_long_work(const Job& job) {
+  const LongWork work(true);
+  run_alone(job);
 }
 
 Index available_threads() { return get_num_threads(); }

@@ -28,5 +28,8 @@ void run_job(const Job& job);
 
 /// For choosing how finely to cut work, where that cannot change a result.
 Index available_threads();
+/// Runs the pieces in turn on this thread, between the hooks of runtime.h. The jobs that they start
+/// then find the interpreter's lock already released.
+void run_as_long_work(const Job& job);
 
 }  // namespace rushlight

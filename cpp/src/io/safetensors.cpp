@@ -1,11 +1,13 @@
-// The format: a little-endian 64-bit length, a JSON header of that length, then the tensors' bytes.
-#include "rushlight/safetensors.h"
+#include "io/safetensors.h"
 
 #include <array>
 #include <bit>
-#include <nlohmann/json.hpp>
+#include <cstring>
 
 #include "core/system.h"
+#include "io/elements.h"
+#include "io/json.h"
+#include "io/limits.h"
 #include "rushlight/error.h"
 #include "rushlight/ops.h"
 
@@ -14,48 +16,182 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::array kDTypeCodes{"BOOL", "U8", "I32", "I64", "F32", "F64"};
 constexpr const char* kMetadataKey = "__metadata__";
+constexpr Index kLengthBytes = sizeof(std::uint64_t);
 
-Index bytes_of(const Tensor& tensor) { return tensor.numel() * size_of(tensor.dtype()); }
+Index bytes_of(const Tensor& tensor) {
+  return Dims{tensor.numel(), size_of(tensor.dtype())}.product();
+}
 
-std::string header_for(const Named<Tensor>& tensors,
-                       const std::map<std::string, std::string>& metadata) {
-  nlohmann::json header = nlohmann::json::object();
-  if (!metadata.empty()) header[kMetadataKey] = metadata;
-  Index offset = 0;
-  for (const auto& [name, tensor] : tensors) {
-    if (name == kMetadataKey || header.contains(name)) {
-      fail(ErrorKind::Value, "save: the name '", name, "' is reserved or used twice");
+void check_header_size(std::uint64_t bytes) {
+  if (bytes > kMostHeaderBytes)
+    fail(ErrorKind::Format, "the header has ", bytes, " bytes, and the limit is ",
+         kMostHeaderBytes);
+}
+
+/// With the widest elements first, every tensor is aligned, though the format allows no gaps.
+std::vector<std::size_t> order_in_file(const Named<Tensor>& tensors) {
+  std::vector<std::size_t> order;
+  for (const Index width : {8, 4, 1}) {
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      if (size_of(tensors[i].second.dtype()) == width) order.push_back(i);
     }
-    header[name] = {{"dtype", kDTypeCodes[static_cast<int>(tensor.dtype())]},
-                    {"shape", std::vector(tensor.shape().begin(), tensor.shape().end())},
-                    {"data_offsets", {offset, offset + bytes_of(tensor)}}};
-    offset += bytes_of(tensor);
   }
-  std::string result = header.dump();
-  result.resize((result.size() + 7) / 8 * 8, ' ');
-  return result;
+  return order;
+}
+
+std::string header_for(const Named<Tensor>& tensors, const Metadata& metadata) {
+  Value::Dict header(tensors.size() + 1);
+  Value::Dict strings;
+  for (const auto& [key, string] : metadata) strings.push_back({key, string});
+  header[0] = {kMetadataKey, std::move(strings)};
+  Index offset = 0;
+  for (const std::size_t i : order_in_file(tensors)) {
+    const auto& [name, tensor] = tensors[i];
+    const Index first = std::exchange(offset, offset + bytes_of(tensor));
+    header[i + 1] = {name, Value::Dict{{"dtype", code_of(tensor.dtype())},
+                                       {"shape", list_value(tensor.shape())},
+                                       {"data_offsets", Value::List{first, offset}}}};
+  }
+  std::string json = to_json(std::move(header));
+  json.resize((json.size() + 7) / 8 * 8, ' ');
+  check_header_size(json.size());
+  return json;
+}
+
+/// Says what a file that is not safetensors is, if its first bytes are well known.
+[[noreturn]] void reject_foreign(std::string_view start) {
+  constexpr std::array<std::pair<std::string_view, const char*>, 7> kSignatures{{
+      {"PK\3\4",
+       "a zip archive, as torch.save and numpy.savez write; save the weights with the safetensors "
+       "package instead"},
+      {"\x80",
+       "a pickle, which could run code; save the weights with the safetensors package instead"},
+      {"\x1f\x8b", "compressed with gzip"},
+      {"\x89HDF", "HDF5"},
+      {"\x93NUMPY", "a NumPy array"},
+      {"version ", "a Git LFS pointer; fetch the file itself with `git lfs pull`"},
+      {"<", "a web page or XML"},
+  }};
+  for (const auto& [signature, kind] : kSignatures) {
+    if (start.starts_with(signature))
+      fail(ErrorKind::Format, "it is not a safetensors file, but seems to be ", kind);
+  }
+  fail(ErrorKind::Format, "it is not a safetensors file");
 }
 
 }  // namespace
 
-void write_safetensors(const std::filesystem::path& path, const Named<Tensor>& tensors,
-                       const std::map<std::string, std::string>& metadata) {
-  // With the widest elements first, every tensor is aligned, though the format allows no gaps.
-  Named<Tensor> sorted = tensors;
-  std::ranges::stable_sort(sorted, std::greater(),
-                           [](const auto& entry) { return size_of(entry.second.dtype()); });
-  const std::string header = header_for(sorted, metadata);
-
-  system::write_atomically(path, [&](std::ostream& file) {
-    const auto length = std::bit_cast<std::array<char, 8>>(std::uint64_t{header.size()});
-    file.write(length.data(), length.size()) << header;
-    for (const auto& [name, tensor] : sorted) {
-      const Tensor rows = contiguous(tensor.detach());
-      file.write(static_cast<const char*>(rows.host_data()), bytes_of(rows));
+void write_safetensors(const Destination& destination, const Named<Tensor>& tensors,
+                       const Metadata& metadata) {
+  const std::string header = header_for(tensors, metadata);
+  const auto write = [&](std::ostream& stream) {
+    const auto length = std::bit_cast<std::array<char, kLengthBytes>>(std::uint64_t{header.size()});
+    stream.write(length.data(), length.size()) << header;
+    for (const std::size_t i : order_in_file(tensors)) {
+      const Tensor rows = contiguous(tensors[i].second.detach());
+      stream.write(static_cast<const char*>(rows.host_data()), bytes_of(rows));
     }
-  });
+  };
+  if (const auto* path = std::get_if<std::filesystem::path>(&destination))
+    return system::write_atomically(*path, write);
+  std::ostream& stream = *std::get<std::ostream*>(destination);
+  write(stream);
+  if (!stream) fail(ErrorKind::File, "cannot write to the stream");
+}
+
+SafetensorsReader::SafetensorsReader(const Source& source) {
+  if (const auto* path = std::get_if<std::filesystem::path>(&source)) {
+    file_ = system::open_to_read(*path);
+    size_ = file_.seekg(0, std::ios::end).tellg();
+  } else {
+    memory_ = std::get<std::span<const std::byte>>(source);
+    size_ = std::ssize(memory_);
+  }
+
+  const Value header = parse_json(read_header());
+  for (const auto& [key, value] : header.as<Value::Dict>("the header")) {
+    const auto& name = key.as<std::string>();
+    if (name != kMetadataKey) {
+      names_.push_back(name);
+      entries_[name] = explained([&] { return entry_from(value); }, "tensor '", name, "'");
+    } else if (!value.is<std::monostate>()) {
+      for (const auto& [field, string] : value.as<Value::Dict>("the metadata"))
+        metadata_[field.as<std::string>()] = string.as<std::string>("the metadata");
+    }
+  }
+  check_coverage();
+}
+
+std::string SafetensorsReader::read_header() {
+  if (size_ <= kLengthBytes) fail(ErrorKind::Format, "it has only ", size_, " bytes");
+  std::array<char, kLengthBytes + 1> start{};
+  read_bytes(0, start.data(), start.size());
+  std::uint64_t length = 0;
+  std::memcpy(&length, start.data(), kLengthBytes);
+  if (start.back() != '{') reject_foreign({start.data(), start.size()});
+  check_header_size(length);
+  data_start_ = kLengthBytes + static_cast<Index>(length);
+  if (data_start_ > size_) {
+    fail(ErrorKind::Format, "it is truncated: it has ", size_,
+         " bytes, but its header alone takes ", data_start_);
+  }
+  std::string header(length, ' ');
+  read_bytes(kLengthBytes, header.data(), std::ssize(header));
+  return header;
+}
+
+SafetensorsReader::Entry SafetensorsReader::entry_from(const Value& description) {
+  const auto& dtype = description.at<std::string>("dtype");
+  const Dims shape(items_of<Index>(description.at("shape"), "the shape"));
+  const std::vector<Index> offsets = items_of<Index>(description.at("data_offsets"), "the offsets");
+  if (offsets.size() != 2 || offsets[0] < 0 || offsets[1] < offsets[0])
+    fail(ErrorKind::Format, "its offsets are not a range of bytes");
+  const Index bytes = offsets[1] - offsets[0];
+  const Index width = element_format(dtype).bytes;
+  if (std::ranges::any_of(shape, [](Index size) { return size < 0; }) || bytes % width != 0 ||
+      shape.product() != bytes / width) {
+    fail(ErrorKind::Format, dtype, " of shape ", shape, " does not take ", bytes, " bytes");
+  }
+  return {dtype, shape, offsets[0], offsets[1]};
+}
+
+/// The tensors must fill the file without overlap, so none can claim more memory than it pays for.
+void SafetensorsReader::check_coverage() const {
+  std::vector<std::pair<Index, Index>> ranges;
+  ranges.reserve(entries_.size());
+  for (const auto& [name, entry] : entries_) ranges.emplace_back(entry.first, entry.last);
+  std::ranges::sort(ranges);
+  Index end = 0;
+  for (const auto& [first, last] : ranges) {
+    if (first != std::exchange(end, last))
+      fail(ErrorKind::Format, "its tensors overlap or leave a gap, at byte ", first,
+           " of the data");
+  }
+  if (const Index present = size_ - data_start_; end != present) {
+    fail(ErrorKind::Format, end > present ? "it is truncated" : "it is too long",
+         ": its tensors take ", end, " bytes, but ", present, " follow the header");
+  }
+}
+
+Tensor SafetensorsReader::read(const std::string& name) {
+  const auto found = entries_.find(name);
+  if (found == entries_.end()) fail(ErrorKind::Format, "it has no tensor '", name, "'");
+  const Entry& entry = found->second;
+  const ElementFormat& format = element_format(entry.dtype);
+  Tensor tensor(Array::empty(entry.shape, format.dtype));
+  read_bytes(data_start_ + entry.first, tensor.host_data(), entry.last - entry.first);
+  if (format.widen != nullptr)
+    explained([&] { format.widen(tensor.host_data(), tensor.numel()); }, "tensor '", name, "'");
+  return tensor;
+}
+
+void SafetensorsReader::read_bytes(Index offset, void* to, Index count) {
+  if (!file_.is_open()) {
+    std::memcpy(to, memory_.data() + offset, count);
+  } else if (!file_.seekg(offset).read(static_cast<char*>(to), count)) {
+    fail(ErrorKind::Format, "it could not be read to its end");
+  }
 }
 
 }  // namespace rushlight

@@ -6,7 +6,6 @@
 #include "autograd/node.h"
 #include "rushlight/autograd.h"
 #include "rushlight/ops.h"
-#include "rushlight/safetensors.h"
 
 namespace rushlight::nn {
 namespace {
@@ -73,12 +72,22 @@ Named<T> distinct(const Module& root, bool recurse, T Member::* field, MemberKin
 }
 
 std::string quoted_list(const std::vector<std::string>& names) {
+  constexpr std::size_t kMostShown = 12;
   std::string list;
-  for (const std::string& name : names) list += text(list.empty() ? "'" : ", '", name, "'");
+  for (const std::string& name : std::span(names).first(std::min(names.size(), kMostShown)))
+    list += text(list.empty() ? "'" : ", '", name, "'");
+  if (names.size() > kMostShown) list += text(" and ", names.size() - kMostShown, " more");
   return list.empty() ? "none" : list;
 }
 
 }  // namespace
+
+void SkippedKeys::reject_any(std::string_view what) const {
+  if (missing_keys.empty() && unexpected_keys.empty()) return;
+  fail(ErrorKind::State, "the ", what,
+       " differ from the model's. Missing: ", quoted_list(missing_keys),
+       ". Unexpected: ", quoted_list(unexpected_keys));
+}
 
 Tensor Module::forward(const Tensor& /*input*/) {
   fail(ErrorKind::Unsupported, "this module has no forward() that takes one tensor");
@@ -130,9 +139,8 @@ Named<Tensor> Module::state_dict() const {
   return state;
 }
 
-SkippedKeys Module::load_state_dict(const Named<Tensor>& state, bool strict) const {
+SkippedKeys Module::check_state_dict(const Named<Tensor>& state, bool strict) const {
   std::map<std::string, Tensor> unused(state.begin(), state.end());
-  std::vector<std::pair<Tensor, Tensor>> copies;
   SkippedKeys skipped;
   for (const auto& [name, target] : state_dict()) {
     const auto found = unused.extract(name);
@@ -141,25 +149,26 @@ SkippedKeys Module::load_state_dict(const Named<Tensor>& state, bool strict) con
       continue;
     }
     if (found.mapped().shape() != target.shape()) {
-      fail(ErrorKind::Shape, "load_state_dict: '", name, "' has shape ", found.mapped().shape(),
+      fail(ErrorKind::Shape, "'", name, "' has shape ", found.mapped().shape(),
            " but the model expects ", target.shape());
     }
-    check_current("load_state_dict", found.mapped().array());
-    check_writable("load_state_dict", target.array());
-    copies.emplace_back(target, found.mapped());
+    check_current(name, found.mapped().array());
+    check_writable(name, target.array());
   }
   for (const auto& [name, tensor] : unused) skipped.unexpected_keys.push_back(name);
-  if (strict && (!skipped.missing_keys.empty() || !unused.empty())) {
-    fail(ErrorKind::State, "load_state_dict: the keys differ from the model's. Missing: ",
-         quoted_list(skipped.missing_keys), ". Unexpected: ", quoted_list(skipped.unexpected_keys));
-  }
-  const NoGrad no_grad;
-  for (const auto& [target, source] : copies) copy_(target, source);
+  if (strict) skipped.reject_any("keys");
   return skipped;
 }
 
-void Module::save(const std::filesystem::path& path) const {
-  write_safetensors(path, state_dict());
+SkippedKeys Module::load_state_dict(const Named<Tensor>& state, bool strict) const {
+  SkippedKeys skipped =
+      explained([&] { return check_state_dict(state, strict); }, "load_state_dict");
+  const std::map<std::string, Tensor> given(state.begin(), state.end());
+  const NoGrad no_grad;
+  for (const auto& [name, target] : state_dict()) {
+    if (const auto found = given.find(name); found != given.end()) copy_(target, found->second);
+  }
+  return skipped;
 }
 
 void Module::train(bool mode) {

@@ -1,5 +1,6 @@
 // Ops that move values without changing them.
 #include <array>
+#include <cstring>
 
 #include "array/compute.h"
 #include "array/storage.h"
@@ -175,6 +176,13 @@ Tensor to(const Tensor& x, DType dtype) {
 
 Tensor copy_(const Tensor& x, const Operand& source) {
   return apply_op_in_place(std::make_shared<Assign>(), std::array{x, source.beside(x)});
+}
+
+bool have_same_bits(const Tensor& a, const Tensor& b) {
+  if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
+  if (a.array().is_same_window(b.array())) return true;
+  return std::memcmp(contiguous(a.detach()).host_data(), contiguous(b.detach()).host_data(),
+                     a.numel() * size_of(a.dtype())) == 0;
 }
 
 Tensor cat(Inputs tensors, Index dim) {

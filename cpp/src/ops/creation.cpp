@@ -2,7 +2,6 @@
 
 #include "array/compute.h"
 #include "array/host.h"
-#include "core/thread_pool.h"
 #include "ops/checks.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -10,49 +9,103 @@
 namespace rushlight {
 namespace {
 
+/// Without a value, the memory stays as it is.
 class Full final : public Op {
  public:
-  Full(const Dims& shape, Scalar value, DType dtype, Device device)
+  Full(const Dims& shape, std::optional<Scalar> value, DType dtype, Device device)
       : shape_(shape), value_(value), dtype_(dtype), device_(device) {}
 
   std::string_view name() const override { return "full"; }
   Record attributes() const override {
     return {{"shape", list_of(shape_)},
-            {"value", value_.is_real() ? Field(value_.real()) : Field(value_.integer())},
+            {"value", field_of(value_.value_or(0))},
             {"dtype", name_of(dtype_)}};
   }
 
   Array forward(ForwardCall& /*call*/) const override {
     Array result = Array::empty(shape_, dtype_, device_);
-    fill(result, value_);
+    if (value_) fill(result, *value_);
     return result;
   }
 
  private:
   Dims shape_;
-  Scalar value_;
+  std::optional<Scalar> value_;
   DType dtype_;
   Device device_;
 };
 
-/// Filled on the host with value(0), value(1), ...
-template <class T, class Rule>
-Tensor sequence(Index count, Device device, const Rule& value) {
-  Tensor result = empty({count}, dtype_of<T>(), device);
-  auto* values = static_cast<T*>(result.host_data());
-  constexpr Index kPiece = 16384;
-  const auto fill_piece = [=](Index piece) {
-    const Index last = std::min(count, (piece + 1) * kPiece);
-    for (Index i = piece * kPiece; i < last; ++i) values[i] = static_cast<T>(value(i));
-  };
-  run_job(job_of(fill_piece, count / kPiece + 1, static_cast<double>(count)));
+Array sequence(SequenceArgs args, Device device) {
+  Array result = Array::empty({args.count}, args.dtype, device);
+  args.out = buffer_of(result);
+  if (args.count > 0) kernels_of(result).sequence(args);
   return result;
 }
+
+class Arange final : public Op {
+ public:
+  Arange(Scalar start, Scalar end, Scalar step, Device device)
+      : start_(start), end_(end), step_(step), device_(device) {}
+
+  std::string_view name() const override { return "arange"; }
+  Record attributes() const override {
+    return {{"start", field_of(start_)}, {"end", field_of(end_)}, {"step", field_of(step_)}};
+  }
+
+  Array forward(ForwardCall& /*call*/) const override {
+    const double first = start_.real();
+    const double pace = step_.real();
+    const bool real = start_.is_real() || end_.is_real() || step_.is_real();
+    Index span = 0;
+    const bool exact = !real && !__builtin_sub_overflow(end_.integer(), start_.integer(), &span);
+    const double count =
+        std::ceil((exact ? static_cast<double>(span) : end_.real() - first) / pace);
+    if (!(count >= 0 && count < 1e18)) {
+      fail(ErrorKind::Value, "arange: steps of ", pace, " do not lead from ", first, " to ",
+           end_.real());
+    }
+    return sequence({real ? DType::Float32 : DType::Int64,
+                     static_cast<Index>(count),
+                     start_.integer(),
+                     step_.integer(),
+                     first,
+                     pace,
+                     first + (count - 1) * pace,
+                     {}},
+                    device_);
+  }
+
+ private:
+  Scalar start_, end_, step_;
+  Device device_;
+};
+
+class Linspace final : public Op {
+ public:
+  Linspace(double start, double end, Index steps, Device device)
+      : start_(start), end_(end), steps_(steps), device_(device) {}
+
+  std::string_view name() const override { return "linspace"; }
+  Record attributes() const override {
+    return {{"start", start_}, {"end", end_}, {"steps", steps_}};
+  }
+
+  Array forward(ForwardCall& /*call*/) const override {
+    const double pace = steps_ > 1 ? (end_ - start_) / static_cast<double>(steps_ - 1) : 0;
+    return sequence({DType::Float32, steps_, 0, 0, start_, pace, steps_ > 1 ? end_ : start_, {}},
+                    device_);
+  }
+
+ private:
+  double start_, end_;
+  Index steps_;
+  Device device_;
+};
 
 }  // namespace
 
 Tensor empty(const Dims& shape, DType dtype, Device device) {
-  return Tensor(Array::empty(shape, dtype, device));
+  return apply_op<Full>({}, shape, std::nullopt, dtype, device);
 }
 
 Tensor full(const Dims& shape, Scalar value, DType dtype, Device device) {
@@ -80,30 +133,11 @@ template Tensor tensor(const Dims&, const std::vector<Index>&, Device);
 template Tensor tensor(const Dims&, const std::vector<std::uint8_t>&, Device);
 
 Tensor arange(Scalar start, Scalar end, Scalar step, Device device) {
-  const double first = start.real();
-  const double pace = step.real();
-  const bool real = start.is_real() || end.is_real() || step.is_real();
-  Index span = 0;
-  const bool exact = !real && !__builtin_sub_overflow(end.integer(), start.integer(), &span);
-  const double count = std::ceil((exact ? static_cast<double>(span) : end.real() - first) / pace);
-  if (!(count >= 0 && count < 1e18)) {
-    fail(ErrorKind::Value, "arange: steps of ", pace, " do not lead from ", first, " to ",
-         end.real());
-  }
-  if (real) {
-    return sequence<float>(static_cast<Index>(count), device,
-                           [=](Index i) { return first + pace * static_cast<double>(i); });
-  }
-  return sequence<Index>(static_cast<Index>(count), device,
-                         [=](Index i) { return start.integer() + step.integer() * i; });
+  return apply_op<Arange>({}, start, end, step, device);
 }
 
 Tensor linspace(double start, double end, Index steps, Device device) {
-  const double share = steps > 1 ? 1 / static_cast<double>(steps - 1) : 0;
-  return sequence<float>(steps, device, [=](Index i) {
-    const double progress = static_cast<double>(i) * share;
-    return i > 0 && i + 1 == steps ? end : start + (end - start) * progress;
-  });
+  return apply_op<Linspace>({}, start, end, steps, device);
 }
 
 }  // namespace rushlight

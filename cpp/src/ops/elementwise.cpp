@@ -228,6 +228,14 @@ Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> h
 
 }  // namespace
 
+std::vector<NamedFormula> all_formulas() {
+  std::vector<NamedFormula> formulas;
+  formulas.reserve(kFacts.size());
+  for (const FormulaFacts& facts : kFacts)
+    formulas.push_back({facts.name, static_cast<Formula>(formulas.size()), facts.arity});
+  return formulas;
+}
+
 Tensor map(const Elementwise& function, std::initializer_list<Tensor> inputs, bool in_place) {
   auto op = std::make_shared<Map>(function);
   return in_place ? apply_op_in_place(std::move(op), inputs) : apply_op(std::move(op), inputs);

@@ -11,6 +11,13 @@ struct Elementwise {
   double p = 0, q = 0;
 };
 
+struct NamedFormula {
+  std::string_view name;
+  Formula formula;
+  int arity;
+};
+std::vector<NamedFormula> all_formulas();
+
 /// `inputs` are as many as the formula's arity.
 Tensor map(const Elementwise& function, std::initializer_list<Tensor> inputs,
            bool in_place = false);

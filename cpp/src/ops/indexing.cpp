@@ -1,4 +1,6 @@
 // Reading and writing through tensors of indices. Take and Put are each other's gradient.
+#include <array>
+
 #include "array/compute.h"
 #include "ops/checks.h"
 #include "rushlight/nn/functional.h"
@@ -8,15 +10,22 @@
 namespace rushlight {
 namespace {
 
+enum class Form : std::uint8_t {
+  Subscript,  ///< whole slices, by NumPy's rules
+  Slices,     ///< whole slices along one axis
+  Elements,   ///< one element for each index
+};
+
 /// Pairs each place of `shape` with one element of an array.
 struct Selection {
   /// Runs the gather or scatter kernel between `values` and the elements of `x`.
   void run(void (*Kernels::*kernel)(const IndexedArgs&), const Array& values, const Array& x,
            std::span<const Array> indices, Write write = Write::Overwrite) const {
     // One index that never counts from the end can serve as it is, unless the kernel overwrites it.
-    const bool direct = indices.size() == 1 && !wraps && !indices[0].may_overlap(x);
-    const Array offsets = offsets_in(x, indices, direct);
+    const bool direct = indices.size() == 1 && !wraps() && !indices[0].may_overlap(x);
+    Array offsets = offsets_in(x, indices, direct);
     if (values.numel() == 0) return;
+    for (int i = 0; i < trailing; ++i) offsets = offsets.unsqueezed(offsets.rank());
     Dims strides = walked;
     for (Index& axis : strides) axis = axis < 0 ? 0 : x.strides()[axis];
     (kernels_of(x).*kernel)({loop_over(values, {x.window(shape, strides, x.offset()), offsets}),
@@ -29,19 +38,27 @@ struct Selection {
     Array offsets = direct ? indices[0] : Array::empty(common, DType::Int64, x.device());
     for (int i = 0; i < indexed.size() && offsets.numel() > 0; ++i) {
       kernels_of(x).offsets({loop_over(offsets, {indices[i]}), op, x.shape()[indexed[i]],
-                             x.strides()[indexed[i]], wraps,
+                             x.strides()[indexed[i]], wraps(),
                              i == 0 ? Write::Overwrite : Write::Add});
     }
     return offsets;
   }
 
-  Record describe() const { return {{"indexed", list_of(indexed)}, {"walked", list_of(walked)}}; }
+  /// Whether negative indices count from the end.
+  bool wraps() const { return form == Form::Subscript; }
+
+  Record describe() const {
+    if (form != Form::Subscript) return {{"dim", indexed[0]}};
+    return {{"dims", list_of(indexed)}, {"in_place_of_dims", in_place_of_dims}};
+  }
 
   const char* op;  ///< the function that errors name
+  Form form;
   Dims shape;
-  Dims indexed;  ///< the array's axis for each index. An index broadcasts to `shape`
-  Dims walked;   ///< for each axis of `shape`, the array's axis that moves with it, or -1
-  bool wraps;    ///< whether negative indices count from the end
+  Dims indexed;      ///< the array's axis for each index
+  Dims walked;       ///< for each axis of `shape`, the array's axis that moves with it, or -1
+  int trailing = 0;  ///< the last axes of `shape`, which follow those that the indices broadcast to
+  bool in_place_of_dims = true;
 };
 
 std::span<const Array> keep_indices(ForwardCall& call, Index first) {
@@ -62,12 +79,10 @@ class Take final : public Op {
   explicit Take(const Selection& selection, std::optional<Index> frozen_row = {})
       : selection_(selection), frozen_row_(frozen_row) {}
 
-  std::string_view name() const override { return "take"; }
-  Record attributes() const override {
-    Record record = selection_.describe();
-    if (frozen_row_) record.set("padding_idx", *frozen_row_);
-    return record;
+  std::string_view name() const override {
+    return std::array{"index", "index_select", "gather"}[static_cast<int>(selection_.form)];
   }
+  Record attributes() const override { return selection_.describe(); }
 
   Array forward(ForwardCall& call) const override {
     const Array& x = call.input(0);
@@ -96,10 +111,10 @@ class Put final : public Op {
  public:
   Put(const Selection& selection, Write write) : selection_(selection), write_(write) {}
 
-  std::string_view name() const override { return "put_"; }
+  std::string_view name() const override { return selection_.wraps() ? "index_put" : "scatter"; }
   Record attributes() const override {
     Record record = selection_.describe();
-    record.set("accumulate", write_ == Write::Add);
+    if (!selection_.wraps()) record.set("accumulate", write_ == Write::Add);
     return record;
   }
 
@@ -162,19 +177,18 @@ Tensor checked_indices(const char* op, const Tensor& indices) {
 }
 
 /// Whole slices, chosen along the axes that have an index.
-Selected slices(const char* op, const Tensor& x, Inputs indices, bool in_place_of_dims,
-                bool wraps) {
+Selected slices(const char* op, const Tensor& x, Inputs indices, bool in_place_of_dims, Form form) {
   if (std::ssize(indices) > x.rank() || std::ranges::none_of(indices, &Tensor::defined)) {
     fail(ErrorKind::Range, op, ": shape ", x.shape(), " takes from 1 to ", x.rank(),
          " indices, but got ", indices.size());
   }
-  Selected result{{op, {}, {}, {}, wraps}, {}};
-  auto& [name, shape, indexed, walked, wrapping] = result.selection;
-  Dims common;
+  Dims shape, indexed, walked, common;
+  std::vector<Tensor> given;
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (axis < std::ssize(indices) && indices[axis].defined()) {
       indexed.push_back(axis);
       common = broadcast_shapes(op, common, indices[axis].shape());
+      given.push_back(checked_indices(op, indices[axis]));
     } else {
       shape.push_back(x.shape()[axis]);
       walked.push_back(axis);
@@ -186,12 +200,7 @@ Selected slices(const char* op, const Tensor& x, Inputs indices, bool in_place_o
     shape = shape.with_inserted(place + i, common[i]);
     walked = walked.with_inserted(place + i, -1);
   }
-  for (const Index axis : indexed) {
-    Dims aligned = indices[axis].shape();
-    for (int i = 0; i < trailing; ++i) aligned.push_back(1);
-    result.indices.push_back(reshape(checked_indices(op, indices[axis]), aligned));
-  }
-  return result;
+  return {{op, form, shape, indexed, walked, trailing, in_place_of_dims}, std::move(given)};
 }
 
 /// One element for each index, chosen along one axis.
@@ -205,28 +214,25 @@ Selected elements(const char* op, const Tensor& x, Index dim, const Tensor& indi
          ") need the input's number of dims, and no greater size outside dim ", axis, " (shape ",
          x.shape(), ")");
   }
-  return {{op, indices.shape(), {axis}, Dims::ascending(x.rank()).with(axis, -1), false},
+  return {{op, Form::Elements, indices.shape(), {axis}, Dims::ascending(x.rank()).with(axis, -1)},
           {checked_indices(op, indices)}};
 }
 
 }  // namespace
 
 Tensor take(const Tensor& x, Inputs indices, bool in_place_of_dims) {
-  return slices("index", x, indices, in_place_of_dims, true).take_from(x);
+  return slices("index", x, indices, in_place_of_dims, Form::Subscript).take_from(x);
 }
 
 Tensor put_(const Tensor& x, Inputs indices, bool in_place_of_dims, const Operand& values) {
-  return slices("index", x, indices, in_place_of_dims, true)
+  return slices("index", x, indices, in_place_of_dims, Form::Subscript)
       .put_in(x, values.beside(x), Write::Overwrite);
 }
 
 Tensor index_select(const Tensor& x, Index dim, const Tensor& indices) {
-  if (indices.rank() > 1)
-    fail(ErrorKind::Shape, "index_select: the indices must be a vector, but have shape ",
-         indices.shape());
   std::vector<Tensor> per_axis(resolve_axis("index_select", dim, x.rank()));
-  per_axis.push_back(flatten(indices));
-  return slices("index_select", x, per_axis, true, false).take_from(x);
+  per_axis.push_back(indices);
+  return slices("index_select", x, per_axis, true, Form::Slices).take_from(x);
 }
 
 Tensor gather(const Tensor& x, Index dim, const Tensor& indices) {
@@ -288,7 +294,8 @@ Tensor nn::embedding(const Tensor& indices, const Tensor& weight,
          " rows");
   }
   if (padding_idx && *padding_idx < 0) *padding_idx += rows;
-  return slices("embedding", weight, {&indices, 1}, true, false).take_from(weight, padding_idx);
+  return slices("embedding", weight, {&indices, 1}, true, Form::Slices)
+      .take_from(weight, padding_idx);
 }
 
 Tensor nn::one_hot(const Tensor& labels, Index classes) {

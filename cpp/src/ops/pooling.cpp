@@ -91,13 +91,10 @@ class SlidingPool final : public Windowed {
         stride_(options.stride.value_or(options.kernel)) {}
 
   Record attributes() const override {
-    constexpr std::array kRoundings{"floor", "ceil", "clipped"};
-    return {{"kernel", list_of(options_.kernel)},
-            {"stride", list_of(stride_)},
-            {"padding", list_of(options_.padding)},
-            {"dilation", list_of(options_.dilation)},
-            {"rounding", kRoundings[static_cast<int>(options_.rounding)]},
-            {"count_padding", options_.count_padding}};
+    return {
+        {"kernel", list_of(options_.kernel)},         {"stride", list_of(stride_)},
+        {"padding", list_of(options_.padding)},       {"dilation", list_of(options_.dilation)},
+        {"rounding", nn::name_of(options_.rounding)}, {"count_padding", options_.count_padding}};
   }
 
  private:
@@ -163,30 +160,52 @@ class AdaptivePool final : public Windowed {
 
 class Upsample final : public Windowed {
  public:
-  /// `steps` says how far each output moves along the input.
-  Upsample(int spatial_axes, Pair size, std::array<double, 2> steps)
-      : Windowed("interpolate", spatial_axes, Pooling::Sum, true), size_(size), steps_(steps) {}
+  /// One of the lists is empty. The other has one value for each axis, or one for all.
+  Upsample(int spatial_axes, std::vector<Index> sizes, std::vector<double> factors)
+      : Windowed("interpolate", spatial_axes, Pooling::Sum, true),
+        has_height_(spatial_axes == 2),
+        sizes_(std::move(sizes)),
+        factors_(std::move(factors)) {}
 
-  Record attributes() const override {
-    return {{"size", list_of(size_)}, {"steps", std::vector(steps_.begin(), steps_.end())}};
-  }
+  Record attributes() const override { return {{"size", sizes_}, {"scale_factor", factors_}}; }
 
  private:
-  void check(const ImageShape& /*images*/) const override {
-    check_pair(name(), "the output size", size_, 1);
+  void check(const ImageShape& images) const override {
+    check_pair(name(), "the output size",
+               {size_for(images.height(), &Pair::y), size_for(images.width(), &Pair::x)}, 1);
+  }
+
+  template <class T>
+  static T along(const std::vector<T>& values, Index Pair::* axis) {
+    return axis == &Pair::y ? values.front() : values.back();
+  }
+
+  Index size_for(Index in, Index Pair::* axis) const {
+    if (axis == &Pair::y && !has_height_) return 1;
+    if (!sizes_.empty()) return along(sizes_, axis);
+    const double size = static_cast<double>(in) * along(factors_, axis);
+    return static_cast<Index>(std::fmin(std::fmax(size, 0), 1e18));
   }
 
   PoolAxis windows(Index in, Index Pair::* axis) const override {
-    return {WindowRule::Nearest,
-            {size_.*axis, in, 1, 1, 0, 1},
-            static_cast<float>(steps_[axis == &Pair::x ? 1 : 0])};
+    const Index size = size_for(in, axis);
+    // As in PyTorch, a factor that keeps or doubles the size counts as exactly 1 or 2.
+    const bool by_factor = sizes_.empty() && size != in && size != 2 * in;
+    const double step =
+        by_factor ? 1 / along(factors_, axis) : static_cast<double>(in) / static_cast<double>(size);
+    return {WindowRule::Nearest, {size, in, 1, 1, 0, 1}, static_cast<float>(step)};
   }
 
-  Pair size_;
-  std::array<double, 2> steps_;
+  bool has_height_;
+  std::vector<Index> sizes_;
+  std::vector<double> factors_;
 };
 
 }  // namespace
+
+const char* nn::name_of(Rounding rounding) {
+  return std::array{"floor", "ceil", "clipped"}[static_cast<int>(rounding)];
+}
 
 Tensor nn::max_pool1d(const Tensor& input, const PoolOptions& options) {
   PoolOptions along_x = options;
@@ -222,20 +241,7 @@ Tensor nn::interpolate(const Tensor& input, const std::vector<Index>& sizes,
     fail(ErrorKind::Value, "interpolate: give either size or scale_factor, with 1 or ",
          spatial_axes, " values, but got ", Record{{"size", sizes}, {"scale_factor", factors}});
   }
-  std::array<Index, 2> size{1, 1};
-  std::array<double, 2> steps{1, 1};
-  for (int axis = 2 - spatial_axes; axis < 2; ++axis) {
-    const auto in = static_cast<double>(input.size(axis - 2));
-    const Index which = given == 2 ? axis : 0;
-    size[axis] = sizes.empty()
-                     ? static_cast<Index>(std::fmin(std::fmax(in * factors[which], 0), 1e18))
-                     : sizes[which];
-    // As in PyTorch, a factor that keeps or doubles the size counts as exactly 1 or 2.
-    const bool by_factor = sizes.empty() && size[axis] != input.size(axis - 2) &&
-                           size[axis] != 2 * input.size(axis - 2);
-    steps[axis] = by_factor ? 1 / factors[which] : in / static_cast<double>(size[axis]);
-  }
-  return apply_op<Upsample>({input}, spatial_axes, Pair{size[0], size[1]}, steps);
+  return apply_op<Upsample>({input}, spatial_axes, sizes, factors);
 }
 
 }  // namespace rushlight

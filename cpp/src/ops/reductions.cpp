@@ -149,14 +149,14 @@ class Rank final : public Op {
   Rank(int axis, Index count, bool descending)
       : axis_(axis), count_(count), descending_(descending) {}
 
-  std::string_view name() const override { return "topk"; }
+  std::string_view name() const override { return "argtopk"; }
   Record attributes() const override {
     return {{"dim", Index{axis_}}, {"k", count_}, {"largest", descending_}};
   }
 
   Array forward(ForwardCall& call) const override {
     const Array& x = call.input(0);
-    check_arithmetic(name(), x);
+    check_arithmetic("topk", x);
     if (count_ < 0 || count_ > x.size(axis_)) {
       fail(ErrorKind::Range, "topk: k is ", count_, ", but dim ", axis_, " of shape ", x.shape(),
            " has ", x.size(axis_), " values");
@@ -262,9 +262,12 @@ Chosen min(const Tensor& x, Index dim, bool keepdim) {
   return values_at(x, dim, argmin(x, dim, true), keepdim);
 }
 
+Tensor argtopk(const Tensor& x, Index k, Index dim, bool largest) {
+  return apply_op<Rank>({x}, resolve_axis("topk", dim, x.rank()), k, largest);
+}
+
 Chosen topk(const Tensor& x, Index k, Index dim, bool largest) {
-  return values_at(x, dim, apply_op<Rank>({x}, resolve_axis("topk", dim, x.rank()), k, largest),
-                   true);
+  return values_at(x, dim, argtopk(x, k, dim, largest), true);
 }
 
 }  // namespace rushlight

@@ -99,6 +99,7 @@ class Narrow final : public Op {
 
   std::string_view name() const override { return drops_axis_ ? "select" : "narrow"; }
   Record attributes() const override {
+    if (drops_axis_) return {{"dim", Index{axis_}}, {"index", start_}};
     return {{"dim", Index{axis_}}, {"start", start_}, {"length", length_}, {"step", step_}};
   }
 

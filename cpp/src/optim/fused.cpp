@@ -74,6 +74,7 @@ void FusedOptimizer::check_options(const Record& group) const { rule_for(group);
 void FusedOptimizer::check_state(const Tensor& parameter, const Record& state) const {
   for (const auto& [name, value] : state.entries()) {
     const auto* tensor = std::get_if<Tensor>(&value);
+    if (name == "step") checked(name, state.number(name), 1e18);
     if (tensor == nullptr || name == "step") continue;
     check_float("optimizer", name, tensor->array());
     if (tensor->shape() != parameter.shape()) {

@@ -67,6 +67,18 @@ LRScheduler::LRScheduler(Optimizer& optimizer, Record settings, Index resumed_ep
   state.set("_step_count", Index{0});
 }
 
+void LRScheduler::load_state_dict(const Record& saved) {
+  Record merged = state;
+  for (const auto& [name, field] : saved.entries()) merged.set(name, field);
+  // Each of these fails on an entry of another kind.
+  for (const auto& [name, field] : state.entries()) {
+    if (std::holds_alternative<Index>(field) || std::holds_alternative<double>(field))
+      merged.number(name);
+    if (std::holds_alternative<std::vector<double>>(field)) merged.numbers(name);
+  }
+  state = std::move(merged);
+}
+
 void LRScheduler::step() {
   state.set("last_epoch", last_epoch() + 1);
   state.set("_step_count", static_cast<Index>(state.number("_step_count")) + 1);
@@ -129,6 +141,8 @@ void OneCycleLR::adjust(Record& group) const {
          state.number("total_steps"));
   }
   const std::vector<double> ends = state.numbers("_schedule_phases");
+  if (ends.size() != 2 && ends.size() != 3)
+    fail(ErrorKind::Value, "OneCycleLR: needs two or three phases, but has ", ends.size());
   std::size_t phase = 0;
   while (phase + 1 < ends.size() && now > ends[phase]) ++phase;
   const double start = phase > 0 ? ends.at(phase - 1) : 0;

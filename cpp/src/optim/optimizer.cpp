@@ -101,13 +101,13 @@ void Optimizer::load_state_dict(const OptimizerState& saved) {
   std::vector<std::pair<Record*, Record>> replacements;
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     const std::vector<Tensor>& own = groups_[i]->tensors("params");
-    const std::vector<double> numbers = saved.param_groups[i].numbers("params");
+    const std::vector<Index>& numbers = saved.param_groups[i].integers("params");
     if (numbers.size() != own.size()) {
       fail(ErrorKind::Value, "load_state_dict: group ", i, " has ", numbers.size(),
            " parameters, but the optimizer's has ", own.size());
     }
     for (std::size_t j = 0; j < own.size(); ++j) {
-      const auto found = saved.state.find(static_cast<Index>(numbers[j]));
+      const auto found = saved.state.find(numbers[j]);
       Record state = found != saved.state.end() ? deep_copy(found->second) : Record();
       check_state(own[j], state);
       replacements.emplace_back(state_of(own[j]).get(), std::move(state));
@@ -118,6 +118,24 @@ void Optimizer::load_state_dict(const OptimizerState& saved) {
     replacements.emplace_back(groups_[i].get(), std::move(group));
   }
   for (auto& [record, replacement] : replacements) *record = std::move(replacement);
+}
+
+Value Optimizer::saved_state() {
+  const OptimizerState saved = state_dict();
+  Value::Dict states;
+  for (const auto& [number, state] : saved.state) states.push_back({number, value_of(state)});
+  Value::List groups;
+  for (const Record& group : saved.param_groups) groups.push_back(value_of(group));
+  return Value::Dict{{"state", std::move(states)}, {"param_groups", std::move(groups)}};
+}
+
+void Optimizer::restore_state(const Value& saved) {
+  OptimizerState restored;
+  for (const auto& [number, state] : saved.at<Value::Dict>("state"))
+    restored.state[number.as<Index>("a parameter's number")] = record_of(state);
+  for (const Value& group : saved.at<Value::List>("param_groups"))
+    restored.param_groups.push_back(record_of(group));
+  load_state_dict(restored);
 }
 
 }  // namespace rushlight::optim

@@ -9,6 +9,7 @@ from rushlight import _core
 Rushlight's C++ core. Import its names from `rushlight` and its subpackages.
 """
 import collections.abc
+import os
 import typing
 from . import autograd
 from . import functional
@@ -33,6 +34,10 @@ class RangeError(IndexError, RuntimeError):
 class ArgumentError(ValueError, RuntimeError):
     """
     An argument whose value makes no sense.
+    """
+class FormatError(ValueError, RuntimeError):
+    """
+    A file that is damaged, foreign or beyond the limits.
     """
 class device:
     """
@@ -115,26 +120,26 @@ class dtype:
         (self: rushlight._core.dtype) -> str
         """
     @typing.overload
-    def __eq__(self: np.dtype[typing.Any], other: np.dtype[typing.Any]) -> builtins.bool:
+    def __eq__(self: _core.dtype, other: _core.dtype) -> builtins.bool:
         ...
     @typing.overload
-    def __eq__(self: np.dtype[typing.Any], other: typing.Any) -> builtins.bool:
+    def __eq__(self: _core.dtype, other: typing.Any) -> builtins.bool:
         ...
     def __getstate__(self) -> builtins.int:
         ...
     def __hash__(self) -> builtins.int:
         ...
-    def __init__(self: np.dtype[typing.Any], value: builtins.int) -> None:
+    def __init__(self: _core.dtype, value: builtins.int) -> None:
         ...
-    def __int__(self: np.dtype[typing.Any]) -> builtins.int:
-        ...
-    @typing.overload
-    def __ne__(self: np.dtype[typing.Any], other: np.dtype[typing.Any]) -> builtins.bool:
+    def __int__(self: _core.dtype) -> builtins.int:
         ...
     @typing.overload
-    def __ne__(self: np.dtype[typing.Any], other: typing.Any) -> builtins.bool:
+    def __ne__(self: _core.dtype, other: _core.dtype) -> builtins.bool:
         ...
-    def __setstate__(self: np.dtype[typing.Any], state: builtins.int) -> None:
+    @typing.overload
+    def __ne__(self: _core.dtype, other: typing.Any) -> builtins.bool:
+        ...
+    def __setstate__(self: _core.dtype, state: builtins.int) -> None:
         ...
     @property
     def is_floating_point(self) -> builtins.bool:
@@ -320,7 +325,7 @@ class Tensor:
         """
         Add value * tensor1 * tensor2 in place.
         """
-    def all(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+    def all(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
         """
         Whether all elements are nonzero.
         """
@@ -328,15 +333,15 @@ class Tensor:
         """
         Whether `isclose` holds everywhere.
         """
-    def amax(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+    def amax(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
         """
         The greatest values. Ties share the gradient.
         """
-    def amin(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+    def amin(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
         """
         The least values. Ties share the gradient.
         """
-    def any(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+    def any(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
         """
         Whether any element is nonzero.
         """
@@ -660,7 +665,7 @@ class Tensor:
         """
         Whether either is nonzero.
         """
-    def logsumexp(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+    def logsumexp(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
         """
         log(sum(exp(x))), without overflow.
         """
@@ -707,7 +712,7 @@ class Tensor:
         """
         `maximum` in place.
         """
-    def mean(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+    def mean(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
         """
         The mean along some dimensions, or all.
         """
@@ -990,7 +995,7 @@ class Tensor:
         """
         `sub` in place.
         """
-    def sum(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+    def sum(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
         """
         The sum along some dimensions, or all. Integers and bools sum to int64.
         """
@@ -1022,7 +1027,7 @@ class Tensor:
         """
         A view with two dimensions swapped.
         """
-    def type(self: Tensor | np.ndarray, dtype: np.dtype[typing.Any]) -> Tensor:
+    def type(self: Tensor | np.ndarray, dtype: _core.dtype) -> Tensor:
         """
         This tensor with another dtype.
         """
@@ -1090,7 +1095,7 @@ class Tensor:
         Where the memory lies.
         """
     @property
-    def dtype(self) -> np.dtype[typing.Any]:
+    def dtype(self) -> _core.dtype:
         """
         The type of the elements.
         """
@@ -1136,9 +1141,98 @@ class Parameter(Tensor):
     """
     def __init__(self, data: Tensor | np.ndarray, requires_grad: builtins.bool = True) -> None:
         ...
+class Preparation:
+    """
+    How pictures become a model's input: fitted to its size, then (byte / 255 - mean) / std.
+    """
+    __hash__: typing.ClassVar[None] = None
+    def __call__(self, pixels: Tensor | np.ndarray) -> Tensor:
+        """
+        The arithmetic, on bytes or on floats from 0 to 1.
+        """
+    def __eq__(self, arg0: typing.Any) -> builtins.bool:
+        ...
+    def __init__(self, mean: builtins.float | collections.abc.Sequence[builtins.float] | None = 0.0, std: builtins.float | collections.abc.Sequence[builtins.float] | None = 1.0, resize: str = 'stretch') -> None:
+        ...
+    def __reduce__(self) -> tuple[type, tuple[list[builtins.float], list[builtins.float], str]]:
+        ...
+    def __repr__(self) -> str:
+        ...
+    @property
+    def mean(self) -> list[builtins.float]:
+        """
+        One value for all channels, or one for each.
+        """
+    @property
+    def resize(self) -> str:
+        """
+        'stretch', or 'crop' to keep the proportions and the centre.
+        """
+    @property
+    def std(self) -> list[builtins.float]:
+        """
+        One value for all channels, or one for each.
+        """
+class FrozenModel:
+    """
+    A forward pass that stands alone. It takes any batch size, from any number of threads.
+    """
+    @staticmethod
+    def __reduce__(*args, **kwargs):
+        """
+        (self: object, *args) -> object
+        """
+    @staticmethod
+    def _ops() -> list[str]:
+        ...
+    def __call__(self, *args) -> typing.Any:
+        """
+        Run the model. The result has the form that the forward pass returned.
+        """
+    def __repr__(self) -> str:
+        ...
+    def _output_shapes(self, arg0: builtins.int) -> list[tuple[builtins.int, ...]]:
+        ...
+    def save(self, path: typing.Any) -> None:
+        """
+        Write the graph and its weights, for `load_model`.
+        """
+    @property
+    def _nodes(self) -> list:
+        ...
+    @property
+    def _outputs(self) -> list[builtins.int]:
+        ...
+    @property
+    def _result(self) -> typing.Any:
+        ...
+    @property
+    def classes(self) -> list[str] | None:
+        """
+        The names of the classes, or None.
+        """
+    @property
+    def inputs(self) -> list[tuple[tuple[builtins.int | None, ...], dtype]]:
+        """
+        The shape and dtype of each input. None stands for the batch size.
+        """
+    @property
+    def outputs(self) -> list[tuple[tuple[builtins.int | None, ...], dtype]]:
+        """
+        The shape and dtype of each output. None stands for a size that follows the batch.
+        """
+    @property
+    def preparation(self) -> Preparation | None:
+        """
+        How pictures become the input, or None.
+        """
 def LongTensor(data: typing.Any) -> Tensor:
     """
     An int64 copy of the data or, given a size, zeros.
+    """
+def _write_atomically(path: os.PathLike | str | bytes, contents: bytes) -> None:
+    """
+    Replace a file, so that a failure leaves the earlier one.
     """
 def abs(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1148,7 +1242,7 @@ def add(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray 
     """
     input + alpha * other
     """
-def all(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+def all(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
     """
     Whether all elements are nonzero.
     """
@@ -1156,19 +1250,19 @@ def allclose(input: Tensor | np.ndarray, other: Tensor | np.ndarray, rtol: built
     """
     Whether `isclose` holds everywhere.
     """
-def amax(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+def amax(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
     """
     The greatest values. Ties share the gradient.
     """
-def amin(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+def amin(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
     """
     The least values. Ties share the gradient.
     """
-def any(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+def any(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
     """
     Whether any element is nonzero.
     """
-def arange(start: builtins.float = 0, end: builtins.float | None = None, step: builtins.float = 1, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def arange(start: builtins.float = 0, end: builtins.float | None = None, step: builtins.float = 1, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     start, start + step, ... before `end`. One argument alone is the end.
     """
@@ -1184,7 +1278,7 @@ def argsort(input: Tensor | np.ndarray, dim: builtins.int = -1, descending: buil
     """
     The indices that sort the tensor.
     """
-def as_tensor(data: typing.Any, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None) -> Tensor:
+def as_tensor(data: typing.Any, dtype: _core.dtype | None = None, device: _core.device | str | None = None) -> Tensor:
     """
     As `tensor`, but it shares memory and history where it can.
     """
@@ -1264,11 +1358,11 @@ def eigen_version() -> str:
     """
     The version of Eigen that the kernels were built with.
     """
-def empty(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def empty(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of uninitialised memory.
     """
-def empty_like(input: Tensor | np.ndarray, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def empty_like(input: Tensor | np.ndarray, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of uninitialised memory, with the shape and dtype of `input`.
     """
@@ -1284,7 +1378,7 @@ def exp(input: Tensor | np.ndarray) -> Tensor:
     """
     e ** x
     """
-def eye(n: builtins.int, m: builtins.int | None = None, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def eye(n: builtins.int, m: builtins.int | None = None, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A matrix with ones on its diagonal.
     """
@@ -1304,6 +1398,10 @@ def floor_divide(input: Tensor | np.ndarray | builtins.float, other: Tensor | np
     """
     input // other
     """
+def freeze(model: typing.Any, example: typing.Any, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: Preparation | None = None, dynamic_batch: builtins.bool = True) -> FrozenModel:
+    """
+    Record a module's or a function's forward pass, in evaluation mode, as a `FrozenModel`. `example` is a batch, or a tuple of inputs.
+    """
 def from_dlpack(source: typing.Any) -> Tensor:
     """
     A tensor that shares the memory of any object with `__dlpack__`, such as PyTorch's tensors.
@@ -1312,11 +1410,11 @@ def from_numpy(array: typing.Any) -> Tensor:
     """
     A tensor that shares the array's memory, whatever its strides. Says why if it cannot.
     """
-def full(size: builtins.int | collections.abc.Sequence[builtins.int], fill_value: builtins.float, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def full(size: builtins.int | collections.abc.Sequence[builtins.int], fill_value: builtins.float, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor with one value everywhere.
     """
-def full_like(input: Tensor | np.ndarray, fill_value: builtins.float, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def full_like(input: Tensor | np.ndarray, fill_value: builtins.float, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor with one value everywhere, and the shape and dtype of `input`.
     """
@@ -1380,9 +1478,17 @@ def lerp(input: Tensor | np.ndarray, end: Tensor | np.ndarray, weight: Tensor | 
     """
     input + weight * (end - input)
     """
-def linspace(start: builtins.float, end: builtins.float, steps: builtins.int, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def linspace(start: builtins.float, end: builtins.float, steps: builtins.int, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     Evenly spaced values, both ends included.
+    """
+def load(f: typing.Any, map_location: _core.device | str | None = None, *, weights_only: builtins.bool | None = None) -> typing.Any:
+    """
+    What `save` was given, or a dict of the weights of any safetensors file. It runs no code.
+    """
+def load_model(path: typing.Any) -> FrozenModel:
+    """
+    A model that was saved with an example, frozen. It needs no class.
     """
 def log(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1408,7 +1514,7 @@ def logical_or(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor
     """
     Whether either is nonzero.
     """
-def logsumexp(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+def logsumexp(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
     """
     log(sum(exp(x))), without overflow.
     """
@@ -1443,7 +1549,7 @@ def maximum(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndar
     """
     The greater of each pair; NaN if either is.
     """
-def mean(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+def mean(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
     """
     The mean along some dimensions, or all.
     """
@@ -1502,11 +1608,11 @@ def normal(mean: Tensor | np.ndarray | builtins.float, std: Tensor | np.ndarray 
     """
     Normal draws, with numbers or tensors for their means and deviations.
     """
-def ones(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def ones(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of ones.
     """
-def ones_like(input: Tensor | np.ndarray, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def ones_like(input: Tensor | np.ndarray, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of ones, with the shape and dtype of `input`.
     """
@@ -1518,35 +1624,35 @@ def pow(input: Tensor | np.ndarray | builtins.float, exponent: Tensor | np.ndarr
     """
     input ** exponent
     """
-def rand(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def rand(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of uniform draws from [0, 1).
     """
-def rand_like(input: Tensor | np.ndarray, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def rand_like(input: Tensor | np.ndarray, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of uniform draws from [0, 1), with the shape and dtype of `input`.
     """
 @typing.overload
-def randint(low: builtins.int, high: builtins.int, size: builtins.int | collections.abc.Sequence[builtins.int], *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def randint(low: builtins.int, high: builtins.int, size: builtins.int | collections.abc.Sequence[builtins.int], *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     Uniform integers from `low`, or 0, to below `high`.
     """
 @typing.overload
-def randint(high: builtins.int, size: builtins.int | collections.abc.Sequence[builtins.int], *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def randint(high: builtins.int, size: builtins.int | collections.abc.Sequence[builtins.int], *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     ...
-def randint_like(input: Tensor | np.ndarray, low: builtins.int = 0, high: builtins.int | None = None, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def randint_like(input: Tensor | np.ndarray, low: builtins.int = 0, high: builtins.int | None = None, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     `randint` with the shape and dtype of `input`. One bound alone is the high one.
     """
-def randn(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def randn(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of draws from the standard normal distribution.
     """
-def randn_like(input: Tensor | np.ndarray, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def randn_like(input: Tensor | np.ndarray, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of draws from the standard normal distribution, with the shape and dtype of `input`.
     """
-def randperm(n: builtins.int, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def randperm(n: builtins.int, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     The integers below n, shuffled.
     """
@@ -1577,6 +1683,10 @@ def round(input: Tensor | np.ndarray) -> Tensor:
 def rsqrt(input: Tensor | np.ndarray) -> Tensor:
     """
     1 / sqrt(x)
+    """
+def save(obj: typing.Any, f: typing.Any) -> None:
+    """
+    Write tensors, arrays and plain values, nested in dicts and lists, atomically.
     """
 def scatter(input: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray, src: Tensor | np.ndarray | builtins.float) -> Tensor:
     """
@@ -1650,7 +1760,7 @@ def sub(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray 
     """
     input - alpha * other
     """
-def sum(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: np.dtype[typing.Any] | None = None) -> Tensor:
+def sum(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
     """
     The sum along some dimensions, or all. Integers and bools sum to int64.
     """
@@ -1662,7 +1772,7 @@ def tanh(input: Tensor | np.ndarray) -> Tensor:
     """
     The hyperbolic tangent.
     """
-def tensor(data: typing.Any, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def tensor(data: typing.Any, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A copy of an array, a number or nested sequences. Floats become float32.
     """
@@ -1698,11 +1808,11 @@ def where(condition: Tensor | np.ndarray, input: Tensor | np.ndarray | builtins.
 @typing.overload
 def where(condition: Tensor | np.ndarray) -> tuple:
     ...
-def zeros(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def zeros(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of zeros.
     """
-def zeros_like(input: Tensor | np.ndarray, *, dtype: np.dtype[typing.Any] | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
+def zeros_like(input: Tensor | np.ndarray, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     A tensor of zeros, with the shape and dtype of `input`.
     """

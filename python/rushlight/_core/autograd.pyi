@@ -8,6 +8,10 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
+def announce_function(name: str) -> None:
+    """
+    Fail if this thread's forward pass is being frozen.
+    """
 def backward(tensors: typing.Any, grad_tensors: typing.Any = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False) -> None:
     """
     Add to the `grad` of every leaf behind the tensors, in one pass.

@@ -10,7 +10,7 @@ import rushlight._core.optim
 import typing
 class LRScheduler:
     """
-    The base of learning-rate schedules.
+    The base of learning-rate schedules. A subclass defines `get_lr`, which returns one rate for each parameter group.
     """
     @staticmethod
     def __reduce__(*args, **kwargs):
@@ -18,6 +18,12 @@ class LRScheduler:
         (self: object, *args) -> object
         """
     def __getattr__(self, arg0: str) -> typing.Any:
+        ...
+    @typing.overload
+    def __init__(self, optimizer: rushlight._core.optim.Optimizer, *, _resumed: dict) -> None:
+        ...
+    @typing.overload
+    def __init__(self, optimizer: rushlight._core.optim.Optimizer, last_epoch: builtins.int = -1) -> None:
         ...
     def __setattr__(self, arg0: str, arg1: typing.Any) -> None:
         ...
@@ -38,6 +44,9 @@ class LRScheduler:
         Move on by one epoch or batch, and set the optimizer's rates.
         """
     @property
+    def _kind(self) -> str:
+        ...
+    @property
     def last_epoch(self) -> builtins.int:
         """
         How many steps were taken.
@@ -51,17 +60,29 @@ class CosineAnnealingLR(LRScheduler):
     """
     From the initial rate down to `eta_min` along half a cosine.
     """
+    @typing.overload
+    def __init__(self, optimizer: rushlight._core.optim.Optimizer, *, _resumed: dict) -> None:
+        ...
+    @typing.overload
     def __init__(self, optimizer: rushlight._core.optim.Optimizer, T_max: builtins.int, eta_min: builtins.float = 0.0, last_epoch: builtins.int = -1) -> None:
         ...
 class StepLR(LRScheduler):
     """
     Multiply the rate by `gamma` every `step_size` steps.
     """
+    @typing.overload
+    def __init__(self, optimizer: rushlight._core.optim.Optimizer, *, _resumed: dict) -> None:
+        ...
+    @typing.overload
     def __init__(self, optimizer: rushlight._core.optim.Optimizer, step_size: builtins.int, gamma: builtins.float = 0.1, last_epoch: builtins.int = -1) -> None:
         ...
 class OneCycleLR(LRScheduler):
     """
     Up from a low rate to `max_lr`, then far down. The momentum does the opposite.
     """
+    @typing.overload
+    def __init__(self, optimizer: rushlight._core.optim.Optimizer, *, _resumed: dict) -> None:
+        ...
+    @typing.overload
     def __init__(self, optimizer: rushlight._core.optim.Optimizer, max_lr: builtins.float | collections.abc.Sequence[builtins.float] | None, total_steps: builtins.int | None = None, epochs: builtins.int | None = None, steps_per_epoch: builtins.int | None = None, pct_start: builtins.float = 0.3, anneal_strategy: str = 'cos', cycle_momentum: builtins.bool = True, base_momentum: builtins.float | collections.abc.Sequence[builtins.float] | None = 0.85, max_momentum: builtins.float | collections.abc.Sequence[builtins.float] | None = 0.95, div_factor: builtins.float = 25.0, final_div_factor: builtins.float = 10000.0, three_phase: builtins.bool = False, last_epoch: builtins.int = -1) -> None:
         ...

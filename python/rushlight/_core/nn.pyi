@@ -6,7 +6,6 @@ import typing
 import numpy as np
 from rushlight import _core
 import collections.abc
-import os
 import rushlight._core
 import typing
 class Module:
@@ -74,6 +73,10 @@ class Module:
         """
         Compute the module's result. Call the module itself rather than this.
         """
+    def load(self, path: typing.Any, strict: builtins.bool = True) -> SkippedKeys:
+        """
+        Read what `save` wrote, or plain safetensors. If it fails, nothing has changed.
+        """
     def load_state_dict(self, state_dict: collections.abc.Mapping[str, rushlight._core.Tensor | np.ndarray], strict: builtins.bool = True) -> SkippedKeys:
         """
         Copy values in. Everything is checked before anything changes.
@@ -118,9 +121,9 @@ class Module:
         """
         Freeze all parameters, or thaw them.
         """
-    def save(self, path: os.PathLike | str | bytes) -> None:
+    def save(self, path: typing.Any, example: typing.Any = None, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: rushlight._core.Preparation | None = None, dynamic_batch: builtins.bool = True) -> None:
         """
-        Write `state_dict()` as a safetensors file, atomically.
+        Write the weights, and the state of any optimizer or schedule among the attributes. With an example input, add the graph that `load_model` runs.
         """
     def state_dict(self) -> dict[str, rushlight._core.Tensor]:
         """
@@ -148,9 +151,11 @@ class Module:
         ...
 class SkippedKeys:
     """
-    The names that `load_state_dict` passed over.
+    The names that a load passed over.
     """
     def __iter__(self) -> collections.abc.Iterator:
+        ...
+    def __repr__(self) -> str:
         ...
     @property
     def missing_keys(self) -> list[str]:

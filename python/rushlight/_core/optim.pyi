@@ -138,6 +138,9 @@ class Optimizer:
         Drop the gradients of all parameters.
         """
     @property
+    def _kind(self) -> str:
+        ...
+    @property
     def defaults(self) -> Record:
         """
         The options of groups that do not set their own.

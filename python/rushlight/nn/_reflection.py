@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from rushlight._core import Parameter, Tensor
 from rushlight._core.nn import Module
+from rushlight._state import Attachment, HasState
 
 _BUFFERS = "_buffer_is_persistent"
 
@@ -27,17 +28,31 @@ def members_of(module: Module) -> list[Member]:
         if isinstance(value, Module | Parameter) or (name in buffers and isinstance(value, Tensor)):
             members.append(Member(name, value, buffers.get(name, True), False))
         else:
-            members += _nested(name, value, visited=set())
+            found = _nested(name, value, (Module, Parameter), visited=set())
+            members += (Member(path, member, True, True) for path, member in found)
     return members
 
 
-def _nested(path: str, value: object, visited: set[int]) -> Iterator[Member]:
-    if isinstance(value, Module | Parameter):
-        yield Member(path, value, True, True)
+def attachments_of(module: Module) -> list[tuple[str, Attachment]]:
+    """The optimizers and schedules among the attributes: whatever has a state, but is no module."""
+    return [
+        (path, Attachment(found))
+        for name, value in vars(module).items()
+        for path, found in _nested(name, value, (HasState,), visited=set())
+        if not isinstance(found, Module | type)
+    ]
+
+
+def _nested(
+    path: str, value: object, wanted: tuple[type, ...], visited: set[int]
+) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, wanted):
+        yield path, value
     elif isinstance(value, list | tuple | dict) and id(value) not in visited:
         visited.add(id(value))  # a container may hold itself
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _nested(f"{path}.{key}", item, visited)
+            if not isinstance(item, int | float | str):  # histories of these can be long
+                yield from _nested(f"{path}.{key}", item, wanted, visited)
 
 
 def register_buffer(module: Module, name: str, tensor: Tensor | None, persistent: bool) -> None:

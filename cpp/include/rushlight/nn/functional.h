@@ -69,6 +69,8 @@ enum class Rounding : std::uint8_t {
   Clipped,  ///< one for every stride that starts inside the input
 };
 
+const char* name_of(Rounding rounding);
+
 struct PoolOptions {
   Pair kernel;
   std::optional<Pair> stride = std::nullopt;  ///< by default the kernel

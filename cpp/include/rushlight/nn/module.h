@@ -1,14 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <typeinfo>
 #include <vector>
 
 #include "rushlight/error.h"
-#include "rushlight/tensor.h"
+#include "rushlight/files.h"
 
 namespace rushlight::nn {
 
@@ -29,8 +28,10 @@ struct Member {
   bool incidental = false;  ///< found in a plain list: it counts only if it has no other name
 };
 
-/// The names that load_state_dict() passed over.
+/// The names that a load passed over.
 struct SkippedKeys {
+  /// Fails if there are any. `what` says what they name.
+  void reject_any(std::string_view what) const;
   std::vector<std::string> missing_keys, unexpected_keys;
 };
 
@@ -60,8 +61,19 @@ class Module {
   Named<Tensor> state_dict() const;
   /// Copies values in. Everything is checked before anything changes.
   SkippedKeys load_state_dict(const Named<Tensor>& state, bool strict = true) const;
-  /// Writes state_dict() as a safetensors file.
-  void save(const std::filesystem::path& path) const;
+  /// Those checks alone.
+  SkippedKeys check_state_dict(const Named<Tensor>& state, bool strict = true) const;
+
+  /// The optimizers and schedules that this module itself holds.
+  virtual Named<std::shared_ptr<Stateful>> attachments() const { return attachments_; }
+  /// Writes state_dict() and, if the model has attachments, their states and the random
+  /// generator's.
+  void save(const Destination& destination) const;
+  /// These two add a graph of the forward pass, with which load_model() needs no class.
+  void save(const Destination& destination, const Tensor& example);
+  void save(const Destination& destination, const Graph& graph) const;
+  /// Reads what save() wrote, or plain safetensors. If this fails, nothing has changed.
+  SkippedKeys load(const Source& source, bool strict = true) const;
 
   /// Sets `training` here and in every descendant.
   virtual void train(bool mode);
@@ -86,6 +98,14 @@ class Module {
     return module;
   }
 
+  /// Makes an optimizer or a schedule part of what save() and load() cover.
+  template <class Kind>
+  std::shared_ptr<Kind> attach(std::string name, std::shared_ptr<Kind> attachment) {
+    std::erase_if(attachments_, [&](const auto& entry) { return entry.first == name; });
+    attachments_.emplace_back(std::move(name), attachment);
+    return attachment;
+  }
+
   bool training = true;
 
  protected:
@@ -106,6 +126,7 @@ class Module {
   void set_child(const std::string& name, std::shared_ptr<Module> module);
 
   std::vector<Slot> slots_;
+  Named<std::shared_ptr<Stateful>> attachments_;
 };
 
 /// While it lives, errors on this thread name `module` by its path in the outermost running one.

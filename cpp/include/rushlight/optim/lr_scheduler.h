@@ -6,17 +6,23 @@
 namespace rushlight::optim {
 
 /// Sets the "lr" of each group of an optimizer, which must outlive it.
-class LRScheduler {
+class LRScheduler : public Stateful {
  public:
-  LRScheduler(const LRScheduler&) = delete;
-  LRScheduler& operator=(const LRScheduler&) = delete;
-  virtual ~LRScheduler() = default;
+  /// Goes on from the `state` of another, and leaves the optimizer as it is.
+  LRScheduler(Optimizer& optimizer, Record resumed)
+      : state(std::move(resumed)), optimizer_(optimizer) {}
 
   /// Moves on by one epoch, or one batch: whichever the schedule's length counts.
   void step();
   Optimizer& optimizer() const { return optimizer_; }
   Index last_epoch() const { return static_cast<Index>(state.number("last_epoch")); }
   std::vector<double> get_last_lr() const { return state.numbers("_last_lr"); }
+
+  /// Takes over the entries of another's `state`, once it has checked them.
+  void load_state_dict(const Record& saved);
+  Value saved_state() override { return value_of(state); }
+  void restore_state(const Value& saved) override { load_state_dict(record_of(saved)); }
+  std::string kind() const override { return "LRScheduler"; }
 
   /// The settings and the progress: all that is needed to resume.
   Record state;
@@ -34,8 +40,10 @@ class LRScheduler {
 /// From the initial rate down to `eta_min` along half a cosine, in `t_max` steps.
 class CosineAnnealingLR : public LRScheduler {
  public:
+  using LRScheduler::LRScheduler;
   CosineAnnealingLR(Optimizer& optimizer, Index t_max, double eta_min = 0,
                     Index resumed_epoch = -1);
+  std::string kind() const final { return "CosineAnnealingLR"; }
 
  private:
   void adjust(Record& group) const final;
@@ -44,7 +52,9 @@ class CosineAnnealingLR : public LRScheduler {
 /// Multiplies the rate by `gamma` every `step_size` steps.
 class StepLR : public LRScheduler {
  public:
+  using LRScheduler::LRScheduler;
   StepLR(Optimizer& optimizer, Index step_size, double gamma = 0.1, Index resumed_epoch = -1);
+  std::string kind() const final { return "StepLR"; }
 
  private:
   void adjust(Record& group) const final;
@@ -65,7 +75,9 @@ struct OneCycleOptions {
 /// Up from a low rate to `max_lr`, then far down. The momentum does the opposite.
 class OneCycleLR : public LRScheduler {
  public:
+  using LRScheduler::LRScheduler;
   OneCycleLR(Optimizer& optimizer, const OneCycleOptions& options, Index resumed_epoch = -1);
+  std::string kind() const final { return "OneCycleLR"; }
 
  private:
   void adjust(Record& group) const final;

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "rushlight/record.h"
+#include "rushlight/value.h"
 
 namespace rushlight::optim {
 
@@ -18,12 +18,9 @@ struct OptimizerState {
 
 /// Parameters come in groups. A group is a Record of "params" and of options such as "lr", which
 /// may be changed between steps.
-class Optimizer {
+class Optimizer : public Stateful {
  public:
   explicit Optimizer(Record default_options) : defaults(std::move(default_options)) {}
-  Optimizer(const Optimizer&) = delete;
-  Optimizer& operator=(const Optimizer&) = delete;
-  virtual ~Optimizer() = default;
 
   /// Updates every parameter that has a gradient.
   virtual void step();
@@ -42,6 +39,10 @@ class Optimizer {
   OptimizerState state_dict();
   /// Copies them. Everything is checked before anything changes.
   void load_state_dict(const OptimizerState& saved);
+  // The same two, as a file holds them.
+  Value saved_state() override;
+  void restore_state(const Value& saved) override;
+  std::string kind() const override { return "Optimizer"; }
 
   /// Sets the "lr" of every group.
   void set_lr(double rate) const;
@@ -84,6 +85,7 @@ struct SgdOptions {
 class SGD : public FusedOptimizer {
  public:
   explicit SGD(std::vector<Tensor> parameters, const SgdOptions& options = {});
+  std::string kind() const final { return "SGD"; }
 
  private:
   Rule rule_for(const Record& group) const final;
@@ -97,6 +99,7 @@ struct AdamOptions {
 class Adam : public FusedOptimizer {
  public:
   explicit Adam(std::vector<Tensor> parameters, const AdamOptions& options = {});
+  std::string kind() const final { return "Adam"; }
 
  private:
   Rule rule_for(const Record& group) const final;
@@ -116,6 +119,7 @@ struct RmsPropOptions {
 class RMSprop : public FusedOptimizer {
  public:
   explicit RMSprop(std::vector<Tensor> parameters, const RmsPropOptions& options = {});
+  std::string kind() const final { return "RMSprop"; }
 
  private:
   Rule rule_for(const Record& group) const final;
@@ -129,6 +133,7 @@ struct AdadeltaOptions {
 class Adadelta : public FusedOptimizer {
  public:
   explicit Adadelta(std::vector<Tensor> parameters, const AdadeltaOptions& options = {});
+  std::string kind() const final { return "Adadelta"; }
 
  private:
   Rule rule_for(const Record& group) const final;

@@ -12,6 +12,7 @@ namespace rushlight::cpu::RUSHLIGHT_ISA {
 // The entries of the kernel table.
 void map(const MapArgs& args);
 void copy(const CopyArgs& args);
+void sequence(const SequenceArgs& args);
 void offsets(const OffsetsArgs& args);
 void gather(const IndexedArgs& args);
 void scatter(const IndexedArgs& args);
@@ -20,6 +21,8 @@ void matmul(const MatmulArgs& args);
 void conv(const ConvArgs& args);
 void conv_transposed(const ConvArgs& args);
 void conv_weight_gradient(const ConvArgs& args);
+Index pack_matrix(const MatmulArgs& args, Buffer to);
+Index pack_conv(const ConvArgs& args, bool transposed, Buffer to);
 void pool(const PoolArgs& args);
 void unpool(const PoolArgs& args);
 void norm(const NormArgs& args);

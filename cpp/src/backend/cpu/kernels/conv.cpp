@@ -60,8 +60,12 @@ PassTables tabulate(const ConvPlan& plan, const Pass& pass, const float* bias, S
 void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
   const float* source = data(plan.y.transposed ? args.out : args.in);
   float* target = data(plan.y.transposed ? args.in : args.out);
-  auto* weights = scratch.take<float>(plan.packed_size);
-  plan.pack_weights(data(args.weight), weights);
+  const float* addend = addend_of(args.fusion, args.write, target);
+  float* weights = data(args.weight);
+  if (!args.fusion.packed) {
+    weights = scratch.take<float>(plan.packed_size);
+    plan.pack_weights(data(args.weight), weights);
+  }
   auto* all_tables = scratch.take<PassTables>(plan.pass_count);
   for (Index i = 0; i < plan.pass_count; ++i) {
     all_tables[i] = tabulate(plan, plan.passes[i], data(args.bias), scratch);
@@ -85,6 +89,7 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
         const Index group = index / pass.panels.count;
         const Index panel = index % pass.panels.count;
         const Index column = panel * pass.panels.width;
+        const Index start = corner + plan.target_channel(group, column);
         plan.multiply({
             .rows = piece.images * pass.steps_in(piece.first_step, piece.steps) * pass.x.count,
             .columns = pass.panels.columns_in(panel),
@@ -96,10 +101,11 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
             .left_step = plan.depthwise ? plan.source_channels : 1,
             .right = weights + plan.packed_offset(pass, group, panel),
             .right_step = pass.panels.width,
-            .out = target + corner + plan.target_channel(group, column),
+            .out = target + start,
             .out_rows = {tables.target_rows, 0},
-            .bias = tables.bias != nullptr ? tables.bias + index * pass.panels.width : nullptr,
-            .write = args.write,
+            .bias = advanced(tables.bias, index * pass.panels.width),
+            .addend = advanced(addend, start),
+            .activation = args.fusion.activation,
         });
       }
     }
@@ -107,6 +113,13 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
 }
 
 }  // namespace
+
+Index pack_conv(const ConvArgs& args, bool transposed, Buffer to) {
+  Scratch scratch;
+  const ConvPlan plan(args, transposed, 0, scratch);
+  if (to.handle != nullptr) plan.pack_weights(data(args.weight), data(to));
+  return plan.packed_size;
+}
 
 void conv(const ConvArgs& args) {
   for_each_plan(args, false,

@@ -2,6 +2,15 @@
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 
+namespace {
+
+/// Weights that are packed ahead take no scratch, and their form must not follow the limit.
+Index room_for_weights(const ConvArgs& args) {
+  return args.fusion.packed ? INT64_MAX : workspace_floats();
+}
+
+}  // namespace
+
 bool ConvAxis::reads(Index target, Index tap, Index& source) const {
   if (!transposed) {
     source = target * sweep.stride - sweep.padding + tap * sweep.dilation;
@@ -79,18 +88,18 @@ ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& 
   y = axis(args.y);
   x = axis(args.x);
   y.divide(1, scratch);
-  x.divide(choose_bundle(), scratch);
+  x.divide(choose_bundle(args), scratch);
   list_passes(scratch);
   cut_pieces();
 }
 
 Index ConvPlan::choose_targets(const ConvArgs& args) const {
   const Index fitting =
-      workspace_floats() / (groups * group_sources * args.y.kernel * args.x.kernel);
+      room_for_weights(args) / (groups * group_sources * args.y.kernel * args.x.kernel);
   return min(all_targets - first_target, max(kLanes, fitting - fitting % kLanes));
 }
 
-Index ConvPlan::choose_bundle() const {
+Index ConvPlan::choose_bundle(const ConvArgs& args) const {
   if (depthwise || groups > 1 || group_targets < all_targets || group_targets % kLanes == 0)
     return 1;
   // The vector operations, stores included, that one row of the target takes.
@@ -106,7 +115,7 @@ Index ConvPlan::choose_bundle() const {
     const Index slots = x.phase_at(0, members, 1, members).slots;
     const Index bundled = cost(members, ceil_div(x.target_size, members), slots);
     const Index packed = y.sweep.kernel * slots * group_sources * 2 * kLanes;
-    if (bundled * 10 < best_cost * 9 && packed <= workspace_floats()) {
+    if (bundled * 10 < best_cost * 9 && packed <= room_for_weights(args)) {
       best = members;
       best_cost = bundled;
     }

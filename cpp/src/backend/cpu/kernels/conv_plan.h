@@ -109,7 +109,7 @@ class ConvPlan {
 
  private:
   Index choose_targets(const ConvArgs& args) const;
-  Index choose_bundle() const;
+  Index choose_bundle(const ConvArgs& args) const;
   void list_passes(Scratch& scratch);
   void cut_pieces();
   Index staged_rows(Index steps) const;

@@ -61,6 +61,8 @@ void add_piece(const ConvPlan& plan, const Pass& pass, const Index* row_table, c
     }
   }
 
+  float* out = packed + plan.packed_offset(pass, block.group, block.panel) +
+               block.rows.first * pass.panels.width;
   plan.multiply({
       .rows = block.rows.size(),
       .columns = width,
@@ -72,11 +74,11 @@ void add_piece(const ConvPlan& plan, const Pass& pass, const Index* row_table, c
       .left_step = pass.x.source_step * plan.source_channels,
       .right = gather ? gathered : gradient,
       .right_step = gather ? width : pixel_step,
-      .out = packed + plan.packed_offset(pass, block.group, block.panel) +
-             block.rows.first * pass.panels.width,
+      .out = out,
       .out_rows = {nullptr, pass.panels.width},
       .bias = nullptr,
-      .write = write,
+      .addend = write == Write::Add ? out : nullptr,
+      .activation = {},
   });
 }
 

@@ -1,5 +1,5 @@
-// Moves weights between PyTorch's layout and a plan's packed one. They are packed anew for every
-// call, so a write through NumPy can never leave a stale copy.
+// Moves weights between PyTorch's layout and a plan's packed one. Outside frozen models they are
+// packed anew for every call, so a write through NumPy can never leave a stale copy.
 //
 // A block of source channels goes through a buffer laid out [source, tap, target]: the step between
 // the weight and the buffer is a transposition, and the one to the packed form moves whole rows.

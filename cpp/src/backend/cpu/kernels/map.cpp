@@ -1,6 +1,7 @@
 // Element-wise formulas. Each is compiled for plain rows only. An operand that is strided,
 // broadcast along a row or of another dtype passes through a small buffer first.
 #include "backend/cpu/kernels/functions.h"
+#include "backend/cpu/kernels/product.h"
 #include "backend/cpu/kernels/tiles.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
@@ -135,6 +136,21 @@ class Evaluator {
 };
 
 }  // namespace
+
+void activate(const Activation& activation, float* values, Index rows, Index row_stride,
+              Index columns) {
+  MapArgs args{};
+  args.formula = activation.formula;
+  args.arithmetic = DType::Float32;
+  const bool dense = row_stride == columns;
+  function_for(args)({{values, values, values, values},
+                      {row_stride, row_stride, row_stride, row_stride},
+                      dense ? 1 : rows,
+                      dense ? rows * columns : columns,
+                      activation.p,
+                      activation.q,
+                      Write::Overwrite});
+}
 
 void map(const MapArgs& args) {
   // As many elements as fill a stage.

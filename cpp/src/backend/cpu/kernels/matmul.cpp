@@ -56,11 +56,13 @@ void inner_tile(const MatmulArgs& args, Index item, Range rows, Index column) {
     for (int n = 0; n < kInnerColumns; ++n) totals[m][n] = sum_of(sums[m][n]);
   }
   const float* bias = data(args.bias);
+  const Index corner = (item * args.rows + rows.first) * args.columns + column;
+  float* out = data(args.out) + corner;
+  const float* addend = advanced(addend_of(args.fusion, args.write, data(args.out)), corner);
   for (int m = 0; m < Rows; ++m) {
-    float* out = data(args.out) + (item * args.rows + rows.first + m) * args.columns + column;
-    for (Index n = 0; n < columns; ++n) {
+    for (Index n = 0, at = m * args.columns; n < columns; ++n, ++at) {
       const float total = bias != nullptr ? totals[m][n] + bias[column + n] : totals[m][n];
-      out[n] = args.write == Write::Add ? out[n] + total : total;
+      out[at] = addend != nullptr ? addend[at] + total : total;
     }
   }
 }
@@ -80,59 +82,76 @@ void by_inner_products(const MatmulArgs& args) {
       }
     }
   });
+  if (!args.fusion.activation.applies) return;
+  parallel_ranges(args.batch * args.rows, cycles_for(args.columns, 20), [&](Range rows) {
+    activate(args.fusion.activation, data(args.out) + rows.first * args.columns, rows.size(),
+             args.columns, args.columns);
+  });
 }
 
 // By outer products: the general case.
 
 constexpr Index kDepthBlock = 512;
 constexpr Index kCachedFloats = 8192;  // what the first-level cache holds
+constexpr Index kLeastBusyRows = 4;    // fewer rows than this wait for the right operand
 
 bool should_pack_right(const MatmulArgs& args, Index rows, Index columns) {
   const Matrices& right = args.right;
+  if (args.fusion.packed) return false;
   if (right.column_stride != 1 || columns % kLanes != 0) return true;
   // Rows that lie far apart crowd a few cache sets, which matters if they are read many times.
   return rows > 48 && right.row_stride > 2 * kPanelColumns && args.depth > 64;
 }
 
-void multiply_block(const MatmulArgs& args, Index item, Range rows, Index column, Index columns) {
-  const Index width = round_up(columns, kLanes);
-  const Index steps =
-      ceil_div(args.depth, clamp(workspace_floats() / kPanelColumns, 1, kDepthBlock));
+/// Copies the right operand's `depth` and `columns` to rows of `width`, padded with zeros.
+void pack_panel(const MatmulArgs& args, Index item, Range depth, Range columns, Index width,
+                float* panel) {
+  const Matrices& right = args.right;
+  if (columns.size() < width) fill(panel, depth.size() * width, 0);
+  const float* corner =
+      matrix_of(right, item) + depth.first * right.row_stride + columns.first * right.column_stride;
+  copy_tile(float_tile(panel, width, 1), float_tile(corner, right.row_stride, right.column_stride),
+            depth.size(), columns.size());
+}
+
+void multiply_block(const MatmulArgs& args, Index item, Range rows, Range columns) {
+  const Index width = round_up(columns.size(), kLanes);
+  const Index longest_step =
+      args.fusion.packed ? kDepthBlock : clamp(workspace_floats() / kPanelColumns, 1, kDepthBlock);
+  const Index steps = ceil_div(args.depth, longest_step);
   Scratch scratch;
-  float* packed = nullptr;
-  if (should_pack_right(args, rows.size(), columns)) {
-    const Index size = ceil_div(args.depth, steps) * width;
-    packed = scratch.take<float>(size);
-    if (columns < width) fill(packed, size, 0);
-  }
+  float* panel = should_pack_right(args, rows.size(), columns.size())
+                     ? scratch.take<float>(ceil_div(args.depth, steps) * width)
+                     : nullptr;
+  const Index right_step = panel != nullptr || args.fusion.packed ? width : args.right.row_stride;
+  const float* right =
+      matrix_of(args.right, item) + columns.first * (args.fusion.packed ? args.depth : 1);
   float bias[kPanelColumns] = {};
-  if (args.bias.handle != nullptr) copy_run(bias, data(args.bias) + column, columns);
+  if (args.bias.handle != nullptr) copy_run(bias, data(args.bias) + columns.first, columns.size());
+  const Index corner = (item * args.rows + rows.first) * args.columns + columns.first;
+  float* out = data(args.out) + corner;
+  const float* addend = advanced(addend_of(args.fusion, args.write, data(args.out)), corner);
 
   for (Index step = 0; step < steps; ++step) {
     const Range depth = part_of(args.depth, step, steps);
-    const float* right = matrix_of(args.right, item) + depth.first * args.right.row_stride +
-                         column * args.right.column_stride;
-    if (packed != nullptr) {
-      copy_tile(float_tile(packed, width, 1),
-                float_tile(right, args.right.row_stride, args.right.column_stride), depth.size(),
-                columns);
-    }
+    if (panel != nullptr) pack_panel(args, item, depth, columns, width, panel);
     const Segment segment{depth.first * args.left.column_stride, 0};
     multiply({
         .rows = rows.size(),
-        .columns = columns,
+        .columns = columns.size(),
         .segments = &segment,
         .segment_count = 1,
         .depth = depth.size(),
         .left = matrix_of(args.left, item) + rows.first * args.left.row_stride,
         .left_rows = {nullptr, args.left.row_stride},
         .left_step = args.left.column_stride,
-        .right = packed != nullptr ? packed : right,
-        .right_step = packed != nullptr ? width : args.right.row_stride,
-        .out = data(args.out) + (item * args.rows + rows.first) * args.columns + column,
+        .right = panel != nullptr ? panel : right + depth.first * right_step,
+        .right_step = right_step,
+        .out = out,
         .out_rows = {nullptr, args.columns},
         .bias = step == 0 ? bias : nullptr,
-        .write = step == 0 ? args.write : Write::Add,
+        .addend = step == 0 ? addend : out,
+        .activation = step + 1 == steps ? args.fusion.activation : Activation{},
     });
   }
 }
@@ -164,21 +183,51 @@ void by_outer_products(MatmulArgs args) {
   const Index tallest = should_pack_right(args, args.rows, panels.width) ? 384 : 48;
   const Index for_threads = ceil_div(available_threads(), args.batch * panels.count);
   const Index blocks = max(ceil_div(args.rows, tallest), min(for_threads, ceil_div(args.rows, 12)));
-  const double cycles = product_cycles(ceil_div(args.rows, blocks), args.depth, panels.width) + 100;
+  const double cycles =
+      product_cycles(max(ceil_div(args.rows, blocks), kLeastBusyRows), args.depth, panels.width) +
+      100;
   parallel_ranges(args.batch * blocks * panels.count, cycles, [&](Range range) {
     for (Index task = range.first; task < range.last; ++task) {
       const Index panel = task % panels.count;
       const Index block = task / panels.count;
       multiply_block(args, block / blocks, part_of(args.rows, block % blocks, blocks),
-                     panel * panels.width, panels.columns_in(panel));
+                     panels.range_of(panel));
     }
   });
 }
 
+constexpr Index kLongestInnerProduct = 4096 * kLanes;  // one running sum stays accurate this far
+
+/// A packed matrix is its columns one after the other if this says so, and otherwise its panels.
+bool packs_columns(const MatmulArgs& args) {
+  return args.columns < kLanes && args.depth >= 4 * args.columns &&
+         args.depth <= kLongestInnerProduct;
+}
+
 }  // namespace
 
+Index pack_matrix(const MatmulArgs& args, Buffer to) {
+  float* packed = data(to);
+  if (packs_columns(args)) {
+    for (Index column = 0; packed != nullptr && column < args.columns; ++column)
+      pack_panel(args, 0, {0, args.depth}, {column, column + 1}, 1, packed + column * args.depth);
+    return args.columns * args.depth;
+  }
+  const Panels panels(args.columns);
+  for (Index panel = 0; packed != nullptr && panel < panels.count; ++panel) {
+    const Range columns = panels.range_of(panel);
+    pack_panel(args, 0, {0, args.depth}, columns, round_up(columns.size(), kLanes),
+               packed + columns.first * args.depth);
+  }
+  return round_up(args.columns, kLanes) * args.depth;
+}
+
 void matmul(const MatmulArgs& args) {
-  constexpr Index kLongestInnerProduct = 4096 * kLanes;  // one running sum stays accurate this far
+  if (args.fusion.packed) {
+    MatmulArgs by_columns = args;
+    by_columns.right = {args.right.buffer, 0, 1, args.depth};
+    return packs_columns(args) ? by_inner_products(by_columns) : by_outer_products(args);
+  }
   const bool along_depth = args.left.column_stride == 1 && args.right.row_stride == 1;
   const double packing = cycles_for(args.depth * round_up(args.columns, kLanes), 5);
   if (along_depth && args.depth <= kLongestInnerProduct &&

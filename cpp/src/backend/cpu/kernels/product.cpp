@@ -13,24 +13,59 @@ Index offset_of(RowOffsets rows, Index row) {
   return rows.table != nullptr ? rows.table[row] : row * rows.stride;
 }
 
-template <int Rows, int Vectors, class LastLanes>
-[[gnu::always_inline]] inline void store_tile(const Product& product, Index first_row,
-                                              const Vec (&sums)[Rows][Vectors], LastLanes last) {
-  float* const out = product.out;
-  const RowOffsets out_rows = product.out_rows;
-  const Write write = product.write;
+/// These are cheap enough to apply while the sums are in registers.
+bool is_rectifier(const Activation& activation) {
+  return activation.applies &&
+         (activation.formula == Formula::relu || activation.formula == Formula::leaky_relu);
+}
+
+/// Calls body(sum, its offset in the result, lanes) on each vector of a tile.
+template <int Rows, int Vectors, class LastLanes, class Body>
+[[gnu::always_inline]] inline void for_each_sum(RowOffsets out_rows, Index first_row,
+                                                Vec (&sums)[Rows][Vectors], LastLanes last,
+                                                const Body& body) {
 #pragma GCC unroll 16
   for (int m = 0; m < Rows; ++m) {
-    float* row = out + offset_of(out_rows, first_row + m);
+    const Index row = offset_of(out_rows, first_row + m);
 #pragma GCC unroll 4
-    for (int v = 0; v + 1 < Vectors; ++v) put(Whole{}, row + v * kLanes, sums[m][v], write);
-    put(last, row + (Vectors - 1) * kLanes, sums[m][Vectors - 1], write);
+    for (int v = 0; v + 1 < Vectors; ++v) body(sums[m][v], row + v * kLanes, Whole{});
+    body(sums[m][Vectors - 1], row + (Vectors - 1) * kLanes, last);
+  }
+}
+
+template <int Rows, int Vectors, class LastLanes>
+[[gnu::always_inline]] inline void store_tile(const Product& product, Index first_row,
+                                              Vec (&sums)[Rows][Vectors], LastLanes last) {
+  const auto update =
+      [&, rows = product.out_rows](const auto& body)
+          __attribute__((always_inline)) { for_each_sum(rows, first_row, sums, last, body); };
+  if (const float* addend = product.addend)
+    update([=](Vec& sum, Index at, auto lanes) { sum += lanes.load(addend + at); });
+  if (is_rectifier(product.activation)) {
+    if (product.activation.formula == Formula::relu) {
+      update([](Vec& sum, Index, auto) { sum = pick(sum < 0, 0, sum); });
+    } else {
+      const Vec slope = product.activation.p;
+      update([=](Vec& sum, Index, auto) { sum = pick(sum < 0, slope * sum, sum); });
+    }
+  }
+  update([out = product.out](Vec& sum, Index at, auto lanes) { lanes.store(out + at, sum); });
+}
+
+/// Applies any other activation while the result is in the cache, to runs of evenly spaced rows.
+void activate_rows(const Product& product) {
+  const auto offset = [&](Index row) { return offset_of(product.out_rows, row); };
+  for (Index first = 0, last = 1; first < product.rows; first = last++) {
+    const Index stride = last < product.rows ? offset(last) - offset(first) : 0;
+    while (last < product.rows && offset(last) - offset(last - 1) == stride) ++last;
+    activate(product.activation, product.out + offset(first), last - first, stride,
+             product.columns);
   }
 }
 
 /// Computes the rows in `range`, Rows at a time. A tile's sums stay in registers throughout.
 template <int Rows, int Vectors, bool ByLane>
-[[gnu::noinline]] void multiply_tiles(const Product& product, Range range) {
+[[gnu::noinline, gnu::flatten]] void multiply_tiles(const Product& product, Range range) {
   for (Index first_row = range.first; first_row < range.last; first_row += Rows) {
     Vec sums[Rows][Vectors];
     const float* left[Rows];
@@ -89,6 +124,7 @@ void multiply_panel(const Product& product) {
   const Index tall_rows = product.rows % tiles * (height + 1);
   if (tall_rows > 0) multiply_tiles_of<Vectors, ByLane>(height + 1, product, {0, tall_rows});
   multiply_tiles_of<Vectors, ByLane>(height, product, {tall_rows, product.rows});
+  if (product.activation.applies && !is_rectifier(product.activation)) activate_rows(product);
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ struct Segment {
   Index left, right;
 };
 
-/// out[m, n] = bias[n] + the sum, over all segments s and k < depth, of
+/// out[m, n] = activation(bias[n] + addend[m, n] + sum), where the sum is, over all segments s and
+/// k < depth, of
 ///   left[left_rows[m] + s.left + k * left_step] * right[s.right + k * right_step + n].
 /// The left operand may thus be an image that is never unfolded. `right` and `bias` are read in
 /// whole vectors, so they must be padded to that; `out` need not be.
@@ -35,11 +36,25 @@ struct Product {
   Index right_step;
   float* out;
   RowOffsets out_rows;
-  const float* bias;  ///< optional
-  Write write;
+  const float* bias;    ///< optional
+  const float* addend;  ///< optional: laid out like `out`, which it may be
+  Activation activation;
 };
 
 void multiply(const Product& product);
+/// The addend of a kernel that writes to `out`.
+inline const float* addend_of(const Fusion& fusion, Write write, const float* out) {
+  return write == Write::Add ? out : data(fusion.addend);
+}
+
+/// Null stays null.
+inline const float* advanced(const float* optional, Index offset) {
+  return optional != nullptr ? optional + offset : nullptr;
+}
+
+/// Applies the activation in place. It is defined with the other formulas, in map.cpp.
+void activate(const Activation& activation, float* values, Index rows, Index row_stride,
+              Index columns);
 
 /// As multiply(), for at most one vector of columns, but column n reads `left` at n further on.
 /// Each channel then meets only itself, as in a depthwise convolution.
@@ -54,6 +69,7 @@ struct Panels {
         width(round_up(ceil_div(columns, count), kLanes)) {}
 
   Index columns_in(Index panel) const { return min(width, columns - panel * width); }
+  Range range_of(Index panel) const { return {panel * width, panel * width + columns_in(panel)}; }
 
   Index columns, count, width;
 };

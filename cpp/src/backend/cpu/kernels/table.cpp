@@ -7,6 +7,7 @@ extern const Kernels kKernels;
 constinit const Kernels kKernels{
     .map = map,
     .copy = copy,
+    .sequence = sequence,
     .offsets = offsets,
     .gather = gather,
     .scatter = scatter,
@@ -16,6 +17,8 @@ constinit const Kernels kKernels{
     .conv = conv,
     .conv_transposed = conv_transposed,
     .conv_weight_gradient = conv_weight_gradient,
+    .pack_matrix = pack_matrix,
+    .pack_conv = pack_conv,
     .pool = pool,
     .unpool = unpool,
     .norm = norm,

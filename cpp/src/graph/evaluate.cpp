@@ -1,0 +1,98 @@
+#include "graph/evaluate.h"
+
+#include "autograd/watcher.h"
+#include "graph/catalog.h"
+#include "rushlight/autograd.h"
+#include "rushlight/error.h"
+
+namespace rushlight {
+namespace {
+
+class InNode final : public ErrorContext {
+ public:
+  explicit InNode(Index number) : number_(number) {}
+  std::string place() const override { return text("node ", number_, " of the graph"); }
+
+ private:
+  Index number_;
+};
+
+class PlainEvaluation final : public Evaluation {
+ public:
+  explicit PlainEvaluation(Inputs inputs) : inputs_(inputs) {}
+
+ private:
+  Tensor input(Index number, const TensorType& /*type*/) override { return inputs_[number]; }
+
+  Inputs inputs_;
+};
+
+/// For each node, the last one that takes its value: -1 for none, and past the end for an output.
+std::vector<Index> last_uses(const Graph& graph, bool count_unused_nodes) {
+  std::vector<Index> last(graph.nodes.size(), -1);
+  for (const Index output : graph.outputs) last[output] = std::ssize(graph.nodes);
+  for (Index number = std::ssize(graph.nodes) - 1; number >= 0; --number) {
+    if (last[number] < 0 && !count_unused_nodes) continue;
+    for (const Index input : graph.nodes[number].inputs) {
+      if (input >= 0) last[input] = std::max(last[input], number);
+    }
+  }
+  return last;
+}
+
+}  // namespace
+
+std::vector<Tensor> Evaluation::run(const Graph& graph, Index batch, Device device) {
+  const Watcher::Scope unwatched(nullptr);
+  const NoGrad no_grad;
+  const std::vector<Index> last_use = last_uses(graph, true);
+  std::vector<Tensor> values(graph.nodes.size());
+  for (Index number = 0; number < std::ssize(graph.nodes); ++number) {
+    const InNode context(number);
+    const Tensor value = value_of(graph, number, batch, device, values);
+    observe(value);
+    values[number] = value;
+    for (const Index input : graph.nodes[number].inputs) {
+      if (input >= 0 && last_use[input] == number) values[input] = {};
+    }
+  }
+  std::vector<Tensor> outputs;
+  outputs.reserve(graph.outputs.size());
+  for (const Index output : graph.outputs) outputs.push_back(values[output]);
+  return outputs;
+}
+
+Tensor Evaluation::value_of(const Graph& graph, Index number, Index batch, Device device,
+                            Inputs values) {
+  const Graph::Node& node = graph.nodes[number];
+  if (node.op == "constant") return constant(node.attributes.tensor("value"));
+  const Record attributes = node.attributes_at(batch);
+  if (node.op == "input") return input(number, type_from(attributes));
+  std::vector<Tensor> operands;
+  operands.reserve(node.inputs.size());
+  for (const Index source : node.inputs)
+    operands.push_back(source >= 0 ? values[source] : Tensor());
+  return node.packed != nullptr ? apply_op(node.packed, operands)
+                                : apply_named(node.op, attributes, operands, device);
+}
+
+std::vector<Tensor> evaluate(const Graph& graph, Inputs inputs, Index batch) {
+  return PlainEvaluation(inputs).run(graph, batch, inputs[0].device());
+}
+
+void prune(Graph& graph) {
+  const std::vector<Index> last_use = last_uses(graph, false);
+  std::vector<Index> renumbered(graph.nodes.size());
+  std::vector<Graph::Node> kept;
+  for (std::size_t number = 0; number < graph.nodes.size(); ++number) {
+    if (last_use[number] < 0 && graph.nodes[number].op != "input") continue;
+    renumbered[number] = std::ssize(kept);
+    for (Index& input : kept.emplace_back(std::move(graph.nodes[number])).inputs) {
+      if (input >= 0) input = renumbered[input];
+    }
+  }
+  for (Index& output : graph.outputs) output = renumbered[output];
+  graph.nodes = std::move(kept);
+}
+
+}  // namespace rushlight

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "rushlight/graph.h"
+
+namespace rushlight {
+
+/// Applies a graph's ops in order, and lets go of each value after its last use. The numbers of the
+/// nodes must be valid.
+class Evaluation {
+ public:
+  Evaluation() = default;
+  Evaluation(const Evaluation&) = delete;
+  Evaluation& operator=(const Evaluation&) = delete;
+  virtual ~Evaluation() = default;
+
+  /// Returns the outputs.
+  std::vector<Tensor> run(const Graph& graph, Index batch, Device device);
+
+ private:
+  virtual Tensor input(Index number, const TensorType& type) = 0;
+  virtual Tensor constant(const Tensor& value) { return value; }
+  virtual void observe(const Tensor& /*value*/) {}
+
+  Tensor value_of(const Graph& graph, Index number, Index batch, Device device, Inputs values);
+};
+
+/// Op by op, as the forward pass itself would.
+std::vector<Tensor> evaluate(const Graph& graph, Inputs inputs, Index batch);
+
+/// Drops the nodes that no output needs, except the inputs.
+void prune(Graph& graph);
+
+}  // namespace rushlight

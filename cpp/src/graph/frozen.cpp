@@ -1,0 +1,195 @@
+#include "rushlight/frozen.h"
+
+#include <mutex>
+
+#include "array/compute.h"
+#include "array/storage.h"
+#include "autograd/node.h"
+#include "autograd/watcher.h"
+#include "core/scratch.h"
+#include "graph/catalog.h"
+#include "graph/optimize.h"
+#include "graph/program.h"
+#include "ops/checks.h"
+
+namespace rushlight {
+
+class FrozenModel::Runner {
+ public:
+  explicit Runner(Graph plain) : graph(optimized(std::move(plain))) {
+    for (Index input = 0; input < graph.input_count(); ++input)
+      samples_.push_back(type_from(graph.nodes[input].attributes_at(1)));
+  }
+
+  /// Plans a batch size when it is first used, and keeps the latest plans.
+  std::shared_ptr<const Program> program_for(Index batch) const {
+    constexpr std::size_t kMostPrograms = 64;
+    if (!graph.is_batched(0)) batch = graph.batch;
+    const std::scoped_lock lock(mutex_);
+    auto found = std::ranges::find(programs_, batch, &Planned::batch);
+    if (found == programs_.end()) {
+      auto program = std::make_shared<const Program>(graph, batch);
+      if (programs_.size() == kMostPrograms) programs_.pop_back();
+      found = programs_.insert(programs_.end(), {batch, std::move(program)});
+    }
+    std::rotate(programs_.begin(), found, found + 1);
+    return programs_.front().program;
+  }
+
+  /// Checks the inputs' shapes, and returns the plan for their batch size.
+  std::shared_ptr<const Program> program_for(std::span<const Array> inputs) const {
+    if (inputs.size() != samples_.size())
+      fail(ErrorKind::DType, "the frozen model takes ", samples_.size(), " inputs, but got ",
+           inputs.size());
+    const Index batch = inputs[0].rank() > 0 ? inputs[0].size(0) : 1;
+    for (Index i = 0; i < std::ssize(inputs); ++i) {
+      const Dims expected =
+          graph.is_batched(i) ? samples_[i].shape.with(0, batch) : samples_[i].shape;
+      if (inputs[i].shape() == expected) continue;
+      fail(ErrorKind::Shape, "the frozen model's input ", i, " must have shape ", describe_shape(i),
+           ", but has shape ", inputs[i].shape());
+    }
+    return program_for(batch);
+  }
+
+  const TensorType& sample(Index input) const { return samples_[input]; }
+
+  const Graph graph;
+
+ private:
+  struct Planned {
+    Index batch;
+    std::shared_ptr<const Program> program;
+  };
+
+  std::string describe_shape(Index input) const {
+    std::string shape = text(samples_[input].shape);
+    return graph.is_batched(input) ? shape.replace(1, 1, "batch") : shape;
+  }
+
+  std::vector<TensorType> samples_;  ///< the inputs at batch size 1
+  mutable std::mutex mutex_;
+  mutable std::vector<Planned> programs_;  ///< the most recently used first
+};
+
+namespace {
+
+void note_run() {
+  if (Watcher* watcher = Watcher::current()) watcher->bypass("a model that is already frozen");
+}
+
+void run_on_arrays(const Program& program, std::span<const Array> inputs,
+                   std::span<const Array> outputs) {
+  note_run();
+  Scratch scratch;
+  auto* ports = scratch.take<Buffer>(std::ssize(inputs) + std::ssize(outputs));
+  std::ranges::transform(outputs, std::ranges::transform(inputs, ports, buffer_of).out, buffer_of);
+  program.run(ports, inputs[0].device());
+}
+
+void check_port(std::string_view role, std::size_t number, const Array& array,
+                const TensorType& type) {
+  if (array.defined() && TensorType{array.dtype(), array.shape()} == type && array.is_contiguous())
+    return;
+  fail(ErrorKind::Shape, "the frozen model's ", role, ' ', number, " must be contiguous ",
+       type.dtype, " of shape ", type.shape, ", but is ", array.dtype(), " of shape ",
+       array.shape(), " with strides ", array.strides());
+}
+
+[[noreturn]] void reject_overlap() {
+  fail(ErrorKind::Value, "the frozen model's output overlaps an input or another output");
+}
+
+}  // namespace
+
+FrozenModel::FrozenModel(Graph graph) : runner_(std::make_shared<const Runner>(std::move(graph))) {}
+
+Tensor FrozenModel::operator()(const Tensor& input) const {
+  if (const std::size_t count = runner_->graph.outputs.size(); count != 1)
+    fail(ErrorKind::Value, "the frozen model has ", count,
+         " outputs; pass it a list of inputs to get them all");
+  return (*this)({&input, 1})[0];
+}
+
+std::vector<Tensor> FrozenModel::operator()(Inputs inputs) const {
+  std::vector<Array> arrays;
+  arrays.reserve(inputs.size() + runner_->graph.outputs.size());
+  for (const Tensor& input : inputs) arrays.push_back(input.array());
+  const std::shared_ptr<const Program> program = runner_->program_for(arrays);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const DType dtype = program->inputs()[i].dtype;
+    // Only what changes no meaning: bytes are not the floats that they were prepared into.
+    if (kind_of(arrays[i].dtype()) != kind_of(dtype) ||
+        (!is_floating(dtype) && arrays[i].dtype() > dtype))
+      fail(ErrorKind::DType, "the frozen model's input ", i, " must be ", dtype, ", but is ",
+           arrays[i].dtype());
+    check_current("the frozen model", arrays[i]);
+    arrays[i] = contiguous(converted(arrays[i], dtype));
+  }
+  for (const auto& [dtype, shape] : program->outputs())
+    arrays.push_back(Array::empty(shape, dtype, arrays[0].device()));
+  const auto outputs = std::span(arrays).subspan(inputs.size());
+  run_on_arrays(*program, std::span(arrays).first(inputs.size()), outputs);
+  return {outputs.begin(), outputs.end()};
+}
+
+void FrozenModel::run(std::span<const Array> inputs, std::span<const Array> outputs) const {
+  const std::shared_ptr<const Program> program = runner_->program_for(inputs);
+  if (outputs.size() != program->outputs().size())
+    fail(ErrorKind::Value, "the frozen model has ", program->outputs().size(),
+         " outputs, but got room for ", outputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    check_port("input", i, inputs[i], program->inputs()[i]);
+    check_current("the frozen model", inputs[i]);
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    check_port("output", i, outputs[i], program->outputs()[i]);
+    check_writable("the frozen model", outputs[i]);
+    const auto overlaps = [&](const Array& other) { return outputs[i].may_overlap(other); };
+    if (std::ranges::any_of(inputs, overlaps) || std::ranges::any_of(outputs.first(i), overlaps))
+      reject_overlap();
+  }
+  run_on_arrays(*program, inputs, outputs);
+  for (const Array& output : outputs) output.storage()->note_write();
+}
+
+void FrozenModel::run(std::span<const float> input, std::span<float> output) const {
+  const Index sample = runner_->sample(0).shape.product();
+  const std::shared_ptr<const Program> program =
+      runner_->program_for(std::ssize(input) / std::max<Index>(sample, 1));
+  const auto inputs = program->inputs();
+  const auto outputs = program->outputs();
+  if (inputs.size() != 1 || outputs.size() != 1 || inputs[0].dtype != DType::Float32 ||
+      outputs[0].dtype != DType::Float32)
+    fail(ErrorKind::DType,
+         "the frozen model does not have one float32 input and output; run it on arrays");
+  if (std::ssize(input) != inputs[0].shape.product() ||
+      std::ssize(output) != outputs[0].shape.product()) {
+    fail(ErrorKind::Shape, "the frozen model takes shape ", inputs[0].shape, " to shape ",
+         outputs[0].shape, ", but got ", input.size(), " values and room for ", output.size());
+  }
+  const std::less<const float*> before;
+  if (before(input.data(), output.data() + output.size()) &&
+      before(output.data(), input.data() + input.size()))
+    reject_overlap();
+  note_run();
+  const std::array<Buffer, 2> ports{{{const_cast<float*>(input.data()), 0}, {output.data(), 0}}};
+  program->run(ports.data(), Device());
+}
+
+std::vector<TensorType> FrozenModel::input_types(Index batch) const {
+  const std::shared_ptr<const Program> program = runner_->program_for(batch);
+  return {program->inputs().begin(), program->inputs().end()};
+}
+
+std::vector<TensorType> FrozenModel::output_types(Index batch) const {
+  const std::shared_ptr<const Program> program = runner_->program_for(batch);
+  return {program->outputs().begin(), program->outputs().end()};
+}
+
+const std::vector<std::string>& FrozenModel::classes() const { return runner_->graph.classes; }
+const std::optional<Preparation>& FrozenModel::preparation() const {
+  return runner_->graph.preparation;
+}
+
+}  // namespace rushlight

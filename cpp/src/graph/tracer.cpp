@@ -1,0 +1,263 @@
+#include "graph/tracer.h"
+
+#include "autograd/node.h"
+#include "graph/catalog.h"
+#include "graph/evaluate.h"
+#include "rushlight/error.h"
+#include "rushlight/ops.h"
+
+namespace rushlight {
+namespace {
+
+Graph::Node reshaping(Index value, const Dims& shape) {
+  return {"reshape", {value}, {{"shape", list_of(shape)}}};
+}
+
+}  // namespace
+
+void refuse_to_freeze(const std::string& reason) {
+  fail(ErrorKind::Unsupported, "freeze: ", reason);
+}
+
+bool Tracer::Alias::matches(const Array& array) const {
+  return shape == array.shape() && strides == array.strides() && offset == array.offset();
+}
+
+Tracer::Tracer(const Named<Tensor>& weights, Storages& from_inputs) : from_inputs_(from_inputs) {
+  for (const auto& weight : weights)
+    weights_.emplace(weight.second.array().storage().get(), weight);
+}
+
+Graph Tracer::record(const Forward& forward, Inputs inputs) {
+  for (const Tensor& input : inputs)
+    add_alias(
+        input,
+        emit(
+            {"input", {}, {{"dtype", name_of(input.dtype())}, {"shape", list_of(input.shape())}}}));
+  Value result;
+  try {
+    const Scope watching(this);
+    result = forward(inputs);
+  } catch (const Error&) {
+    if (!has_refused()) throw;
+  }
+  if (has_refused()) refuse_to_freeze(refusal_);
+
+  graph_.result = result.map([&](const Value& leaf) -> Value {
+    if (leaf.is<std::monostate>()) return leaf;
+    if (!leaf.is<Tensor>() || !leaf.label.empty())
+      refuse("the forward pass must return tensors, alone or in tuples, lists and dicts");
+    check_current("freeze", leaf.as<Tensor>().array());
+    graph_.outputs.push_back(value_of(alias_of(leaf.as<Tensor>())));
+    return std::ssize(graph_.outputs) - 1;
+  });
+  if (graph_.outputs.empty()) refuse("the forward pass returns no tensor");
+  prune(graph_);
+  return std::move(graph_);
+}
+
+Tensor Tracer::apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place) {
+  const Scope unwatched(nullptr);
+  Graph::Node node = node_for(*op, inputs);
+  if (in_place) {
+    check_writable(inputs[0]);
+    apply_op_in_place(std::move(op), inputs);
+    write(inputs[0], written_value(std::move(node), inputs));
+    return inputs[0];
+  }
+
+  Tensor result = apply_op(std::move(op), inputs);
+  if (node.op == "convert") {  // a copy of a value that never changes is that value
+    add_alias(result, result.dtype() == inputs[0].dtype()
+                          ? node.inputs[0]
+                          : converted(node.inputs[0], result.dtype()));
+  } else if (!inputs.empty() && result.array().storage() == inputs[0].array().storage()) {
+    add_alias(result, emit(node), &alias_of(inputs[0])).view = node;
+  } else {
+    add_alias(result, emit(std::move(node)));
+  }
+  return result;
+}
+
+void Tracer::read(const Tensor& tensor) {
+  if (memory_of(tensor.array()).from_inputs) {
+    refuse(text("the forward pass depends on the values of a tensor (shape ", tensor.shape(),
+                "): it reads them through item(), bool(), NumPy, printing or indexing by a mask. "
+                "Choose with where() instead"));
+  }
+  // The host may write too, so from here on the memory is a constant like any other.
+  by_storage_.erase(tensor.array().storage());
+}
+
+void Tracer::bypass(std::string_view what) {
+  refuse(text("the forward pass calls ", what, ", which cannot be recorded"));
+}
+
+void Tracer::refuse(const std::string& reason) {
+  if (!has_refused()) refusal_ = reason;
+  refuse_to_freeze(reason);
+}
+
+Graph::Node Tracer::node_for(const Op& op, Inputs inputs) {
+  Graph::Node node{std::string(op.name()), {}, op.attributes()};
+  if (node.op == "view") node.op = "reshape";
+  if (node.op == "leaky_relu_") node.op = "leaky_relu";
+  if (node.op.starts_with("rand"))
+    refuse("the forward pass draws random numbers, as dropout does in training");
+  if (node.op != "copy_" && !is_in_catalog(node.op)) bypass(text("the op '", node.op, "'"));
+  if (node.op == "batch_norm") {
+    if (node.attributes.flag("training") && inputs[3].defined())
+      refuse("a batch norm is in training mode");
+    node.attributes.erase("momentum");
+    node.attributes.erase("unbiased");
+  }
+  for (const Tensor& input : inputs)
+    node.inputs.push_back(input.defined() ? value_of(alias_of(input)) : -1);
+  return node;
+}
+
+Index Tracer::emit(Graph::Node node) {
+  if (std::ssize(graph_.nodes) == kMostNodes)
+    refuse(text("the forward pass has more than ", kMostNodes, " ops"));
+  depends_on_inputs_.push_back(node.op == "input" ||
+                               std::ranges::any_of(node.inputs, [&](Index input) {
+                                 return input >= 0 && depends_on_inputs_[input];
+                               }));
+  graph_.nodes.push_back(std::move(node));
+  return std::ssize(graph_.nodes) - 1;
+}
+
+Index Tracer::converted(Index value, DType dtype) {
+  return emit({"convert", {value}, {{"dtype", name_of(dtype)}}});
+}
+
+Tracer::Memory& Tracer::memory_of(const Array& array) {
+  if (const auto known = by_storage_.find(array.storage()); known != by_storage_.end())
+    return *known->second;
+  if (from_inputs_.contains(array.storage()))
+    refuse(text("the forward pass uses a tensor (shape ", array.shape(),
+                ") that it kept from an earlier call; make that state an input and an output"));
+  return *(by_storage_[array.storage()] = &memories_.emplace_back());
+}
+
+Tracer::Alias& Tracer::alias_of(const Tensor& tensor) {
+  const Array& array = tensor.array();
+  Memory& memory = memory_of(array);
+  // A tensor tells views apart that coincide at this batch size. detach() leaves only the window.
+  const auto known = by_tensor_.find(tensor.impl());
+  if (known != by_tensor_.end() && known->second->memory == &memory &&
+      known->second->matches(array))
+    return *known->second;
+  for (Alias* alias : memory.aliases) {
+    if (alias->matches(array)) return *alias;
+  }
+  if (memory.writes > 0 || memory.from_inputs)
+    refuse(text("the forward pass uses a view (shape ", array.shape(),
+                ") that none of its ops made, of memory that it changed"));
+  return add_alias(tensor, constant_for(tensor));
+}
+
+Tracer::Alias& Tracer::add_alias(const Tensor& tensor, Index value, Alias* viewed) {
+  const Array& array = tensor.array();
+  Memory& memory = memory_of(array);
+  Alias& alias = aliases_.emplace_back(
+      Alias{&memory, array.shape(), array.strides(), array.offset(), value, memory.writes, viewed});
+  memory.aliases.push_back(&alias);
+  by_tensor_[tensor.impl()] = &alias;
+  if (viewed != nullptr) return alias;
+  ++memory.roots;
+  if (depends_on_inputs_[value]) {
+    memory.from_inputs = true;
+    from_inputs_.insert(array.storage());
+    computed_bytes_ += array.numel() * size_of(array.dtype());
+  }
+  return alias;
+}
+
+Index Tracer::constant_for(const Tensor& tensor) {
+  for (auto [weight, end] = weights_.equal_range(tensor.array().storage().get()); weight != end;
+       ++weight) {
+    const auto& [name, value] = weight->second;
+    if (value.array().is_same_window(tensor.array()))
+      return emit({"constant", {}, {{"name", name}, {"value", value}}});
+  }
+  return emit({"constant", {}, {{"value", row_major_copy(tensor.detach())}}});
+}
+
+Index Tracer::value_of(Alias& alias) {
+  std::vector<Alias*> outdated;
+  for (Alias* view = &alias; view->viewed != nullptr && view->writes_seen != view->memory->writes;
+       view = view->viewed)
+    outdated.push_back(view);
+  for (; !outdated.empty(); outdated.pop_back()) {
+    Alias& view = *outdated.back();
+    view.view.inputs = {view.viewed->value};
+    view.value = emit(view.view);
+    view.writes_seen = view.memory->writes;
+  }
+  return alias.value;
+}
+
+void Tracer::check_writable(const Tensor& target) {
+  if (const auto weight = weights_.find(target.array().storage().get()); weight != weights_.end())
+    refuse(text("the forward pass changes '", weight->second.first,
+                "', and a frozen model has no state"));
+  if (memory_of(target.array()).roots > 1)
+    refuse(text("the forward pass changes a tensor (shape ", target.shape(),
+                ") that it did not make"));
+}
+
+Index Tracer::written_value(Graph::Node node, Inputs inputs) {
+  const Tensor& target = inputs[0];
+  if (node.op != "copy_") {
+    const Index value = emit(std::move(node));
+    return is_floating(target.dtype()) ? value : converted(value, target.dtype());
+  }
+  const Tensor& source = inputs[1];
+  Index value = node.inputs[1];
+  if (source.dtype() != target.dtype()) value = converted(value, target.dtype());
+  if (source.rank() > target.rank())
+    value =
+        emit(reshaping(value, source.shape().slice(source.rank() - target.rank(), source.rank())));
+  return emit({"expand", {value}, {{"shape", list_of(target.shape())}}});
+}
+
+void Tracer::write(const Tensor& target, Index value) {
+  Alias* alias = &alias_of(target);
+  Memory& memory = *alias->memory;
+  for (; alias->viewed != nullptr; alias = alias->viewed) {
+    const Index whole = with_view_replaced(*alias, value);
+    alias->value = std::exchange(value, whole);
+    alias->writes_seen = memory.writes + 1;
+  }
+  alias->value = value;
+  ++memory.writes;
+  memory.from_inputs |= depends_on_inputs_[value];
+  if (memory.from_inputs) from_inputs_.insert(target.array().storage());
+}
+
+/// The value of what `view` looks at, once the view has that value.
+Index Tracer::with_view_replaced(Alias& view, Index value) {
+  const Record& attributes = view.view.attributes;
+  const Dims& whole = view.viewed->shape;
+  if (view.view.op == "permute")
+    return emit(
+        {"permute", {value}, {{"dims", list_of(inverse(Dims(attributes.integers("dims"))))}}});
+  if (view.view.op == "narrow")
+    return emit({"overwrite", {value_of(*view.viewed), value}, attributes});
+  if (view.view.op == "select") {
+    const Index dim = attributes.integer("dim");
+    const Index slice = emit(reshaping(value, whole.with(static_cast<int>(dim), 1)));
+    return emit({"overwrite",
+                 {value_of(*view.viewed), slice},
+                 {{"dim", dim},
+                  {"start", attributes.integer("index")},
+                  {"length", Index{1}},
+                  {"step", Index{1}}}});
+  }
+  if (view.shape.product() != whole.product())
+    refuse("the forward pass writes through an expanded view");
+  return emit(reshaping(value, whole));
+}
+
+}  // namespace rushlight

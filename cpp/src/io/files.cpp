@@ -1,0 +1,34 @@
+#include "rushlight/files.h"
+
+#include "io/graph_record.h"
+
+namespace rushlight {
+
+void save(const Value& value, const Destination& destination) {
+  ArchiveWriter writer;
+  writer.add("value", value, "");
+  writer.write(destination);
+}
+
+Value load(const Source& source) {
+  return read_archive(source, [](Archive& archive) -> Value {
+    if (std::optional<Value> value = archive.section("value")) return *std::move(value);
+    Value::Dict weights;
+    for (const auto& [name, tensor] : archive.weights()) weights.push_back({name, tensor});
+    return weights;
+  });
+}
+
+Graph load_graph(const Source& source) { return read_archive(source, read_graph); }
+
+FrozenModel load_model(const Source& source) {
+  return read_archive(source, [](Archive& archive) { return FrozenModel(read_graph(archive)); });
+}
+
+void save_graph(const Graph& graph, const Destination& destination) {
+  ArchiveWriter writer;
+  add_graph(writer, graph, graph.weights());
+  writer.write(destination);
+}
+
+}  // namespace rushlight

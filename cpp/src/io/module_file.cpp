@@ -1,0 +1,161 @@
+// Module::save() and Module::load().
+
+#include "io/graph_record.h"
+#include "rushlight/nn/module.h"
+#include "rushlight/ops.h"
+#include "rushlight/random.h"
+
+namespace rushlight::nn {
+namespace {
+
+using Attachments = Named<std::shared_ptr<Stateful>>;
+
+Attachments all_attachments(const Module& root) {
+  Attachments all = root.attachments();
+  for (const auto& [path, module] : root.named_descendants()) {
+    for (auto& [name, attachment] : module->attachments())
+      all.emplace_back(text(path, '.', name), std::move(attachment));
+  }
+  return all;
+}
+
+void add_attachments(ArchiveWriter& writer, const Attachments& attachments) {
+  if (attachments.empty()) return;
+  Value::Dict states;
+  for (const auto& [name, attachment] : attachments)
+    states.push_back(
+        {name, Value::Dict{{"kind", attachment->kind()}, {"state", attachment->saved_state()}}});
+  writer.add("attachments", std::move(states), "");
+  const RandomState random = random_state();
+  writer.add("random",
+             Value::List{static_cast<Index>(random.seed), static_cast<Index>(random.draws)}, "");
+}
+
+struct Checkpoint {
+  explicit Checkpoint(Archive& archive, bool with_states) : weights(archive.weights()) {
+    if (!with_states) return;
+    if (const auto section = archive.section("attachments")) {
+      for (const auto& [name, saved] : section->as<Value::Dict>("the attachments"))
+        states[name.as<std::string>("an attachment's name")] = {saved.at<std::string>("kind"),
+                                                                saved.at("state")};
+    }
+    if (const auto section = archive.section("random")) {
+      const std::vector<Index> words = items_of<Index>(*section, "the random state");
+      if (words.size() != 2) fail(ErrorKind::Format, "the random state is not two numbers");
+      random = {static_cast<std::uint64_t>(words[0]), static_cast<std::uint64_t>(words[1])};
+    }
+  }
+
+  struct State {
+    std::string kind;
+    Value value;
+  };
+
+  Named<Tensor> weights;
+  std::map<std::string, State> states;
+  std::optional<RandomState> random;
+};
+
+/// Adds what other writers leave out: the further names of a shared weight, and the batch counts
+/// that older versions of PyTorch lacked. Fails if the file does not share what the model shares.
+void complete_weights(Named<Tensor>& weights, const Named<Tensor>& own) {
+  const std::map<std::string, Tensor> given(weights.begin(), weights.end());
+  std::multimap<const Storage*, const Named<Tensor>::value_type*> supplied;
+  for (const auto& entry : own) {
+    if (given.contains(entry.first)) supplied.emplace(entry.second.array().storage().get(), &entry);
+  }
+  for (const auto& [name, tensor] : own) {
+    auto [twin, end] = supplied.equal_range(tensor.array().storage().get());
+    while (twin != end && !twin->second->second.array().is_same_window(tensor.array())) ++twin;
+    if (twin == end) {
+      if (name.ends_with("num_batches_tracked")) weights.emplace_back(name, tensor);
+    } else if (const std::string& first = twin->second->first; !given.contains(name)) {
+      weights.emplace_back(name, given.at(first));
+    } else if (!have_same_bits(given.at(name), given.at(first))) {
+      fail(ErrorKind::Value, "'", first, "' and '", name,
+           "' are one tensor in the model, but differ in the file");
+    }
+  }
+}
+
+/// Only by restoring a state can one tell that it fits, so a failure undoes those before it.
+void restore_all(const Attachments& attachments, const Checkpoint& checkpoint) {
+  const auto copied = [](const Value& leaf) {
+    Value copy = leaf;
+    if (leaf.is<Tensor>()) copy.contents = clone(leaf.as<Tensor>().detach());
+    return copy;
+  };
+  std::vector<std::pair<Stateful*, Value>> earlier;
+  try {
+    for (const auto& [name, attachment] : attachments) {
+      const Checkpoint::State& saved = checkpoint.states.at(name);
+      if (saved.kind != attachment->kind())
+        fail(ErrorKind::Value, "'", name, "' is ", saved.kind, " in the file, but ",
+             attachment->kind(), " in the model");
+      Stateful& target = *attachment;
+      earlier.emplace_back(&target, target.saved_state().map(copied));
+      explained([&] { target.restore_state(saved.value); }, "'", name, "'");
+    }
+  } catch (...) {
+    for (; !earlier.empty(); earlier.pop_back())
+      earlier.back().first->restore_state(earlier.back().second);
+    throw;
+  }
+}
+
+SkippedKeys load_checkpoint(const Module& module, Attachments attachments, Checkpoint checkpoint,
+                            bool strict) {
+  complete_weights(checkpoint.weights, module.state_dict());
+  SkippedKeys skipped = module.check_state_dict(checkpoint.weights, strict);
+
+  SkippedKeys unmatched;
+  for (const auto& [name, state] : checkpoint.states) {
+    if (std::ranges::count(attachments, name, &Attachments::value_type::first) == 0)
+      unmatched.unexpected_keys.push_back(name);
+  }
+  std::erase_if(attachments, [&](const auto& entry) {
+    if (checkpoint.states.contains(entry.first)) return false;
+    unmatched.missing_keys.push_back(entry.first);
+    return true;
+  });
+  // Weights alone may start a training. Half of a training's state is a mistake.
+  if (strict && !checkpoint.states.empty()) unmatched.reject_any("optimizers and schedules");
+  std::ranges::move(unmatched.missing_keys, std::back_inserter(skipped.missing_keys));
+  std::ranges::move(unmatched.unexpected_keys, std::back_inserter(skipped.unexpected_keys));
+
+  restore_all(attachments, checkpoint);
+  module.load_state_dict(checkpoint.weights, false);
+  if (!attachments.empty() && checkpoint.random) set_random_state(*checkpoint.random);
+  return skipped;
+}
+
+}  // namespace
+
+void Module::save(const Destination& destination) const {
+  ArchiveWriter writer;
+  writer.set_weights(state_dict());
+  add_attachments(writer, all_attachments(*this));
+  writer.write(destination);
+}
+
+void Module::save(const Destination& destination, const Graph& graph) const {
+  ArchiveWriter writer;
+  add_graph(writer, graph, state_dict());
+  add_attachments(writer, all_attachments(*this));
+  writer.write(destination);
+}
+
+void Module::save(const Destination& destination, const Tensor& example) {
+  save(destination, trace(*this, example));
+}
+
+SkippedKeys Module::load(const Source& source, bool strict) const {
+  Attachments attachments = all_attachments(*this);
+  Checkpoint checkpoint = read_archive(
+      source, [&](Archive& archive) { return Checkpoint(archive, !attachments.empty()); });
+  return explained(
+      [&] { return load_checkpoint(*this, std::move(attachments), std::move(checkpoint), strict); },
+      "cannot load ", name_of(source));
+}
+
+}  // namespace rushlight::nn

@@ -1,0 +1,47 @@
+// The format: a little-endian 64-bit length, a JSON header of that length, then the tensors' bytes.
+#pragma once
+
+#include <fstream>
+#include <map>
+
+#include "rushlight/files.h"
+
+namespace rushlight {
+
+using Metadata = std::map<std::string, std::string>;
+
+void write_safetensors(const Destination& destination, const Named<Tensor>& tensors,
+                       const Metadata& metadata);
+
+/// Checks the whole header first, and then reads tensors on request.
+class SafetensorsReader {
+ public:
+  explicit SafetensorsReader(const Source& source);
+
+  const Metadata& metadata() const { return metadata_; }
+  /// In the header's order.
+  const std::vector<std::string>& names() const { return names_; }
+  /// A dtype that tensors lack is widened to one that holds its values.
+  Tensor read(const std::string& name);
+
+ private:
+  struct Entry {
+    std::string dtype;
+    Dims shape;
+    Index first, last;  ///< bytes, counted from the header's end
+  };
+
+  static Entry entry_from(const Value& description);
+  std::string read_header();
+  void check_coverage() const;
+  void read_bytes(Index offset, void* to, Index count);
+
+  std::ifstream file_;
+  std::span<const std::byte> memory_;
+  Index size_ = 0, data_start_ = 0;
+  Metadata metadata_;
+  std::vector<std::string> names_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace rushlight

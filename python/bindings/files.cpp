@@ -1,0 +1,107 @@
+#include "files.h"
+
+#include <pybind11/stl/filesystem.h>
+
+#include <sstream>
+
+#include "core/system.h"
+#include "layer_class.h"
+#include "values.h"
+
+namespace rushlight::python {
+namespace {
+
+std::filesystem::path path_from(const py::object& file) {
+  return py::module_::import("os").attr("fspath")(file).cast<std::filesystem::path>();
+}
+
+/// Calls read(source), for a path, a binary file object, or the bytes themselves.
+template <class Read>
+auto read_from(const py::object& file, const Read& read) {
+  const py::object contents = py::hasattr(file, "read") ? file.attr("read")() : file;
+  if (!py::hasattr(file, "read") && PyObject_CheckBuffer(file.ptr()) == 0)
+    return read(path_from(file));
+  const py::bytes bytes = py::reinterpret_steal<py::object>(PyBytes_FromObject(contents.ptr()));
+  if (!bytes) throw py::error_already_set();
+  return read(std::as_bytes(std::span(std::string_view(bytes))));
+}
+
+/// An Attachment of rushlight._state.
+class ScriptedAttachment final : public Stateful {
+ public:
+  explicit ScriptedAttachment(py::object attachment) : attachment_(std::move(attachment)) {}
+
+  std::string kind() const override { return attachment_.attr("kind").cast<std::string>(); }
+  Value saved_state() override { return to_value(attachment_.attr("saved_state")()); }
+  void restore_state(const Value& saved) override {
+    attachment_.attr("restore_state")(from_value(saved));
+  }
+
+ private:
+  py::object attachment_;
+};
+
+}  // namespace
+
+Named<std::shared_ptr<Stateful>> reflected_attachments(py::handle self) {
+  Named<std::shared_ptr<Stateful>> attachments;
+  for (auto& [name, attachment] :
+       python_helper("nn._reflection", "attachments_of")(self).cast<Named<py::object>>())
+    attachments.emplace_back(std::move(name),
+                             std::make_shared<ScriptedAttachment>(std::move(attachment)));
+  return attachments;
+}
+
+void write_to(const py::object& file, const std::function<void(const Destination&)>& write) {
+  if (!py::hasattr(file, "write")) return write(path_from(file));
+  std::ostringstream stream;
+  write(&stream);
+  file.attr("write")(py::bytes(stream.view()));
+}
+
+void save_module(const py::object& module, const py::object& file, const py::object& example,
+                 const Classes& classes, std::optional<Preparation> preparation,
+                 bool dynamic_batch) {
+  const auto& native = module.cast<const nn::Module&>();
+  if (example.is_none()) {
+    if (classes || preparation)
+      fail(ErrorKind::Value,
+           "save: classes and a preparation belong to a graph, which needs an example");
+    return write_to(file, [&](const Destination& destination) { native.save(destination); });
+  }
+  const Graph graph = graph_of(module, example, classes, std::move(preparation), dynamic_batch);
+  write_to(file, [&](const Destination& destination) { native.save(destination, graph); });
+}
+
+nn::SkippedKeys load_module(const nn::Module& module, const py::object& file, bool strict) {
+  return read_from(file, [&](const Source& source) { return module.load(source, strict); });
+}
+
+void bind_files(py::module_& module) {
+  module.def(
+      "_write_atomically",
+      [](const std::filesystem::path& path, const py::bytes& contents) {
+        system::write_atomically(path,
+                                 [&](std::ostream& file) { file << std::string_view(contents); });
+      },
+      "path"_a, "contents"_a, "Replace a file, so that a failure leaves the earlier one.");
+  module.def(
+      "save",
+      [](const py::object& object, const py::object& file) {
+        const Value value = to_value(object);
+        write_to(file, [&](const Destination& destination) { save(value, destination); });
+      },
+      "obj"_a, "f"_a,
+      "Write tensors, arrays and plain values, nested in dicts and lists, atomically.");
+  module.def(
+      "load",
+      [](const py::object& file, std::optional<Device> /*map_location*/,
+         std::optional<bool> /*weights_only*/) { return from_value(read_from(file, load)); },
+      "f"_a, "map_location"_a = py::none(), py::kw_only(), "weights_only"_a = py::none(),
+      "What `save` was given, or a dict of the weights of any safetensors file. It runs no code.");
+  module.def(
+      "load_model", [](const py::object& file) { return Frozen(read_from(file, load_graph)); },
+      "path"_a, "A model that was saved with an example, frozen. It needs no class.");
+}
+
+}  // namespace rushlight::python

@@ -1,0 +1,172 @@
+"""The ops that make, move, select and reduce values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial, reduce
+
+import numpy as np
+
+from rushlight._onnx.builder import Node, Rules, Wire
+
+
+def _transposed(x: Wire, order: Sequence[int]) -> Wire:
+    return x if list(order) == sorted(order) else x("Transpose", perm=list(map(int, order)))
+
+
+def _arange(node: Node) -> Wire:
+    dtype = np.float64 if node.dtype.kind == "f" else np.int64
+    return node.wire("start", dtype)("Range", node.wire("end", dtype), node.wire("step", dtype))
+
+
+def _linspace(node: Node) -> Wire:
+    start, end, steps = (node.wire(name, np.float64) for name in ("start", "end", "steps"))
+    counted = steps.like(0)("Range", steps, steps.like(1))
+    return start + (end - start) * counted / (steps - 1)("Max", steps.like(1))
+
+
+def _reshape(node: Node) -> Wire:
+    if node.shape.count(None) > 1 or 0 in node.shape:
+        shape = node.wire("shape") if None in node.shape else node.shape
+    else:
+        shape = tuple(-1 if size is None else size for size in node.shape)
+    return node.inputs[0]("Reshape", shape, allowzero=int(0 in node.shape))
+
+
+def _expand(node: Node) -> Wire:
+    # To ONNX, a size of 1 says what -1 says here: keep it.
+    return node.inputs[0]("Expand", abs(node.wire("shape")) if None in node.shape else node.shape)
+
+
+def _span(node: Node) -> tuple[Wire, Wire, Wire]:
+    start, step = node.wire("start"), node.wire("step")
+    return start, start + node.wire("length") * step, step
+
+
+def _narrow(node: Node) -> Wire:
+    start, end, step = _span(node)
+    if node["step"] < 0:  # a negative end would count from the back
+        end = (end < 0).choose(np.iinfo(np.int64).min, end)
+    start, end, step = (bound("Unsqueeze", [0]) for bound in (start, end, step))
+    return node.inputs[0]("Slice", start, end, [node["dim"]], step)
+
+
+def _cat(node: Node) -> Wire:
+    first, *others = (part.astype(node.dtype) for part in node.inputs)
+    return first("Concat", *others, axis=node["dim"])
+
+
+def _pad(node: Node) -> Wire:
+    x = node.inputs[0].widened()
+    widths = node.wire("before")("Concat", node.wire("after"), axis=0)
+    return x("Pad", widths, node.wire("value", np.float64).astype(node.dtype).astype(x.dtype))
+
+
+class _Subscript:
+    """Indices of some axes. ONNX indexes the first axes, and puts the indices' own axes first."""
+
+    def __init__(self, x: Wire, dims: list[int], indices: list[Wire], in_place: bool) -> None:
+        self.x = x
+        self.order = [*dims, *(axis for axis in range(x.rank) if axis not in dims)]
+        own = max(index.rank for index in indices)
+        place = dims[0] if in_place else 0
+        rest = list(range(own, own + x.rank - len(dims)))
+        self.result_order = [*rest[:place], *range(own), *rest[place:]]
+        common = reduce(Wire.__add__, indices)("Shape")
+        first, *others = (index("Expand", common)("Unsqueeze", [-1]) for index in indices)
+        self.coordinates = first("Concat", *others, axis=-1)
+
+    def read(self) -> Wire:
+        taken = _transposed(self.x, self.order)("GatherND", self.coordinates)
+        return _transposed(taken, self.result_order)
+
+    def written(self, values: Wire) -> Wire:
+        updates = _transposed(values, np.argsort(self.result_order).tolist())
+        result = _transposed(self.x, self.order)("ScatterND", self.coordinates, updates)
+        return _transposed(result, np.argsort(self.order).tolist())
+
+
+def _index(node: Node) -> Wire:
+    x, *indices = node.inputs
+    return _Subscript(x, node["dims"], indices, node["in_place_of_dims"]).read()
+
+
+def _index_put(node: Node) -> Wire:
+    x, values, *indices = node.inputs
+    return _Subscript(x, node["dims"], indices, node["in_place_of_dims"]).written(values)
+
+
+def _overwrite(node: Node) -> Wire:
+    x, values = node.inputs
+    start, end, step = _span(node)
+    positions = replace(start("Range", end, step), shape=(None,))
+    return _Subscript(x, [node["dim"]], [positions], True).written(values)
+
+
+def _scatter(node: Node) -> Wire:
+    x, values, indices = node.inputs
+    reduction = "add" if node["accumulate"] else "none"
+    return x.widened()(
+        "ScatterElements", indices, values.widened(), axis=node["dim"], reduction=reduction
+    )
+
+
+def _along_dim(op: str, node: Node) -> Wire:
+    x, *others = node.inputs
+    return x(op, *others, axis=node["dim"])
+
+
+def _reduce(op: str, node: Node) -> Wire:
+    x = node.inputs[0].widened()
+    return x(op, node["dims"], keepdims=int(node["keepdim"])) if node["dims"] else x
+
+
+def _locate(op: str, node: Node) -> Wire:
+    x = node.inputs[0].widened()
+    if len(node["dims"]) == 1:
+        return x(op, axis=node["dims"][0], keepdims=int(node["keepdim"]))
+    return x("Reshape", [-1])(op)("Reshape", node.shape)
+
+
+def _argtopk(node: Node) -> Wire:
+    operands = [node.inputs[0].widened(), node.wire("k")("Unsqueeze", [0])]
+    _, indices = node.builder.add(
+        "TopK", operands, outputs=2, axis=node["dim"], largest=int(node["largest"])
+    )
+    return Wire(node.builder, indices, node.dtype)
+
+
+def _full(node: Node) -> Wire:
+    value = node.wire("value", type(node.attributes["value"])).astype(node.dtype)
+    return value("Expand", node.wire("shape")) if node.shape else value
+
+
+RULES: Rules = {
+    "full": _full,
+    "arange": _arange,
+    "linspace": _linspace,
+    "reshape": _reshape,
+    "permute": lambda node: _transposed(node.inputs[0], node["dims"]),
+    "expand": _expand,
+    "narrow": _narrow,
+    "select": lambda node: node.inputs[0]("Gather", node.wire("index"), axis=node["dim"]),
+    "convert": lambda node: node.inputs[0],  # every result is cast to its node's dtype
+    "cat": _cat,
+    "pad": _pad,
+    "overwrite": _overwrite,
+    "index": _index,
+    "index_put": _index_put,
+    "index_select": partial(_along_dim, "Gather"),
+    "gather": partial(_along_dim, "GatherElements"),
+    "scatter": _scatter,
+    "sum": partial(_reduce, "ReduceSum"),
+    "mean": partial(_reduce, "ReduceMean"),
+    "amax": partial(_reduce, "ReduceMax"),
+    "amin": partial(_reduce, "ReduceMin"),
+    "argmax": partial(_locate, "ArgMax"),
+    "argmin": partial(_locate, "ArgMin"),
+    "argtopk": _argtopk,
+    "softmax": partial(_along_dim, "Softmax"),
+    "log_softmax": partial(_along_dim, "LogSoftmax"),
+}

@@ -1,0 +1,124 @@
+"""The element-wise ops. cpp/src/backend/formulas.h defines them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from rushlight._onnx.builder import Node, Rules, Wire
+
+
+def _at_least(x: Wire, low: float) -> Wire:
+    return x("Max", x.like(low))
+
+
+def _log1p(x: Wire) -> Wire:
+    # Dividing by what was really added to 1 makes up for the rounding of that sum.
+    total = x + 1
+    added = total - 1
+    return added.equals(x).choose(total("Log"), added.equals(0).choose(x, total("Log") * x / added))
+
+
+def _softplus(x: Wire) -> Wire:
+    return _at_least(x, 0) + _log1p((-abs(x))("Exp"))
+
+
+def _divisor(y: Wire) -> Wire:
+    """An integer division by zero would end the process."""
+    return y.equals(0).choose(1, y)
+
+
+def _remainder(x: Wire, y: Wire) -> Wire:
+    if x.dtype.kind != "f":
+        return x("Mod", _divisor(y))
+    rest = x("Mod", y, fmod=1)
+    return (rest("Sign") * y("Sign") < 0).choose(rest + y, rest)
+
+
+def _floor_divide(x: Wire, y: Wire) -> Wire:
+    whole = x - _remainder(x, y)
+    if x.dtype.kind != "f":
+        return y.equals(0).choose(0, whole / _divisor(y))
+    return y.equals(0).choose(x / y, (whole / y)("Round"))
+
+
+def _huber(x: Wire, y: Wire, p: Wire, q: Wire) -> Wire:
+    error = abs(x - y)
+    return q * (error < p).choose(error * error * 0.5, p * (error - p * 0.5))
+
+
+def _binary_cross_entropy(x: Wire, y: Wire) -> Wire:
+    return (y - 1) * _at_least(_log1p(-x), -100) - y * _at_least(x("Log"), -100)
+
+
+def _same(op: str) -> Callable[..., Wire]:
+    return lambda x, *others: x(op, *others)
+
+
+def _rounding(op: str) -> Callable[..., Wire]:
+    return lambda x: x(op) if x.dtype.kind == "f" else x
+
+
+# Each takes the operands, and then the constants p and q if the formula has them.
+_FORMULAS: dict[str, Callable[..., Wire]] = {
+    **{name: _same(name.title()) for name in ["neg", "abs", "sign", "reciprocal", "sqrt", "exp"]},
+    **{name: _same(name.title()) for name in ["log", "sin", "cos", "tanh", "sigmoid"]},
+    **{name: _same(name.title()) for name in ["add", "sub", "mul", "div", "pow"]},
+    **{name: _rounding(name.title()) for name in ["floor", "ceil", "round"]},
+    "maximum": _same("Max"),
+    "minimum": _same("Min"),
+    "bitwise_and": _same("BitwiseAnd"),
+    "bitwise_or": _same("BitwiseOr"),
+    "bitwise_xor": _same("BitwiseXor"),
+    "eq": _same("Equal"),
+    "ne": lambda x, y: x.equals(y)("Not"),
+    "lt": _same("Less"),
+    "le": _same("LessOrEqual"),
+    "gt": _same("Greater"),
+    "ge": _same("GreaterOrEqual"),
+    "square": lambda x: x * x,
+    "cube": lambda x: x * x * x,
+    "rsqrt": lambda x: x("Sqrt")("Reciprocal"),
+    "log1p": _log1p,
+    "relu": lambda x: x("Relu") if x.dtype.kind == "f" else _at_least(x, 0),
+    "clamp": _same("Clip"),
+    "silu": lambda x: x * x("Sigmoid"),
+    "softplus": lambda x, p, q: (p * x > q).choose(x, _softplus(p * x) / p),
+    "gelu": lambda x: x * ((x / math.sqrt(2))("Erf") + 1) * 0.5,
+    "gelu_tanh": lambda x, p, q: x * (x * (p + q * x * x))("Sigmoid"),
+    "floor_divide": _floor_divide,
+    "remainder": _remainder,
+    "weighted_sum": lambda x, y, p, q: p * x + q * y,
+    "squared_error": lambda x, y: (x - y) * (x - y),
+    "absolute_error": lambda x, y: abs(x - y),
+    "huber": _huber,
+    "logit_cross_entropy": lambda x, y: _at_least(x, 0) - x * y + _softplus(-abs(x)),
+    "binary_cross_entropy": _binary_cross_entropy,
+}
+
+
+def _translate(formula: Callable[..., Wire], node: Node) -> Wire:
+    is_real = node.dtype.kind == "f" or any(x.dtype.kind == "f" for x in node.inputs)
+    operands = [x.astype(np.float32 if is_real else np.int64) for x in node.inputs]
+    constants = [node.wire(name, np.float32) for name in "pq" if name in node.attributes]
+    return formula(*operands, *constants)
+
+
+def _with_alpha(op: str, node: Node) -> Wire:
+    return node.inputs[0].astype(np.float32)(op, alpha=node["p"])
+
+
+def _where(node: Node) -> Wire:
+    x, y, condition = node.inputs
+    return condition.choose(x.astype(node.dtype).widened(), y.astype(node.dtype).widened())
+
+
+RULES: Rules = {
+    **{name: partial(_translate, formula) for name, formula in _FORMULAS.items()},
+    "leaky_relu": partial(_with_alpha, "LeakyRelu"),
+    "elu": partial(_with_alpha, "Elu"),
+    "where": _where,
+}

@@ -1,0 +1,192 @@
+// Files and frozen models, as a C++ program uses them.
+#include <atomic>
+#include <cstdlib>
+#include <sstream>
+#include <thread>
+
+#include "expect.h"
+#include "rushlight/rushlight.h"
+
+namespace {
+std::atomic<long> allocations = 0;
+}
+
+// The library takes memory in two ways: through these, and through its pool, which counts too.
+void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* block = std::malloc(bytes)) return block;
+  throw std::bad_alloc();
+}
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  ++allocations;
+  return std::malloc(bytes);
+}
+[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::size_t /*bytes*/) noexcept {
+  std::free(block);
+}
+
+namespace {
+
+namespace rl = rushlight;
+namespace nn = rushlight::nn;
+
+struct Network : nn::Sequential {
+  Network() {
+    add<nn::Conv2d>(3, 24, 3, nn::ConvOptions{.padding = 1});
+    add<nn::BatchNorm2d>(24);
+    add<nn::ReLU>();
+    add<nn::MaxPool2d>(nn::PoolOptions{.kernel = 2});
+    add<nn::Conv2d>(24, 8, 3);
+    add<nn::GroupNorm>(2, 8);
+    add<nn::Flatten>();
+    add<nn::Dropout>(0.25);
+    add<nn::Linear>(8 * 14 * 14, 5);
+    add<nn::Softmax>(1);
+    optimizer = attach("optimizer", std::make_shared<rl::optim::Adam>(parameters()));
+    schedule = attach("schedule", std::make_shared<rl::optim::CosineAnnealingLR>(*optimizer, 6));
+  }
+
+  void train_for(int steps) {
+    for (int step = 0; step < steps; ++step) {
+      optimizer->zero_grad();
+      nn::mse_loss((*this)(rl::randn({4, 3, 32, 32})), rl::rand({4, 5})).backward();
+      optimizer->step();
+      schedule->step();
+    }
+  }
+
+  std::shared_ptr<rl::optim::Optimizer> optimizer;
+  std::shared_ptr<rl::optim::LRScheduler> schedule;
+};
+
+rl::Source bytes_of(const std::ostringstream& file) {
+  return std::as_bytes(std::span(file.view()));
+}
+
+long allocations_so_far() { return allocations + rl::memory_stats().system_allocations; }
+
+void a_saved_model_gives_the_same_bits() {
+  Network trained;
+  trained.train_for(2);
+  const rl::Tensor x = rl::randn({6, 3, 32, 32});
+  std::ostringstream file;
+  trained.save(&file, x);
+  expect(trained.training);
+
+  Network loaded;
+  loaded.load(bytes_of(file));
+  trained.eval();
+  loaded.eval();
+  expect(have_same_bits(loaded(x), trained(x)));
+  const rl::Tensor frozen = rl::load_model(bytes_of(file))(x);
+  expect(have_same_bits(frozen, rl::freeze(trained, x)(x)));
+  expect((norm(frozen - trained(x)) / norm(frozen)).item().real() < 1e-5);
+}
+
+void training_resumes_exactly() {
+  Network whole;
+  whole.train_for(3);
+  std::ostringstream file;
+  whole.save(&file);
+  whole.train_for(3);
+
+  Network resumed;
+  resumed.load(bytes_of(file));
+  resumed.train_for(3);
+  expect(std::ranges::equal(whole.parameters(), resumed.parameters(), rl::have_same_bits));
+}
+
+void a_warm_run_allocates_nothing() {
+  Network network;
+  const rl::FrozenModel model = rl::freeze(network, rl::zeros({1, 3, 32, 32}));
+  for (const rl::Index batch : {1, 7, 64}) {
+    const rl::Tensor x = rl::randn({batch, 3, 32, 32});
+    const std::vector<float> input = x.to_vector<float>();
+    std::vector<float> output(batch * 5);
+    const std::array inputs{x.array()};
+    const std::array outputs{rl::Array::empty({batch, 5})};
+    const auto run_both_ways = [&] {
+      for (int round = 0; round < 50; ++round) {
+        model.run(input, output);
+        model.run(inputs, outputs);
+      }
+    };
+    run_both_ways();
+    const long before = allocations_so_far();
+    run_both_ways();
+    expect(allocations_so_far() == before);
+    expect(output == model(x).to_vector<float>() &&
+           have_same_bits(rl::Tensor(outputs[0]), model(x)));
+    expect(allocations_so_far() > before);  // the count does see those
+  }
+}
+
+void threads_share_a_model() {
+  Network network;
+  const rl::Tensor x = rl::randn({9, 3, 32, 32});
+  const rl::FrozenModel model = rl::freeze(network, x);
+  const rl::FrozenModel twin = rl::freeze(network, x);
+  std::atomic<int> wrong = 0;
+  std::vector<std::thread> threads;
+  for (rl::Index batch = 1; batch < 9; ++batch) {
+    const rl::Tensor part = narrow(x, 0, 0, batch);
+    threads.emplace_back([&, part, expected = twin(part)] {
+      for (int round = 0; round < 30; ++round)
+        wrong += have_same_bits(model(part), expected) ? 0 : 1;
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  expect(wrong == 0);
+}
+
+void wrong_buffers_are_refused() {
+  nn::Linear layer(4, 4);
+  const rl::FrozenModel model = rl::freeze(layer, rl::zeros({1, 4}));
+  std::vector<float> memory(20);
+  const std::span<float> all(memory);
+  expect(error_of([&] {
+           model.run(all.first(8), all.last(7));
+         }).ends_with("got 8 values and room for 7"));
+  expect(error_of([&] {
+           model.run(all.first(9), all.last(8));
+         }).ends_with("got 9 values and room for 8"));
+  expect(error_of([&] {
+           model.run(all.first(12), all.last(12));
+         }).ends_with("overlaps an input or another output"));
+}
+
+void several_inputs_and_outputs() {
+  const auto forward = [](rl::Inputs x) { return rl::Value::List{x[0] + x[1], argmax(x[0], 1)}; };
+  const rl::FrozenModel model(rl::trace(forward, std::array{rl::zeros({2, 3}), rl::zeros({2, 1})}));
+  const std::vector<rl::Tensor> results =
+      model(std::array{rl::tensor<float>({1, 3}, {1, 5, 2}), rl::ones({1, 1})});
+  expect(results[0].to_vector<float>() == std::vector<float>{2, 6, 3} &&
+         results[1].item().integer() == 1);
+}
+
+/// Whatever it calls itself, an op of the user's own has no place in a graph.
+void an_op_of_your_own_is_refused() {
+  struct Shift final : rl::Op {
+    explicit Shift(std::string_view title) : called(title) {}
+    std::string_view name() const override { return called; }
+    rl::Array forward(rl::ForwardCall& call) const override {
+      return (rl::Tensor(call.input(0)) + 1).array();
+    }
+    std::string_view called;
+  };
+  for (const std::string_view name : {"shift", "relu"}) {
+    const auto forward = [&](rl::Inputs x) { return rl::apply_op<Shift>({x[0]}, name); };
+    expect(error_of([&] {
+             rl::trace(forward, std::array{rl::zeros({2, 3})});
+           }).starts_with("freeze: "));
+  }
+}
+
+}  // namespace
+
+int main() {
+  return run_tests({a_saved_model_gives_the_same_bits, training_resumes_exactly,
+                    a_warm_run_allocates_nothing, threads_share_a_model, wrong_buffers_are_refused,
+                    several_inputs_and_outputs, an_op_of_your_own_is_refused});
+}
