@@ -8,12 +8,11 @@ from benchmarks.workloads import WORKLOADS
 from tests.op_cases import CASES
 from tests.test_ops import draw
 
-# They draw random numbers, update statistics, or look at values to find a shape or check a range.
+# They draw random numbers, update statistics, or look at values to find a shape.
 REFUSED = [
     c
     for c in CASES
-    if c.name.split("-")[0]
-    in {"dropout", "mask", "nonzero", "binary_cross_entropy", "BN", "fused_batch_norm_leaky_relu"}
+    if c.name.split("-")[0] in {"dropout", "mask", "nonzero", "BN", "fused_batch_norm_leaky_relu"}
 ]
 FREEZABLE = [case for case in CASES if case not in REFUSED]
 

@@ -1,6 +1,7 @@
 """Whole forward passes, frozen and exported: they follow the batch size, or are refused."""
 
 import copy
+import functools
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -204,6 +205,27 @@ def test_several_inputs_and_outputs_keep_their_form(tmp_path):
         frozen(inputs[0], rl.full((7,), 5), inputs[2])
 
 
+def test_the_batch_may_be_any_dimension_or_none(tmp_path):
+    def forward(x, state, gain):
+        return (x * gain + state).max(0)
+
+    example = rl.randn(1, 3), rl.randn(2, 1, 3), rl.randn(1, 3)
+    frozen = rl.freeze(forward, example, batch_dims=(0, 1, None))
+    inputs = rl.randn(5, 3), rl.randn(2, 5, 3), rl.randn(1, 3)
+    assert_array_equal(frozen(*inputs).indices, forward(*inputs).indices)
+    assert_array_equal(onnx_outputs(frozen, inputs, tmp_path)[0], forward(*inputs).values)
+
+
+def test_a_modules_method_is_frozen_in_evaluation_mode():
+    model, x = nn.Sequential(nn.Dropout(), nn.BatchNorm1d(3)), rl.randn(4, 3)
+    assert relative_error(rl.freeze(model.forward, x)(x), model.eval()(x).detach()) < 1e-6
+
+
+def test_values_at_the_edge_of_their_range_stay_inside_it():
+    frozen = rl.freeze(lambda x: rl.eye(256)[(x * 255.9).long()], rl.tensor([0, 0.9999, 1]))
+    assert frozen(rl.tensor([0.5])).argmax() == 127
+
+
 def test_a_frozen_model_stands_alone_and_leaves_its_source_as_it_was():
     model = nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4), nn.Dropout(), nn.ReLU(inplace=True))
     model[3].eval()
@@ -268,12 +290,14 @@ class Remembering(nn.Module):
 
 
 class Counting(nn.Module):
-    def __init__(self):
+    def __init__(self, in_place=True):
         super().__init__()
-        self.register_buffer("calls", rl.zeros(1))
+        self.in_place = in_place
+        self.register_buffer("calls", rl.zeros(1), persistent=not in_place)
 
     def forward(self, x):
-        return x + self.calls.add_(1)
+        self.calls = self.calls.add_(1) if self.in_place else self.calls + 1
+        return x
 
 
 def swallowing(x):
@@ -307,13 +331,16 @@ REFUSALS = {
     ),
     "large batches": (lambda x: x.relu() if len(x) > 100 else x, "other steps at batch size 1031"),
     "single samples": (lambda x: x + 1 if len(x) == 1 else x, "at batch size 1 "),
-    "first rows": (lambda x: x[:8], "length of 'narrow' is not a linear function"),
+    "first rows": (lambda x: x[:8], "not a linear function"),
+    "many first rows": (lambda x: x[:5000], "slice of the batch has a fixed bound"),
+    "two rows": (lambda x: x[:2].sum(0), "fails at batch size 1"),
+    "assigned buffer": (Counting(in_place=False), "changes 'calls'"),
     "half": (lambda x: x[: len(x) // 2], "not a linear function"),
     "root": (lambda x: x / len(x) ** 0.5, "not a linear function"),
     "fixed size": (lambda x: x.view(2, 3), r"fails at batch size 3: view: shape \[2, 3\]"),
     "state": (Remembering(), "kept from an earlier call"),
     "buffer": (Counting(), "changes 'calls'"),
-    "training": (nn.BatchNorm1d(3).forward, "training mode"),
+    "training": (functools.partial(nn.BatchNorm1d(3)), "training mode"),
     "number": (lambda x: (x, 3), "must return tensors"),
     "nothing": (lambda x: None, "returns no tensor"),
     "frozen twice": (rl.freeze(rl.relu, rl.ones(1, 3)), "already frozen"),

@@ -1,3 +1,4 @@
+import collections
 import io
 import math
 import os
@@ -128,10 +129,13 @@ class SignDescent(rl.optim.Optimizer):
     def __init__(self, params):
         super().__init__(params, {"lr": 0.01, "limits": (0, [1, "x"])})
         self.steps, self.own = 0, list(self.param_groups[0]["params"])
+        self.inner, self.recent = rl.optim.RMSprop(self.own), collections.deque(maxlen=2)
 
     @rl.no_grad()
     def step(self):
-        self.steps += 1
+        self.recent.append(self.steps)
+        self.steps += len(self.recent)
+        self.inner.step()
         for parameter in self.own:
             past = self.state[parameter].setdefault("past", [])
             past.append(parameter.grad.sign())
@@ -140,11 +144,11 @@ class SignDescent(rl.optim.Optimizer):
 
 class Halving(LRScheduler):
     def __init__(self, optimizer):
-        self.factor = 2.0
+        self.factor, self.dips = 2.0, collections.Counter([4])
         super().__init__(optimizer)
 
     def get_lr(self):
-        self.factor /= 2
+        self.factor /= 2 + self.dips[self.last_epoch]
         return [rate * self.factor for rate in self.base_lrs]
 
 
@@ -306,7 +310,7 @@ def with_attribute(name, value):
             lambda: with_attribute(
                 "optimizers", lambda m: [rl.optim.Adam(m.stem[0].parameters()), m.optimizers[1]]
             ),
-            "group 0 has 2 parameters",
+            "other parameters in the file",
         ),
     ],
 )
@@ -317,6 +321,7 @@ def test_a_load_that_fails_changes_nothing(contents, message, tmp_path):
     with pytest.raises(RuntimeError, match=message):
         model.load(tmp_path / "file")
     assert model.as_bytes() == before
+    model.learn(1)
 
 
 def test_a_load_reports_what_it_skipped_and_keeps_views_valid(tmp_path):
@@ -331,6 +336,41 @@ def test_a_load_reports_what_it_skipped_and_keeps_views_valid(tmp_path):
     assert unexpected == ["other"]
     assert_array_equal(view, source.stem[0].weight.detach())
     assert rl.equal(rl.get_rng_state(), generator)
+
+
+def test_an_optimizer_of_other_parameters_is_refused_or_skipped():
+    def built(order):
+        model = nn.ModuleDict({name: nn.Linear(2, 2) for name in order})
+        model.optimizer = rl.optim.Adam(model.parameters())
+        return model
+
+    built("ab").save(stream := io.BytesIO())
+    with pytest.raises(ValueError, match=r"or another order, from 'b\.weight' on"):
+        built("ba").load(stream.getvalue())
+    assert list(built("ba").load(stream.getvalue(), strict=False)) == [["optimizer"], []]
+
+
+def test_extra_state_and_layers_in_other_containers_are_found():
+    class Holder(nn.Module):
+        def __init__(self, note):
+            super().__init__()
+            self.note, self.layers = (
+                note,
+                collections.UserDict(a=collections.deque([nn.Linear(1, 1)])),
+            )
+
+        def get_extra_state(self):
+            return self.note
+
+        def set_extra_state(self, note):
+            self.note = note
+
+    Holder("kept").save(stream := io.BytesIO())
+    (model := Holder("")).load(stream.getvalue())
+    assert (model.note, list(model.state_dict())) == (
+        "kept",
+        ["layers.a.0.weight", "layers.a.0.bias"],
+    )
 
 
 def test_a_model_without_optimizers_takes_the_weights_of_a_checkpoint():

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "core/system.h"
+#include "io/safetensors.h"
 #include "layer_class.h"
 #include "values.h"
 
@@ -33,9 +33,16 @@ class ScriptedAttachment final : public Stateful {
 
   std::string kind() const override { return attachment_.attr("kind").cast<std::string>(); }
   Value saved_state() override { return to_value(attachment_.attr("saved_state")()); }
-  void restore_state(const Value& saved) override {
+  void restore_state(const Value& saved) override try {
     attachment_.attr("restore_state")(from_value(saved));
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    fail(ErrorKind::Format, "the saved state does not fit: ", std::string(py::repr(error.value())));
   }
+  std::vector<Tensor> parameters() const override {
+    return tensors_from(attachment_.attr("parameters")());
+  }
+  std::function<void()> undoer() override { return attachment_.attr("undoer")(); }
 
  private:
   py::object attachment_;
@@ -59,17 +66,16 @@ void write_to(const py::object& file, const std::function<void(const Destination
   file.attr("write")(py::bytes(stream.view()));
 }
 
-void save_module(const py::object& module, const py::object& file, const py::object& example,
-                 const Classes& classes, std::optional<Preparation> preparation,
-                 bool dynamic_batch) {
+void save_module(const FreezeOptions& options, const py::object& module, const py::object& file,
+                 const py::object& example) {
   const auto& native = module.cast<const nn::Module&>();
   if (example.is_none()) {
-    if (classes || preparation)
+    if (options.classes || options.preparation)
       fail(ErrorKind::Value,
            "save: classes and a preparation belong to a graph, which needs an example");
     return write_to(file, [&](const Destination& destination) { native.save(destination); });
   }
-  const Graph graph = graph_of(module, example, classes, std::move(preparation), dynamic_batch);
+  const Graph graph = graph_of(module, example, options);
   write_to(file, [&](const Destination& destination) { native.save(destination, graph); });
 }
 
@@ -79,12 +85,14 @@ nn::SkippedKeys load_module(const nn::Module& module, const py::object& file, bo
 
 void bind_files(py::module_& module) {
   module.def(
-      "_write_atomically",
-      [](const std::filesystem::path& path, const py::bytes& contents) {
-        system::write_atomically(path,
-                                 [&](std::ostream& file) { file << std::string_view(contents); });
+      "_write_file",
+      [](const py::object& file, const py::bytes& contents) {
+        write_to(file, [&](const Destination& destination) {
+          write_whole(destination,
+                      [&](std::ostream& stream) { stream << std::string_view(contents); });
+        });
       },
-      "path"_a, "contents"_a, "Replace a file, so that a failure leaves the earlier one.");
+      "file"_a, "contents"_a, "Write to a binary file object, or replace a file atomically.");
   module.def(
       "save",
       [](const py::object& object, const py::object& file) {

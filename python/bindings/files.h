@@ -16,17 +16,42 @@ struct Frozen {
 
 using Classes = std::optional<py::typing::Iterable<py::object>>;
 
-/// Traces a module or any callable. `example` is one input, or a tuple or list of them. Classes and
-/// a preparation that are not given come from the model's attributes of those names.
-Graph graph_of(const py::object& model, const py::object& example, const Classes& classes,
-               std::optional<Preparation> preparation, bool dynamic_batch);
+using BatchDims = std::optional<std::vector<std::optional<Index>>>;
+
+/// The keywords of `freeze`. Classes and a preparation that are not given come from the model's
+/// attributes of those names.
+struct FreezeOptions {
+  Classes classes;
+  std::optional<Preparation> preparation;
+  bool dynamic_batch;
+  BatchDims batch_dims;
+};
+
+/// Binds function(options, arguments...), with those keywords after `extra`.
+template <class Scope, class Result, class... Arguments, class... Extra>
+void def_freezing(Scope& scope, const char* name,
+                  Result (*function)(const FreezeOptions&, Arguments...), const Extra&... extra) {
+  scope.def(
+      name,
+      [function](Arguments... arguments, Classes classes, std::optional<Preparation> preparation,
+                 bool dynamic_batch, BatchDims batch_dims) {
+        return function(
+            {std::move(classes), std::move(preparation), dynamic_batch, std::move(batch_dims)},
+            arguments...);
+      },
+      extra..., py::kw_only(), "classes"_a = py::none(), "preparation"_a = py::none(),
+      "dynamic_batch"_a = true, "batch_dims"_a = py::none());
+}
+
+/// Traces a module, one's method, or any callable. `example` is one input, or a tuple or list of
+/// them.
+Graph graph_of(const py::object& model, const py::object& example, const FreezeOptions& options);
 
 /// `file` is a path or a binary file object.
 void write_to(const py::object& file, const std::function<void(const Destination&)>& write);
 
-void save_module(const py::object& module, const py::object& file, const py::object& example,
-                 const Classes& classes, std::optional<Preparation> preparation,
-                 bool dynamic_batch);
+void save_module(const FreezeOptions& options, const py::object& module, const py::object& file,
+                 const py::object& example);
 nn::SkippedKeys load_module(const nn::Module& module, const py::object& file, bool strict);
 
 }  // namespace rushlight::python

@@ -87,8 +87,7 @@ void bind_preparation(py::module_& module) {
 
 }  // namespace
 
-Graph graph_of(const py::object& model, const py::object& example, const Classes& classes,
-               std::optional<Preparation> preparation, bool dynamic_batch) {
+Graph graph_of(const py::object& model, const py::object& example, const FreezeOptions& options) {
   const bool is_several = py::isinstance<py::tuple>(example) || py::isinstance<py::list>(example);
   std::vector<Tensor> inputs;
   for (const py::handle input : is_several ? example : py::object(py::make_tuple(example)))
@@ -107,15 +106,18 @@ Graph graph_of(const py::object& model, const py::object& example, const Classes
       fail(ErrorKind::Unsupported, std::string(py::str(error.value())));
     }
   };
-  Graph graph = trace(
-      forward, inputs,
-      {py::isinstance<nn::Module>(model) ? model.cast<nn::Module*>() : nullptr, dynamic_batch});
+  const py::object owner = py::getattr(model, "__self__", model);
+  Graph graph =
+      trace(forward, inputs,
+            {py::isinstance<nn::Module>(owner) ? owner.cast<nn::Module*>() : nullptr,
+             options.dynamic_batch, options.batch_dims.value_or(BatchDims::value_type())});
 
-  graph.classes =
-      python_helper("_values", "class_names")(model, classes).cast<std::vector<std::string>>();
+  graph.classes = python_helper("_values", "class_names")(model, options.classes)
+                      .cast<std::vector<std::string>>();
   const py::object known = py::getattr(model, "preparation", py::none());
-  graph.preparation = !preparation && py::isinstance<Preparation>(known) ? known.cast<Preparation>()
-                                                                         : std::move(preparation);
+  graph.preparation = !options.preparation && py::isinstance<Preparation>(known)
+                          ? known.cast<Preparation>()
+                          : options.preparation;
   graph.check();
   return graph;
 }
@@ -151,11 +153,13 @@ void bind_frozen(py::module_& module) {
       .def_property_readonly(
           "preparation", [](const Frozen& self) { return self.graph.preparation; },
           "How pictures become the input, or None.")
-      .def("_output_shapes",
+      .def("_shapes",
            [](const Frozen& self, Index batch) {
-             std::vector<Dims> shapes;
-             std::ranges::transform(self.model.output_types(batch), std::back_inserter(shapes),
+             std::pair<std::vector<Dims>, std::vector<Dims>> shapes;
+             std::ranges::transform(self.model.input_types(batch), std::back_inserter(shapes.first),
                                     &TensorType::shape);
+             std::ranges::transform(self.model.output_types(batch),
+                                    std::back_inserter(shapes.second), &TensorType::shape);
              return shapes;
            })
       .def_property_readonly("_nodes", describe_nodes)
@@ -169,15 +173,13 @@ void bind_frozen(py::module_& module) {
       });
   def_pickling(type, "__reduce__", "reduce_frozen");
 
-  module.def(
-      "freeze",
-      [](const py::object& model, const py::object& example, const Classes& classes,
-         std::optional<Preparation> preparation, bool dynamic_batch) {
-        return Frozen(graph_of(model, example, classes, std::move(preparation), dynamic_batch));
+  def_freezing(
+      module, "freeze",
+      +[](const FreezeOptions& options, const py::object& model, const py::object& example) {
+        return Frozen(graph_of(model, example, options));
       },
-      "model"_a, "example"_a, py::kw_only(), "classes"_a = py::none(), "preparation"_a = py::none(),
-      "dynamic_batch"_a = true,
-      "Record a module's or a function's forward pass, in evaluation mode, as a `FrozenModel`. "
+      "model"_a, "example"_a,
+      "Record a module in evaluation mode, or any function of tensors, as a `FrozenModel`.  "
       "`example` is a batch, or a tuple of inputs.");
 }
 

@@ -1,4 +1,5 @@
 // Subscripts as in NumPy, and the functions that index by tensors.
+#include "autograd/watcher.h"
 #include "bindings.h"
 #include "numpy_arrays.h"
 
@@ -96,6 +97,14 @@ class Subscript {
     py::ssize_t start = 0, stop = 0, step = 0, length = 0;
     if (!slice.compute(view_.size(dim), &start, &stop, &step, &length))
       throw py::error_already_set();
+    if (Watcher* watcher = Watcher::current()) {
+      for (const py::object& bound :
+           {py::object(slice.attr("start")), py::object(slice.attr("stop"))}) {
+        if (!bound.is_none() &&
+            std::abs(py::float_(bound).cast<double>()) > static_cast<double>(view_.size(dim)))
+          watcher->clamp_slice(view_.size(dim));
+      }
+    }
     return narrow(view_, dim, length > 0 ? start : 0, length, step);
   }
 

@@ -108,12 +108,11 @@ void bind_state(py::module_& module, ModuleClass& type) {
           },
           "state_dict"_a, "strict"_a = true,
           "Copy values in. Everything is checked before anything changes.")
-      .def("save", save_module, "path"_a, "example"_a = py::none(), py::kw_only(),
-           "classes"_a = py::none(), "preparation"_a = py::none(), "dynamic_batch"_a = true,
-           "Write the weights, and the state of any optimizer or schedule among the attributes. "
-           "With an example input, add the graph that `load_model` runs.")
       .def("load", load_module, "path"_a, "strict"_a = true,
            "Read what `save` wrote, or plain safetensors. If it fails, nothing has changed.");
+  def_freezing(type, "save", save_module, "path"_a, "example"_a = py::none(),
+               "Write the weights, and the state of any optimizer or schedule among the "
+               "attributes. With an example input, add the graph that `load_model` runs.");
 }
 
 void bind_changes(ModuleClass& type) {

@@ -126,7 +126,7 @@ void bind_schedules(py::module_& module) {
                     value;
             }
             schedule.load_state_dict(to_record(native));
-            self.attr("__dict__").attr("update")(attributes);
+            python_helper("_state", "restore_plain_attributes")(self, attributes);
           },
           "state_dict"_a, "Resume from a `state_dict()`. Load the optimizer's too.");
 

@@ -5,23 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, BinaryIO
 
-from rushlight._core import FrozenModel, _write_atomically, freeze
+from rushlight._core import FrozenModel, _write_file, freeze
 
 
 def export_onnx(
-    model: Callable[..., Any],
-    example: Any,
-    path: str | os.PathLike[str],
-    *,
-    dynamic_batch: bool = True,
+    model: Callable[..., Any], example: Any, path: str | os.PathLike[str] | BinaryIO, **options: Any
 ) -> None:
-    """Write what `freeze` records as an ONNX file. A `FrozenModel` needs no example."""
+    """Write what `freeze` records, with its keywords, as ONNX. A `FrozenModel` needs no example."""
     if find_spec("onnx") is None:
-        raise ImportError("export_onnx needs the onnx package: pip install 'rushlight[onnx]'")
+        raise ImportError("export_onnx needs the onnx package: pip install onnx")
     from rushlight._onnx import translate
 
     if not isinstance(model, FrozenModel):
-        model = freeze(model, example, dynamic_batch=dynamic_batch)
-    _write_atomically(path, translate(model).SerializeToString())
+        model = freeze(model, example, **options)
+    elif options:
+        raise TypeError(f"export_onnx: a frozen model already has its {', '.join(options)}")
+    _write_file(path, translate(model).SerializeToString())

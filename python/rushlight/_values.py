@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections import deque, namedtuple
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,17 @@ import numpy as np
 from rushlight._core import FormatError, from_numpy
 from rushlight._core.nn import Module
 
+
+@lru_cache
+def _named_tuple(*names: str) -> Any:
+    return namedtuple("Fields", names, rename=True)
+
+
 _DECODERS: dict[str, Callable[[Any], object]] = {
     "tuple": tuple,
+    "named": lambda fields: _named_tuple(*fields)(*fields.values()),
     "set": set,
+    "deque": lambda parts: deque(*parts),
     "integer": lambda digits: int(digits, 16),
     "bytes": lambda values: values.numpy().tobytes(),
     "path": lambda parts: Path(*parts),
@@ -32,6 +42,10 @@ _STORED_DTYPES = {
 def encode(value: object, path: Iterable[object]) -> tuple[str, object]:
     """The label and the contents of what C++ does not know. `path` leads to it, for errors."""
     match value:
+        case tuple() if hasattr(value, "_asdict"):
+            return "named", value._asdict()
+        case deque():
+            return "deque", [list(value), value.maxlen]
         case tuple():
             return "tuple", list(value)
         case set():
@@ -55,7 +69,9 @@ def encode(value: object, path: Iterable[object]) -> tuple[str, object]:
     kind = f"an array of {value.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
     advice = "; save its state_dict()" if hasattr(value, "state_dict") else ""
     advice += ", or call its save()" if isinstance(value, Module) else ""
-    raise TypeError(f"{place} is {kind}, but only tensors and plain values can be saved{advice}")
+    raise TypeError(
+        f"{place} is {kind}, but only tensors and plain values can be saved or frozen{advice}"
+    )
 
 
 def decode(label: str, contents: Any) -> object:

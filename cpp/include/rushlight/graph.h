@@ -52,8 +52,8 @@ struct Graph {
   std::vector<TensorType> types(Index batch_size) const;
   /// The inputs are the first nodes.
   Index input_count() const;
-  /// Whether that input's first dimension is the batch.
-  bool is_batched(Index input) const { return !nodes[input].per_sample.entries().empty(); }
+  /// Which dimension of that input is the batch, or -1.
+  int batch_dim(Index input) const;
   /// The constants that have a name in the model's state_dict().
   Named<Tensor> weights() const;
 
@@ -73,9 +73,11 @@ using Forward = std::function<Value(Inputs)>;
 struct TraceOptions {
   /// Is put in evaluation mode meanwhile, and gives the weights their names.
   nn::Module* module = nullptr;
-  /// The first dimension of the first input is the batch, as is any other input's of that size.
   /// If false, the graph takes only the shapes of the example.
   bool dynamic_batch = true;
+  /// Which dimension of each input is the batch; the first input needs one. By default it is the
+  /// first dimension of the first input, and of any other that has the same size there.
+  std::vector<std::optional<Index>> batch_dims = {};
 };
 
 /// Records a forward pass, with copies of the weights. It runs the pass several times, and fails

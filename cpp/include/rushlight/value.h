@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -101,6 +102,10 @@ class Stateful {
   virtual std::string kind() const = 0;
   virtual Value saved_state() = 0;
   virtual void restore_state(const Value& saved) = 0;
+  /// The parameters that the state knows by their place in this list.
+  virtual std::vector<Tensor> parameters() const { return {}; }
+  /// A function that takes this object back to its present state.
+  virtual std::function<void()> undoer();
 };
 
 }  // namespace rushlight

@@ -17,6 +17,8 @@ class Watcher {
   virtual void read(const Tensor& tensor) = 0;
   /// The thread is about to compute something without ops.
   virtual void bypass(std::string_view what) = 0;
+  /// A bound of a slice lay beyond a dimension of this size, which the op that follows cannot show.
+  virtual void clamp_slice(Index size) = 0;
 
   /// This thread's, or null.
   static Watcher* current() { return current_; }

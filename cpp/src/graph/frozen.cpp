@@ -17,14 +17,16 @@ namespace rushlight {
 class FrozenModel::Runner {
  public:
   explicit Runner(Graph plain) : graph(optimized(std::move(plain))) {
-    for (Index input = 0; input < graph.input_count(); ++input)
+    for (Index input = 0; input < graph.input_count(); ++input) {
       samples_.push_back(type_from(graph.nodes[input].attributes_at(1)));
+      batch_dims_.push_back(graph.batch_dim(input));
+    }
   }
 
   /// Plans a batch size when it is first used, and keeps the latest plans.
   std::shared_ptr<const Program> program_for(Index batch) const {
     constexpr std::size_t kMostPrograms = 64;
-    if (!graph.is_batched(0)) batch = graph.batch;
+    if (batch_dims_[0] < 0) batch = graph.batch;
     const std::scoped_lock lock(mutex_);
     auto found = std::ranges::find(programs_, batch, &Planned::batch);
     if (found == programs_.end()) {
@@ -41,10 +43,12 @@ class FrozenModel::Runner {
     if (inputs.size() != samples_.size())
       fail(ErrorKind::DType, "the frozen model takes ", samples_.size(), " inputs, but got ",
            inputs.size());
-    const Index batch = inputs[0].rank() > 0 ? inputs[0].size(0) : 1;
+    const Index batch = batch_dims_[0] >= 0 && inputs[0].rank() > batch_dims_[0]
+                            ? inputs[0].size(batch_dims_[0])
+                            : 1;
     for (Index i = 0; i < std::ssize(inputs); ++i) {
       const Dims expected =
-          graph.is_batched(i) ? samples_[i].shape.with(0, batch) : samples_[i].shape;
+          batch_dims_[i] >= 0 ? samples_[i].shape.with(batch_dims_[i], batch) : samples_[i].shape;
       if (inputs[i].shape() == expected) continue;
       fail(ErrorKind::Shape, "the frozen model's input ", i, " must have shape ", describe_shape(i),
            ", but has shape ", inputs[i].shape());
@@ -63,11 +67,15 @@ class FrozenModel::Runner {
   };
 
   std::string describe_shape(Index input) const {
-    std::string shape = text(samples_[input].shape);
-    return graph.is_batched(input) ? shape.replace(1, 1, "batch") : shape;
+    std::string sizes;
+    for (int dim = 0; dim < samples_[input].shape.size(); ++dim)
+      sizes += text(dim > 0 ? ", " : "",
+                    dim == batch_dims_[input] ? "batch" : text(samples_[input].shape[dim]));
+    return text('[', sizes, ']');
   }
 
   std::vector<TensorType> samples_;  ///< the inputs at batch size 1
+  std::vector<int> batch_dims_;
   mutable std::mutex mutex_;
   mutable std::vector<Planned> programs_;  ///< the most recently used first
 };

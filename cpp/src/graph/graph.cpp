@@ -73,13 +73,13 @@ void check_batch_dimensions(const Graph& graph) {
   if (graph.batch < 1 || graph.batch > kMostElements)
     fail(ErrorKind::Format, "the graph's batch size is ", graph.batch);
   for (Index input = 0; input < graph.input_count(); ++input) {
-    if (!graph.is_batched(input)) continue;
+    if (graph.nodes[input].per_sample.entries().empty()) continue;
     const Dims base(graph.nodes[input].attributes.integers("shape"));
-    if (!graph.is_batched(0) || base.empty() || base[0] != 0 ||
-        Dims(graph.nodes[input].per_sample.integers("shape")) !=
-            Dims::filled(base.size(), 0).with(0, 1)) {
-      fail(ErrorKind::Format, "the batch is not the first dimension of input ", input);
-    }
+    const Dims growth(graph.nodes[input].per_sample.integers("shape"));
+    const int dim = graph.batch_dim(input);
+    if (graph.batch_dim(0) < 0 || dim < 0 || growth != Dims::filled(base.size(), 0).with(dim, 1) ||
+        base[dim] != 0)
+      fail(ErrorKind::Format, "the batch is not one dimension of input ", input);
   }
 }
 
@@ -151,6 +151,13 @@ std::vector<TensorType> Graph::types(Index batch_size) const {
 Index Graph::input_count() const {
   return std::ranges::find_if(nodes, [](const Node& node) { return node.op != "input"; }) -
          nodes.begin();
+}
+
+int Graph::batch_dim(Index input) const {
+  const auto* growth = std::get_if<std::vector<Index>>(nodes[input].per_sample.find("shape"));
+  if (growth == nullptr) return -1;
+  const auto found = std::ranges::find(*growth, 1);
+  return found != growth->end() ? static_cast<int>(found - growth->begin()) : -1;
 }
 
 Named<Tensor> Graph::weights() const {

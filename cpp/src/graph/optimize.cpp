@@ -254,7 +254,7 @@ class Fuser {
           (is_shared && scale[c] != 1))
         return false;
     }
-    if (!budget_.grants(std::ssize(scale))) return false;
+    if (!budget_.grants(std::ssize(scale) * size_of(DType::Float32))) return false;
     for (std::size_t c = 0; c < scale.size(); ++c) {
       chain.scale[c] *= scale[c];
       chain.shift[c] = chain.shift[c] * scale[c] + shift[c];

@@ -35,9 +35,33 @@ class EvaluationMode {
   std::vector<std::pair<std::shared_ptr<nn::Module>, bool>> modes_;
 };
 
-/// Parameters and lasting buffers, each under its first name.
-Named<Tensor> weights_of(const nn::Module* module) {
-  return module != nullptr ? module->state_dict() : Named<Tensor>();
+/// For each input, the dimension that is the batch, or -1.
+std::vector<int> batch_dims_of(Inputs example, const TraceOptions& options) {
+  if (example.empty()) fail(ErrorKind::Value, "freeze: the example must hold at least one tensor");
+  const auto& given = options.batch_dims;
+  if (!given.empty() && (given.size() != example.size() || !given[0] || !options.dynamic_batch))
+    fail(ErrorKind::Value,
+         "freeze: batch_dims needs a dynamic batch, and an entry for each of the ", example.size(),
+         " inputs, of which the first is a dimension");
+  std::vector<int> dims(example.size(), -1);
+  for (std::size_t i = 0; i < example.size() && options.dynamic_batch; ++i) {
+    if (given.empty() && example[0].rank() > 0 && example[i].rank() > 0 &&
+        example[i].size(0) == example[0].size(0))
+      dims[i] = 0;
+    if (!given.empty() && given[i]) dims[i] = resolve_axis("freeze", *given[i], example[i].rank());
+    if (dims[0] < 0 || example[0].size(dims[0]) == 0 ||
+        (dims[i] >= 0 && example[i].size(dims[i]) != example[0].size(dims[0])))
+      fail(ErrorKind::Shape,
+           "freeze: the example must be one batch of at least one sample, but an input has shape ",
+           example[i].shape());
+  }
+  return dims;
+}
+
+/// Slightly other values, with the same whole parts, so that they are as valid.
+Tensor nudged(const Tensor& x, double amount) {
+  const Tensor fraction = x - floor(x);
+  return where(gt(fraction, 0), x - fraction * amount, x + amount);
 }
 
 bool are_close(const Tensor& result, const Tensor& expected) {
@@ -57,30 +81,25 @@ class Tracing {
   Tracing(const Forward& forward, Inputs example, const TraceOptions& options)
       : forward_(forward),
         example_(example),
-        weights_(weights_of(options.module)),
-        dynamic_(options.dynamic_batch) {
-    if (example.empty())
-      fail(ErrorKind::Value, "freeze: the example must hold at least one tensor");
-    if (dynamic_ && (example[0].rank() == 0 || example[0].size(0) == 0)) {
-      fail(ErrorKind::Shape,
-           "freeze: the example must be a batch of at least one sample, but has shape ",
-           example[0].shape());
-    }
-    given_batch_ = dynamic_ ? example[0].size(0) : 1;
+        module_(options.module),
+        batch_dims_(batch_dims_of(example, options)),
+        given_batch_(batch_dims_[0] >= 0 ? example[0].size(batch_dims_[0]) : 1) {
+    note_state();
   }
 
   Graph graph() {
     // The first run shows that the example fits, and lets the pass fill its caches.
-    Tracer first(weights_, from_inputs_);
+    Tracer first(state_, from_inputs_);
     first.record(forward_, inputs_at(given_batch_));
+    note_state();
     const Index sample_bytes = first.computed_bytes() / given_batch_;
     // Sizes of 1 and 2 broadcast, squeeze or slice unlike all others. The third is as large as is
     // cheap.
     constexpr Index kProbeBytes = Index{64} << 20;
     const Index large =
         std::clamp<Index>(kProbeBytes / std::max<Index>(sample_bytes, 1), 7, 1031) | 1;
-    Graph fitted = dynamic_ ? fit_batch({probe(3), probe(4), probe(large)})
-                            : fit_batch({probe(1), probe(1), probe(1)});
+    Graph fitted = batch_dims_[0] >= 0 ? fit_batch({probe(3), probe(4), probe(large)})
+                                       : fit_batch({probe(1), probe(1), probe(1)});
     for (Graph::Node& node : fitted.nodes) {
       if (node.op == "constant" && node.attributes.find("name") != nullptr)
         node.attributes.set("value", row_major_copy(node.attributes.tensor("value")));
@@ -95,23 +114,53 @@ class Tracing {
   /// Fresh inputs from the example's samples. Their reals differ a little from run to run, so that
   /// a value that escapes the tracer cannot pass for a constant.
   std::vector<Tensor> inputs_at(Index batch) {
-    const double nudge = 0x1p-10 * static_cast<double>(runs_++);
+    const double nudge = 0x1p-14 * static_cast<double>(runs_++);
     std::vector<Tensor> inputs;
     for (Tensor input : example_) {
-      if (dynamic_ && input.rank() > 0 && input.size(0) == given_batch_)
+      if (const int dim = batch_dims_[inputs.size()]; dim >= 0)
         input =
-            index_select(input, 0, remainder(arange(0, batch, 1, input.device()), given_batch_));
-      inputs.push_back(row_major_copy(input.dtype() == DType::Float32 ? input + nudge : input));
+            index_select(input, dim, remainder(arange(0, batch, 1, input.device()), given_batch_));
+      inputs.push_back(
+          row_major_copy(input.dtype() == DType::Float32 ? nudged(input, nudge) : input));
     }
     return inputs;
   }
 
+  void note_state() {
+    if (module_ != nullptr) state_ = {module_->state_dict(), module_->named_buffers()};
+  }
+
+  /// The tracer stops a write to a buffer, but cannot see an attribute being assigned.
+  void check_buffers() const {
+    if (module_ == nullptr) return;
+    const Named<Tensor> now = module_->named_buffers();
+    for (std::size_t i = 0; i < std::min(now.size(), state_.buffers.size()); ++i) {
+      if (!have_same_bits(now[i].second, state_.buffers[i].second))
+        refuse_to_freeze(
+            text("the forward pass changes '", now[i].first, "', and a frozen model has no state"));
+    }
+  }
+
+  /// Failures at other batch sizes than the example's are refusals.
+  template <class Body>
+  static auto at_batch(Index batch, const Body& body) try {
+    return body();
+  } catch (const Error& error) {
+    refuse_to_freeze(text("the forward pass fails at batch size ", batch, ": ", error.what(),
+                          ". Check the batch_dims, or turn dynamic_batch off"));
+  }
+
   Graph probe(Index batch) {
-    const auto forward = [&](Inputs inputs) {
-      return explained([&] { return forward_(inputs); },
-                       "freeze: the forward pass fails at batch size ", batch);
-    };
-    Graph recorded = Tracer(weights_, from_inputs_).record(forward, inputs_at(batch));
+    Tracer tracer(state_, from_inputs_);
+    Graph recorded = tracer.record(
+        [&](Inputs inputs) { return at_batch(batch, [&] { return forward_(inputs); }); },
+        inputs_at(batch));
+    check_buffers();
+    if (!clamped_sizes_) clamped_sizes_ = tracer.clamped_sizes();
+    if (tracer.clamped_sizes() != *clamped_sizes_)
+      refuse_to_freeze(
+          "a slice of the batch has a fixed bound, so its length is not a linear function of the "
+          "batch size. For one batch size only, turn dynamic_batch off");
     recorded.batch = batch;
     return recorded;
   }
@@ -122,7 +171,7 @@ class Tracing {
     std::vector<Tensor> expected;
     std::vector<Tensor> copies;
     std::ranges::transform(inputs, std::back_inserter(copies), clone);
-    Tracer tracer(weights_, from_inputs_);  // for its refusals
+    Tracer tracer(state_, from_inputs_);  // for its refusals
     try {
       tracer.record(
           [&](Inputs watched) {
@@ -136,9 +185,7 @@ class Tracing {
       if (batch == given_batch_ || tracer.has_refused()) throw;
       return;  // a pass need not take a single sample
     }
-    const auto results =
-        explained([&] { return evaluate(fitted, inputs, batch); },
-                  "freeze: the forward pass takes other steps at batch size ", batch);
+    const auto results = at_batch(batch, [&] { return evaluate(fitted, inputs, batch); });
     if (!std::ranges::equal(results, expected, are_close))
       refuse_to_freeze(text("at batch size ", batch,
                             " the forward pass does not compute what its recorded ops do"));
@@ -146,10 +193,12 @@ class Tracing {
 
   const Forward& forward_;
   Inputs example_;
-  Named<Tensor> weights_;
-  bool dynamic_;
+  const nn::Module* module_;
+  Tracer::State state_;
+  std::vector<int> batch_dims_;
   Index given_batch_;
   Index runs_ = 0;
+  std::optional<std::vector<Index>> clamped_sizes_;
   Tracer::Storages from_inputs_;
 };
 

@@ -23,9 +23,13 @@ bool Tracer::Alias::matches(const Array& array) const {
   return shape == array.shape() && strides == array.strides() && offset == array.offset();
 }
 
-Tracer::Tracer(const Named<Tensor>& weights, Storages& from_inputs) : from_inputs_(from_inputs) {
-  for (const auto& weight : weights)
+Tracer::Tracer(const State& state, Storages& from_inputs) : from_inputs_(from_inputs) {
+  for (const auto& weight : state.weights)
     weights_.emplace(weight.second.array().storage().get(), weight);
+  for (const Named<Tensor>* tensors : {&state.weights, &state.buffers}) {
+    for (const auto& [name, tensor] : *tensors)
+      unchangeable_.emplace(tensor.array().storage().get(), name);
+  }
 }
 
 Graph Tracer::record(const Forward& forward, Inputs inputs) {
@@ -103,11 +107,11 @@ Graph::Node Tracer::node_for(const Op& op, Inputs inputs) {
   if (node.op == "view") node.op = "reshape";
   if (node.op == "leaky_relu_") node.op = "leaky_relu";
   if (node.op.starts_with("rand"))
-    refuse("the forward pass draws random numbers, as dropout does in training");
+    refuse("the forward pass draws random numbers, as dropout does before eval()");
   if (node.op != "copy_" && !is_in_catalog(node.op)) bypass(text("the op '", node.op, "'"));
   if (node.op == "batch_norm") {
     if (node.attributes.flag("training") && inputs[3].defined())
-      refuse("a batch norm is in training mode");
+      refuse("a batch norm is in training mode; call eval() on the modules that a function uses");
     node.attributes.erase("momentum");
     node.attributes.erase("unbiased");
   }
@@ -199,9 +203,9 @@ Index Tracer::value_of(Alias& alias) {
 }
 
 void Tracer::check_writable(const Tensor& target) {
-  if (const auto weight = weights_.find(target.array().storage().get()); weight != weights_.end())
-    refuse(text("the forward pass changes '", weight->second.first,
-                "', and a frozen model has no state"));
+  if (const auto state = unchangeable_.find(target.array().storage().get());
+      state != unchangeable_.end())
+    refuse(text("the forward pass changes '", state->second, "', and a frozen model has no state"));
   if (memory_of(target.array()).roots > 1)
     refuse(text("the forward pass changes a tensor (shape ", target.shape(),
                 ") that it did not make"));

@@ -18,14 +18,21 @@ class Tracer final : public Watcher {
   /// Weak, so that tracing keeps no activation alive.
   using Storages = std::set<std::weak_ptr<Storage>, std::owner_less<>>;
 
+  /// The model's tensors, which the pass may not change. Only the weights' names are in its file.
+  struct State {
+    Named<Tensor> weights, buffers;
+  };
+
   /// `from_inputs` collects the memory that depends on the inputs, over all runs of one pass.
-  Tracer(const Named<Tensor>& weights, Storages& from_inputs);
+  Tracer(const State& state, Storages& from_inputs);
 
   /// A constant that is one of the weights shares its memory.
   Graph record(const Forward& forward, Inputs inputs);
   /// The bytes of all the values that the run computed from its inputs.
   Index computed_bytes() const { return computed_bytes_; }
   bool has_refused() const { return !refusal_.empty(); }
+  /// The size of each dimension that cut a slice short.
+  const std::vector<Index>& clamped_sizes() const { return clamped_sizes_; }
 
  private:
   struct Memory;
@@ -53,6 +60,7 @@ class Tracer final : public Watcher {
   Tensor apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place) override;
   void read(const Tensor& tensor) override;
   void bypass(std::string_view what) override;
+  void clamp_slice(Index size) override { clamped_sizes_.push_back(size); }
 
   [[noreturn]] void refuse(const std::string& reason);
   Graph::Node node_for(const Op& op, Inputs inputs);
@@ -71,6 +79,7 @@ class Tracer final : public Watcher {
   Index with_view_replaced(Alias& view, Index value);
 
   std::multimap<const Storage*, std::pair<std::string, Tensor>> weights_;
+  std::map<const Storage*, std::string> unchangeable_;
   Storages& from_inputs_;
   Graph graph_;
   std::vector<bool> depends_on_inputs_;  ///< for each node
@@ -80,6 +89,7 @@ class Tracer final : public Watcher {
   std::map<std::weak_ptr<TensorImpl>, Alias*, std::owner_less<>> by_tensor_;
   std::string refusal_;  ///< kept, since the pass may catch the error
   Index computed_bytes_ = 0;
+  std::vector<Index> clamped_sizes_;
 };
 
 }  // namespace rushlight

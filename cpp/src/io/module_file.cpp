@@ -19,12 +19,26 @@ Attachments all_attachments(const Module& root) {
   return all;
 }
 
-void add_attachments(ArchiveWriter& writer, const Attachments& attachments) {
-  if (attachments.empty()) return;
+/// The names that the model has for an attachment's parameters. Those of others are "".
+std::vector<std::string> parameter_names(const Module& root, const Stateful& attachment) {
+  std::map<const TensorImpl*, std::string> known;
+  for (const auto& [name, parameter] : root.named_parameters())
+    known[parameter.impl().get()] = name;
+  std::vector<std::string> names;
+  for (const Tensor& parameter : attachment.parameters())
+    names.push_back(known[parameter.impl().get()]);
+  return names;
+}
+
+void add_attachments(ArchiveWriter& writer, const Module& root) {
   Value::Dict states;
-  for (const auto& [name, attachment] : attachments)
+  for (const auto& [name, attachment] : all_attachments(root)) {
     states.push_back(
-        {name, Value::Dict{{"kind", attachment->kind()}, {"state", attachment->saved_state()}}});
+        {name, Value::Dict{{"kind", attachment->kind()},
+                           {"parameters", list_value(parameter_names(root, *attachment))},
+                           {"state", attachment->saved_state()}}});
+  }
+  if (states.empty()) return;
   writer.add("attachments", std::move(states), "");
   const RandomState random = random_state();
   writer.add("random",
@@ -36,8 +50,9 @@ struct Checkpoint {
     if (!with_states) return;
     if (const auto section = archive.section("attachments")) {
       for (const auto& [name, saved] : section->as<Value::Dict>("the attachments"))
-        states[name.as<std::string>("an attachment's name")] = {saved.at<std::string>("kind"),
-                                                                saved.at("state")};
+        states[name.as<std::string>("an attachment's name")] = {
+            saved.at<std::string>("kind"),
+            items_of<std::string>(saved.at("parameters"), "the parameters"), saved.at("state")};
     }
     if (const auto section = archive.section("random")) {
       const std::vector<Index> words = items_of<Index>(*section, "the random state");
@@ -48,6 +63,7 @@ struct Checkpoint {
 
   struct State {
     std::string kind;
+    std::vector<std::string> parameters;
     Value value;
   };
 
@@ -78,27 +94,29 @@ void complete_weights(Named<Tensor>& weights, const Named<Tensor>& own) {
   }
 }
 
+/// Why the state is not this attachment's, or nothing.
+std::string mismatch(const Module& root, const Stateful& attachment,
+                     const Checkpoint::State& saved) {
+  if (saved.kind != attachment.kind())
+    return text("is ", saved.kind, " in the file, but ", attachment.kind(), " in the model");
+  const std::vector<std::string> own = parameter_names(root, attachment);
+  const auto [ours, theirs] = std::ranges::mismatch(own, saved.parameters);
+  if (ours == own.end() && theirs == saved.parameters.end()) return {};
+  return text("has other parameters in the file than in the model, or another order, from '",
+              ours != own.end() ? *ours : *theirs, "' on");
+}
+
 /// Only by restoring a state can one tell that it fits, so a failure undoes those before it.
 void restore_all(const Attachments& attachments, const Checkpoint& checkpoint) {
-  const auto copied = [](const Value& leaf) {
-    Value copy = leaf;
-    if (leaf.is<Tensor>()) copy.contents = clone(leaf.as<Tensor>().detach());
-    return copy;
-  };
-  std::vector<std::pair<Stateful*, Value>> earlier;
+  std::vector<std::function<void()>> undoers;
   try {
-    for (const auto& [name, attachment] : attachments) {
-      const Checkpoint::State& saved = checkpoint.states.at(name);
-      if (saved.kind != attachment->kind())
-        fail(ErrorKind::Value, "'", name, "' is ", saved.kind, " in the file, but ",
-             attachment->kind(), " in the model");
-      Stateful& target = *attachment;
-      earlier.emplace_back(&target, target.saved_state().map(copied));
-      explained([&] { target.restore_state(saved.value); }, "'", name, "'");
+    for (const auto& entry : attachments) {
+      undoers.push_back(entry.second->undoer());
+      explained([&] { entry.second->restore_state(checkpoint.states.at(entry.first).value); }, "'",
+                entry.first, "'");
     }
   } catch (...) {
-    for (; !earlier.empty(); earlier.pop_back())
-      earlier.back().first->restore_state(earlier.back().second);
+    for (; !undoers.empty(); undoers.pop_back()) undoers.back()();
     throw;
   }
 }
@@ -107,6 +125,16 @@ SkippedKeys load_checkpoint(const Module& module, Attachments attachments, Check
                             bool strict) {
   complete_weights(checkpoint.weights, module.state_dict());
   SkippedKeys skipped = module.check_state_dict(checkpoint.weights, strict);
+
+  for (const auto& [name, attachment] : attachments) {
+    const auto saved = checkpoint.states.find(name);
+    const std::string reason =
+        saved != checkpoint.states.end() ? mismatch(module, *attachment, saved->second) : "";
+    if (reason.empty()) continue;
+    if (strict)
+      fail(ErrorKind::Value, "'", name, "' ", reason, "; a load that is not strict skips it");
+    checkpoint.states.erase(saved);
+  }
 
   SkippedKeys unmatched;
   for (const auto& [name, state] : checkpoint.states) {
@@ -134,14 +162,14 @@ SkippedKeys load_checkpoint(const Module& module, Attachments attachments, Check
 void Module::save(const Destination& destination) const {
   ArchiveWriter writer;
   writer.set_weights(state_dict());
-  add_attachments(writer, all_attachments(*this));
+  add_attachments(writer, *this);
   writer.write(destination);
 }
 
 void Module::save(const Destination& destination, const Graph& graph) const {
   ArchiveWriter writer;
   add_graph(writer, graph, state_dict());
-  add_attachments(writer, all_attachments(*this));
+  add_attachments(writer, *this);
   writer.write(destination);
 }
 

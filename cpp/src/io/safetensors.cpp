@@ -82,22 +82,25 @@ std::string header_for(const Named<Tensor>& tensors, const Metadata& metadata) {
 
 }  // namespace
 
+void write_whole(const Destination& destination, const std::function<void(std::ostream&)>& write) {
+  if (const auto* path = std::get_if<std::filesystem::path>(&destination))
+    return system::write_atomically(*path, write);
+  std::ostream& stream = *std::get<std::ostream*>(destination);
+  write(stream);
+  if (!stream) fail(ErrorKind::File, "cannot write to the stream");
+}
+
 void write_safetensors(const Destination& destination, const Named<Tensor>& tensors,
                        const Metadata& metadata) {
   const std::string header = header_for(tensors, metadata);
-  const auto write = [&](std::ostream& stream) {
+  write_whole(destination, [&](std::ostream& stream) {
     const auto length = std::bit_cast<std::array<char, kLengthBytes>>(std::uint64_t{header.size()});
     stream.write(length.data(), length.size()) << header;
     for (const std::size_t i : order_in_file(tensors)) {
       const Tensor rows = contiguous(tensors[i].second.detach());
       stream.write(static_cast<const char*>(rows.host_data()), bytes_of(rows));
     }
-  };
-  if (const auto* path = std::get_if<std::filesystem::path>(&destination))
-    return system::write_atomically(*path, write);
-  std::ostream& stream = *std::get<std::ostream*>(destination);
-  write(stream);
-  if (!stream) fail(ErrorKind::File, "cannot write to the stream");
+  });
 }
 
 SafetensorsReader::SafetensorsReader(const Source& source) {

@@ -10,6 +10,8 @@ namespace rushlight {
 
 using Metadata = std::map<std::string, std::string>;
 
+void write_whole(const Destination& destination, const std::function<void(std::ostream&)>& write);
+
 void write_safetensors(const Destination& destination, const Named<Tensor>& tensors,
                        const Metadata& metadata);
 

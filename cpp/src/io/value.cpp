@@ -3,6 +3,7 @@
 #include <array>
 
 #include "rushlight/error.h"
+#include "rushlight/ops.h"
 
 namespace rushlight {
 namespace {
@@ -58,6 +59,14 @@ const Value& Value::at(std::string_view key) const {
   const Value* value = find(key);
   if (value == nullptr) fail(ErrorKind::Value, "the entry '", key, "' is missing");
   return *value;
+}
+
+std::function<void()> Stateful::undoer() {
+  const auto copied = [](Value leaf) {
+    if (leaf.is<Tensor>()) leaf.contents = clone(leaf.as<Tensor>().detach());
+    return leaf;
+  };
+  return [this, state = saved_state().map(copied)] { restore_state(state); };
 }
 
 Value value_of(const Record& record) {

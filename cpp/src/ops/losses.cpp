@@ -1,6 +1,7 @@
 #include <array>
 
 #include "array/compute.h"
+#include "autograd/watcher.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "rushlight/nn/functional.h"
@@ -37,7 +38,7 @@ Tensor weighted(std::string_view op, const Tensor& losses, const Tensor& weight)
 }
 
 void check_probabilities(std::string_view op, std::string_view role, const Tensor& values) {
-  if (values.numel() == 0) return;
+  if (values.numel() == 0 || Watcher::current() != nullptr) return;  // a graph holds no such check
   const double lowest = amin(values.detach()).item().real();
   const double highest = amax(values.detach()).item().real();
   if (!(lowest >= 0 && highest <= 1)) {

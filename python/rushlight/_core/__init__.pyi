@@ -9,7 +9,6 @@ from rushlight import _core
 Rushlight's C++ core. Import its names from `rushlight` and its subpackages.
 """
 import collections.abc
-import os
 import typing
 from . import autograd
 from . import functional
@@ -1191,7 +1190,7 @@ class FrozenModel:
         """
     def __repr__(self) -> str:
         ...
-    def _output_shapes(self, arg0: builtins.int) -> list[tuple[builtins.int, ...]]:
+    def _shapes(self, arg0: builtins.int) -> tuple[list[tuple[builtins.int, ...]], list[tuple[builtins.int, ...]]]:
         ...
     def save(self, path: typing.Any) -> None:
         """
@@ -1230,9 +1229,9 @@ def LongTensor(data: typing.Any) -> Tensor:
     """
     An int64 copy of the data or, given a size, zeros.
     """
-def _write_atomically(path: os.PathLike | str | bytes, contents: bytes) -> None:
+def _write_file(file: typing.Any, contents: bytes) -> None:
     """
-    Replace a file, so that a failure leaves the earlier one.
+    Write to a binary file object, or replace a file atomically.
     """
 def abs(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1398,9 +1397,9 @@ def floor_divide(input: Tensor | np.ndarray | builtins.float, other: Tensor | np
     """
     input // other
     """
-def freeze(model: typing.Any, example: typing.Any, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: Preparation | None = None, dynamic_batch: builtins.bool = True) -> FrozenModel:
+def freeze(model: typing.Any, example: typing.Any, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None) -> FrozenModel:
     """
-    Record a module's or a function's forward pass, in evaluation mode, as a `FrozenModel`. `example` is a batch, or a tuple of inputs.
+    Record a module in evaluation mode, or any function of tensors, as a `FrozenModel`.  `example` is a batch, or a tuple of inputs.
     """
 def from_dlpack(source: typing.Any) -> Tensor:
     """

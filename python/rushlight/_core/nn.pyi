@@ -121,7 +121,7 @@ class Module:
         """
         Freeze all parameters, or thaw them.
         """
-    def save(self, path: typing.Any, example: typing.Any = None, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: rushlight._core.Preparation | None = None, dynamic_batch: builtins.bool = True) -> None:
+    def save(self, path: typing.Any, example: typing.Any = None, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: rushlight._core.Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None) -> None:
         """
         Write the weights, and the state of any optimizer or schedule among the attributes. With an example input, add the graph that `load_model` runs.
         """

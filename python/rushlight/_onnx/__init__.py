@@ -12,6 +12,7 @@ from rushlight._core import FrozenModel, __version__
 from rushlight._onnx import arrays, formulas, layers
 from rushlight._onnx.builder import Builder, Node, Wire, numpy_dtype
 
+_PROBE = 1031  # a batch size that no other size is likely to equal
 OPSET = 19
 RULES = arrays.RULES | formulas.RULES | layers.RULES
 
@@ -25,7 +26,7 @@ def translate(model: FrozenModel) -> onnx.ModelProto:
         operands = [wires[number] if number >= 0 else None for number in inputs]
         node = Node(builder, op, operands, attributes, per_sample, shape, numpy_dtype(dtype))
         if op == "input":
-            wire = builder.input(input_names[len(wires)], node.dtype)
+            wire = builder.input(input_names[len(wires)], node.dtype, shape)
         elif op == "constant":
             wire = builder.constant(attributes["value"].numpy(), name=attributes.get("name"))
         else:
@@ -38,11 +39,8 @@ def translate(model: FrozenModel) -> onnx.ModelProto:
     graph = helper.make_graph(
         builder.nodes,
         "rushlight",
-        [_port(name, *port, "batch") for name, port in zip(input_names, model.inputs, strict=True)],
-        [
-            _port(name, *port, "batch" if _leads_with_batch(model, place) else None)
-            for place, (name, port) in enumerate(zip(output_names, model.outputs, strict=True))
-        ],
+        list(map(_port, input_names, model.inputs, model._shapes(_PROBE)[0])),
+        list(map(_port, output_names, model.outputs, model._shapes(_PROBE)[1])),
         builder.initializers,
     )
     result = helper.make_model_gen_version(
@@ -68,12 +66,12 @@ def _output_names(model: FrozenModel) -> list[str]:
     return names
 
 
-def _leads_with_batch(model: FrozenModel, output: int) -> bool:
-    return all(model._output_shapes(batch)[output][:1] == (batch,) for batch in (3, 4))
-
-
-def _port(name: str, shape: Any, dtype: Any, first: str | None) -> onnx.ValueInfoProto:
-    sizes = [first if size is None and axis == 0 else size for axis, size in enumerate(shape)]
+def _port(name: str, port: Any, probed: tuple[int, ...]) -> onnx.ValueInfoProto:
+    shape, dtype = port
+    sizes = [
+        "batch" if size is None and at == _PROBE else size
+        for size, at in zip(shape, probed, strict=True)
+    ]
     return helper.make_tensor_value_info(
         name, helper.np_dtype_to_tensor_dtype(numpy_dtype(dtype)), sizes
     )

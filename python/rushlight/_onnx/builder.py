@@ -40,8 +40,8 @@ class Builder:
         self._names.add(name)
         return name
 
-    def input(self, name: str, dtype: DType) -> Wire:
-        self._inputs.append(Wire(self, self.claim(name), dtype))
+    def input(self, name: str, dtype: DType, shape: Shape) -> Wire:
+        self._inputs.append(Wire(self, self.claim(name), dtype, shape))
         return self._inputs[-1]
 
     def constant(self, values: Any, dtype: Any = None, name: str | None = None) -> Wire:
@@ -58,7 +58,7 @@ class Builder:
     @cached_property
     def batch(self) -> Wire:
         """The batch size, as a scalar."""
-        return self._inputs[0]("Shape")("Gather", 0)
+        return self._inputs[0]("Shape")("Gather", self._inputs[0].shape.index(None))
 
 
 @dataclass(frozen=True)

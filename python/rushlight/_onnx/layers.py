@@ -51,7 +51,8 @@ class _Images:
 
 def _on_images(rule: Callable[[_Images], Wire], axes: int | None, node: Node) -> Wire:
     images = _Images(node, axes or len(node.shape) - 2)
-    return rule(images)("Squeeze", [0]) if images.is_single else rule(images)
+    result = rule(images)
+    return result("Squeeze", [0]) if images.is_single else result
 
 
 def _convolution(images: _Images) -> Wire:

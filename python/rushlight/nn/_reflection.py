@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import textwrap
+from collections import UserDict, UserList, deque
 from collections.abc import Callable, Iterator, Mapping
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from rushlight._core import Parameter, Tensor
+from rushlight._core.lr_scheduler import LRScheduler
 from rushlight._core.nn import Module
+from rushlight._core.optim import Optimizer
 from rushlight._state import Attachment, HasState
 
+_CONTAINERS = list, tuple, dict, deque, UserList, UserDict
 _BUFFERS = "_buffer_is_persistent"
 
 
@@ -35,12 +40,24 @@ def members_of(module: Module) -> list[Member]:
 
 def attachments_of(module: Module) -> list[tuple[str, Attachment]]:
     """The optimizers and schedules among the attributes: whatever has a state, but is no module."""
-    return [
-        (path, Attachment(found))
-        for name, value in vars(module).items()
-        for path, found in _nested(name, value, (HasState,), visited=set())
-        if not isinstance(found, Module | type)
-    ]
+    found: dict[int, tuple[str, HasState]] = {}
+    holders: list[tuple[str, object]] = [("", module)]
+    for prefix, holder in holders:
+        for name, value in vars(holder).items():
+            if name == "_optimizer" and isinstance(holder, LRScheduler):
+                continue
+            for path, owner in _nested(prefix + name, value, (HasState,), visited=set()):
+                if not isinstance(owner, Module | type) and id(owner) not in found:
+                    found[id(owner)] = path, owner
+                    # These save only their plain attributes, so one that they wrap stands alone.
+                    if isinstance(owner, Optimizer | LRScheduler):
+                        holders.append((f"{path}.", owner))
+    attachments = [(path, Attachment(owner)) for path, owner in found.values()]
+    if hasattr(module, "get_extra_state"):
+        saver, loader = module.get_extra_state, getattr(module, "set_extra_state", None)
+        extra = SimpleNamespace(state_dict=saver, load_state_dict=loader)
+        attachments.append(("_extra_state", Attachment(extra)))
+    return attachments
 
 
 def _nested(
@@ -48,9 +65,9 @@ def _nested(
 ) -> Iterator[tuple[str, Any]]:
     if isinstance(value, wanted):
         yield path, value
-    elif isinstance(value, list | tuple | dict) and id(value) not in visited:
+    elif isinstance(value, _CONTAINERS) and id(value) not in visited:
         visited.add(id(value))  # a container may hold itself
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        for key, item in value.items() if isinstance(value, dict | UserDict) else enumerate(value):
             if not isinstance(item, int | float | str):  # histories of these can be long
                 yield from _nested(f"{path}.{key}", item, wanted, visited)
 

@@ -30,7 +30,7 @@ class Optimizer : public Stateful {
   void add_param_group(Record group);
   const std::vector<std::shared_ptr<Record>>& param_groups() const { return groups_; }
   /// Of all groups, in order.
-  std::vector<Tensor> parameters() const;
+  std::vector<Tensor> parameters() const override;
 
   /// What the optimizer remembers about a parameter: empty before its first step.
   const std::shared_ptr<Record>& state_of(const Tensor& parameter);
