@@ -12,4 +12,6 @@ dependencies:
   - eigen>=3.4
   - nlohmann_json
   - numpy>=2.1
+  - pillow>=10.1
+  - pooch>=1.8
   - tqdm

@@ -1,7 +1,7 @@
 """A small U-Net that removes noise from digits. Skip connections carry the detail."""
 
 import rushlight as rl
-from examples.digits import parser_for, start
+from examples.digits import parser_for, start, write_sheet
 from rushlight import nn
 from rushlight.nn import functional as F
 
@@ -36,7 +36,7 @@ def noisy(images: rl.Tensor) -> rl.Tensor:
 
 
 def main() -> None:
-    train, test, options = start(parser_for(__doc__, steps=1000))
+    train, test, options = start(parser_for(__doc__, steps=1000, sheet="runs/denoiser.png"))
     model = UNet()
     optimizer = rl.optim.AdamW(model.parameters())
     schedule = rl.optim.lr_scheduler.OneCycleLR(optimizer, max_lr=0.02, total_steps=options.steps)
@@ -50,8 +50,10 @@ def main() -> None:
     clean = test.images[:500]
     spoiled = noisy(clean)
     with rl.no_grad():
-        print(f"squared error with the noise: {F.mse_loss(spoiled, clean):.4f}")
-        print(f"squared error after the U-Net: {F.mse_loss(model(spoiled), clean):.4f}")
+        cleaned = model(spoiled)
+    write_sheet(options.sheet, rl.cat([clean[:12], spoiled[:12], cleaned[:12]]), columns=12)
+    print(f"squared error with the noise: {F.mse_loss(spoiled, clean):.4f}")
+    print(f"squared error after the U-Net: {F.mse_loss(cleaned, clean):.4f}")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 import rushlight as rl
 from rushlight import nn
@@ -28,7 +31,9 @@ class Digits(NamedTuple):
         return float((guesses == self.labels).float().mean())
 
 
-def parser_for(description: str | None, steps: int | None = None) -> argparse.ArgumentParser:
+def parser_for(
+    description: str | None, steps: int | None = None, sheet: str | None = None
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "data",
@@ -39,6 +44,8 @@ def parser_for(description: str | None, steps: int | None = None) -> argparse.Ar
     parser.add_argument("--seed", type=int, default=0)
     if steps is not None:
         parser.add_argument("--steps", type=int, default=steps)
+    if sheet is not None:
+        parser.add_argument("--sheet", type=Path, default=sheet, help="the picture to write")
     return parser
 
 
@@ -46,8 +53,12 @@ def start(parser: argparse.ArgumentParser) -> tuple[Digits, Digits, argparse.Nam
     """Read the command line and seed the generator. Returns both halves, and the options."""
     options = parser.parse_args()
     rl.manual_seed(options.seed)
-    train, test = (
-        Digits(*map(rl.from_numpy, half.batch(slice(None))))
-        for half in rl.data.read_idx_folder(options.data)
-    )
+    halves = rl.data.read_idx_folder(options.data)
+    train, test = (Digits(*half.batch(np.arange(len(half)))) for half in halves)
     return train, test, options
+
+
+def write_sheet(path: Path, images: rl.Tensor, columns: int) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rl.data.write_image(path, rl.data.image_grid(images, columns, fill=0.5))
+    print(f"saved {path}")

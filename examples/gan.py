@@ -1,23 +1,15 @@
 """A generator and a critic of digits, each with its own optimizer."""
 
 import rushlight as rl
-from examples.digits import parser_for, start
+from examples.digits import parser_for, start, write_sheet
 from rushlight import nn
 
 NOISE = 32
 BATCH = 64
 
 
-def as_text(images: rl.Tensor) -> str:
-    """Some images side by side, in shades of ink."""
-    strip = nn.functional.avg_pool2d(rl.cat(list(images), dim=2), (2, 1))[0]
-    return "\n".join(
-        "".join(" .:+#"[shade] for shade in row) for row in (strip * 4.99).long().tolist()
-    )
-
-
 def main() -> None:
-    train, test, options = start(parser_for(__doc__, steps=3000))
+    train, test, options = start(parser_for(__doc__, steps=3000, sheet="runs/gan.png"))
     generator = nn.Sequential(
         nn.Linear(NOISE, 32 * 7 * 7), nn.Unflatten(1, (32, 7, 7)), nn.BatchNorm2d(32), nn.ReLU(),
         nn.ConvTranspose2d(32, 16, 4, 2, 1, bias=False), nn.BatchNorm2d(16), nn.ReLU(),
@@ -46,7 +38,7 @@ def main() -> None:
 
     with rl.no_grad():
         forgeries = generator.eval()(rl.randn(1000, NOISE))
-    print(as_text(forgeries[:3]))
+    write_sheet(options.sheet, forgeries[:100], columns=10)
     distance = (forgeries.mean(0) - test.images.mean(0)).abs().mean()
     print(f"distance between the mean images: {distance:.4f}")
 

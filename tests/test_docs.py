@@ -20,6 +20,7 @@ MODULES = [
     rl,
     rl.autograd,
     rl.classic,
+    rl.data,
     nn,
     nn.functional,
     nn.init,
@@ -45,7 +46,7 @@ def test_the_samples_run(code, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("owner", MODULES + CLASSES, ids=lambda owner: owner.__name__)
 def test_every_public_name_is_in_the_reference_and_has_a_docstring(owner):
-    page = "from-network-h.md" if owner is rl.classic else "reference.md"
+    page = {rl.classic: "from-network-h.md", rl.data: "data.md"}.get(owner, "reference.md")
     listed = set(re.findall(r"[`.](\w+)(?=[`(])", (ROOT / "docs" / page).read_text()))
     members = public_members(owner)
     assert [name for name in members if name not in listed and name.rstrip("_") not in listed] == []

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from rushlight.data import DIGITS_SAMPLE, DataError, read_idx, read_idx_folder
+from rushlight.data import DIGITS_SAMPLE, DataError, read_idx, read_idx_folder, write_idx
 from tests.idx_files import TYPE_CODES, idx_bytes, write_set
 
 IMAGES = np.arange(60, dtype=np.uint8).reshape(3, 4, 5)
@@ -108,3 +108,18 @@ def test_the_sample_is_mnists_first_digits():
         [7, 2, 1, 0, 4],
     )
     assert "LeCun" in (DIGITS_SAMPLE / "NOTICE").read_text()
+
+
+@pytest.mark.parametrize("name", ["plain", "packed.GZ"])
+@pytest.mark.parametrize("dtype", [*TYPE_CODES, "bool", "uint16", "int64", "float16", ">f4"])
+def test_what_is_written_is_read_back(tmp_path, dtype, name):
+    array = np.arange(6).reshape(3, 2).T.astype(dtype)
+    write_idx(tmp_path / name, array)
+    assert_array_equal(read_idx(tmp_path / name), array, strict=dtype in TYPE_CODES)
+    if dtype in TYPE_CODES and name == "plain":
+        assert (tmp_path / name).read_bytes() == idx_bytes(array)
+
+
+def test_values_that_idx_cannot_hold_are_not_written(tmp_path):
+    with pytest.raises(ValueError, match="no type that holds these values of int64"):
+        write_idx(tmp_path / "file", [2**31])

@@ -1,8 +1,9 @@
 """Rushlight trains small and medium neural networks, fast, on an ordinary CPU."""
 
 from math import inf, nan, pi
+from typing import TYPE_CHECKING
 
-from rushlight import autograd, classic, data, nn, optim
+from rushlight import autograd, classic, nn, optim
 from rushlight._core import (
     ArgumentError,
     DTypeError,
@@ -163,6 +164,13 @@ from rushlight._core.autograd import is_grad_enabled
 from rushlight._embedding import cmake_dir
 from rushlight._export import export_onnx
 from rushlight._grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
+from rushlight._lazy import lazy_names
+
+if TYPE_CHECKING:
+    from rushlight import data
+    from rushlight.training import evaluate, fit, predict
+else:
+    __getattr__, __dir__ = lazy_names(__name__)
 
 FloatTensor = Tensor
 bool = dtype.bool
@@ -233,9 +241,11 @@ __all__ = [
     "enable_grad",
     "eq",
     "equal",
+    "evaluate",
     "exp",
     "export_onnx",
     "eye",
+    "fit",
     "flatten",
     "flip",
     "float",
@@ -308,6 +318,7 @@ __all__ = [
     "permute",
     "pi",
     "pow",
+    "predict",
     "rand",
     "rand_like",
     "randint",

@@ -1,5 +1,6 @@
 """The vocabulary of network.h, on the same kernels as `rushlight.nn`. Tensors are (N, d, h, w)."""
 
+from rushlight._classic_files import getfiles, readimg, savebmp, savejpg, savepng
 from rushlight._core.classic import (
     ADAM,
     BIAS,
@@ -42,6 +43,11 @@ __all__ = [
     "BCEloss",
     "MSEloss",
     "dcat",
+    "getfiles",
+    "readimg",
     "reshape",
+    "savebmp",
+    "savejpg",
+    "savepng",
     "toshape",
 ]

@@ -9,37 +9,75 @@ from rushlight import nn
 from rushlight._core import Tensor
 
 
-def digits_cnn(
-    channels: int = 1, height: int = 28, width: int = 28, classes: int = 10
-) -> nn.Sequential:
-    """Two convolutions and two linear layers, with He's initial weights. It returns scores."""
-    if min(height, width) < 4:
-        raise ValueError(f"digits_cnn: images must be at least 4x4, but are {height}x{width}")
+def cnn(channels: int, height: int, width: int, classes: int) -> nn.Sequential:
+    """Stages of convolution and pooling until the picture is small, then two linear layers.
 
-    def stage(inputs: int, outputs: int) -> list[nn.Module]:
-        return [
-            nn.Conv2d(inputs, outputs, 3, padding=1, bias=False),
+    Small grey pictures start from 8 channels and others from 32. Stages double them, up to 128.
+    """
+    layers: list[nn.Module] = []
+    outputs = 8 if channels == 1 and max(height, width) <= 32 else 32
+    while len(layers) < 8 or max(height, width) > 8:
+        pool = min(height, 2), min(width, 2)
+        layers += [
+            nn.Conv2d(channels, outputs, 3, padding=1, bias=False),
             nn.BatchNorm2d(outputs),
             nn.LeakyReLU(inplace=True),
-            nn.MaxPool2d(2),
+            nn.MaxPool2d(pool),
         ]
+        channels, outputs = outputs, min(2 * outputs, 128)
+        height, width = height // pool[0], width // pool[1]
+    hidden = nn.Linear(channels * height * width, 128), nn.LeakyReLU(inplace=True)
+    return _with_he_weights(*layers, nn.Flatten(), *hidden, nn.Linear(128, classes))
 
-    model = nn.Sequential(
-        *stage(channels, 8),
-        *stage(8, 16),
-        nn.Flatten(),
-        nn.Linear(16 * (height // 4) * (width // 4), 128),
-        nn.LeakyReLU(inplace=True),
-        nn.Linear(128, classes),
-    )
-    for layer in model:
+
+def digits_cnn() -> nn.Sequential:
+    """That network for MNIST: two stages, and 103,042 weights."""
+    return cnn(1, 28, 28, 10)
+
+
+def mlp(channels: int, height: int, width: int, classes: int) -> nn.Sequential:
+    """Two hidden layers, of 512 and 256, each with a batch norm."""
+    layers: list[nn.Module] = [nn.Flatten()]
+    for inputs, outputs in pairwise([channels * height * width, 512, 256]):
+        layers += [
+            nn.Linear(inputs, outputs, bias=False),
+            nn.BatchNorm1d(outputs),
+            nn.ReLU(inplace=True),
+        ]
+    return _with_he_weights(*layers, nn.Linear(256, classes))
+
+
+def resnet(channels: int, height: int, width: int, classes: int) -> nn.Sequential:
+    """Residual blocks that halve the picture until it is small, then a mean and a linear layer."""
+    side = max(height, width)
+    stride = 1 if side <= 48 else 2
+    layers = [
+        nn.Conv2d(channels, 16, 3, stride, 1, bias=False),
+        nn.BatchNorm2d(16),
+        nn.ReLU(inplace=True),
+        ResidualBlock(16, 16),
+    ]
+    inputs, side = 16, side // stride
+    while inputs < 64 or side > 8:
+        layers.append(ResidualBlock(inputs, outputs := min(2 * inputs, 256), stride=2))
+        inputs, side = outputs, side // 2
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(inputs, classes))
+
+
+CLASSIFIERS = {"cnn": cnn, "mlp": mlp, "resnet": resnet}
+"""Each takes a picture's channels, height and width, and the classes, and gives their scores."""
+
+
+def _with_he_weights(*layers: nn.Module) -> nn.Sequential:
+    for layer in layers:
         if isinstance(layer, nn.Conv2d | nn.Linear):
             # No ReLU follows the last layer, so it needs no gain.
-            nonlinearity = "linear" if layer is model[-1] else "relu"
-            nn.init.kaiming_normal_(layer.weight, nonlinearity=nonlinearity)
+            nn.init.kaiming_normal_(
+                layer.weight, nonlinearity="linear" if layer is layers[-1] else "relu"
+            )
             if layer.bias is not None:
                 nn.init.zeros_(layer.bias)
-    return model
+    return nn.Sequential(*layers)
 
 
 class ResidualBlock(nn.Module):

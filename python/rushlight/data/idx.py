@@ -12,17 +12,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from rushlight._core import Tensor, _write_file
+from rushlight.data.errors import DataError
 
 _ELEMENT_TYPES = {0x08: ">u1", 0x09: ">i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _GZIP_MAGIC = b"\x1f\x8b"
 _MOST_GZIP_EXPANSION = 1032
 _MOST_DIMENSIONS = 32
 _CHUNK_BYTES = 1 << 20
-
-
-class DataError(ValueError):
-    """A data file or folder that cannot be used. The message names it and the cause."""
 
 
 def read_idx(path: str | os.PathLike[str]) -> NDArray[Any]:
@@ -38,6 +37,30 @@ def read_idx(path: str | os.PathLike[str]) -> NDArray[Any]:
                 return _read(unpacked, path, most_bytes=file_bytes * _MOST_GZIP_EXPANSION)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise DataError(f"{path}: the gzip data is damaged or cut short ({error})") from error
+
+
+def write_idx(path: str | os.PathLike[str], array: Tensor | ArrayLike) -> None:
+    """Write an IDX file atomically, gzipped if the name ends in ".gz".
+
+    A dtype that the format lacks becomes one that holds every value: int64 becomes int32.
+    """
+    values = np.asarray(array)
+    code = _code_for(values)
+    if code is None:
+        raise ValueError(f"{path}: IDX has no type that holds these values of {values.dtype}")
+    if values.ndim > _MOST_DIMENSIONS or max(values.shape, default=0) >= 1 << 32:
+        raise ValueError(f"{path}: IDX cannot hold shape {list(values.shape)}")
+    header = struct.pack(f">2xBB{values.ndim}I", code, values.ndim, *values.shape)
+    contents = header + values.astype(_ELEMENT_TYPES[code], copy=False).tobytes()
+    is_packed = Path(path).suffix.lower() == ".gz"
+    _write_file(path, gzip.compress(contents, 6, mtime=0) if is_packed else contents)
+
+
+def _code_for(values: NDArray[Any]) -> int | None:
+    for code, name in _ELEMENT_TYPES.items():
+        if np.can_cast(values.dtype, name) and (values.dtype.kind == "f") == (name[1] == "f"):
+            return code
+    return 0x0C if values.dtype.kind in "iu" and (values == values.astype(np.int32)).all() else None
 
 
 def _read(stream: io.BufferedIOBase, path: Path, most_bytes: int) -> NDArray[Any]:

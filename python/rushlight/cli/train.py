@@ -1,0 +1,276 @@
+"""`rushlight train`."""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import math
+import os
+import shlex
+import time
+from dataclasses import fields, replace
+from pathlib import Path
+
+import numpy as np
+
+import rushlight as rl
+from rushlight.cli import runs
+from rushlight.cli.runs import Settings
+from rushlight.cli.terminal import image_size, number, say
+from rushlight.data import (
+    DIGITS_SAMPLE,
+    DataError,
+    DataLoader,
+    ImageFiles,
+    Splits,
+    open_dataset,
+)
+from rushlight.data.datasets import hold_out, source_of
+from rushlight.models import CLASSIFIERS
+from rushlight.report import score, write_report
+from rushlight.training.progress import Progress
+
+DATA_HELP = "a folder of class folders or of IDX files, an .npz file, 'mnist' or 'fashion-mnist'"
+SAMPLE_NOTICE = "No DATA given: using the built-in sample of MNIST (LeCun, Cortes and Burges)."
+_LONGEST_SIDE = 64
+_LEAST_EPOCHS, _MOST_EPOCHS, _WANTED_STEPS = 5, 100, 750
+_VALIDATION_FRACTION, _MOST_VALIDATION = 0.1, 1000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data", metavar="DATA", nargs="?", help=f"{DATA_HELP} (default: a built-in sample of MNIST)"
+    )
+    run = parser.add_argument_group("the run")
+    run.add_argument(
+        "--out",
+        metavar="RUN",
+        type=Path,
+        help="its folder (default: the next of runs/1, runs/2, ...)",
+    )
+    start = run.add_mutually_exclusive_group()
+    start.add_argument(
+        "--resume",
+        action="store_true",
+        help="go on with RUN, or with the latest run, under its own settings",
+    )
+    start.add_argument("--overwrite", action="store_true", help="replace the run that RUN holds")
+    run.add_argument(
+        "--device", default="cpu", help="one that `rushlight info` lists (default: cpu)"
+    )
+
+    recipe = parser.add_argument_group("the recipe")
+    recipe.add_argument(
+        "--model",
+        choices=CLASSIFIERS,
+        help=f"the kind of network, which adapts to the data (default: {Settings.model})",
+    )
+    for flag, kind, meaning in [
+        (
+            "--epochs",
+            number(int, 1),
+            f"passes over the training images (default: {_LEAST_EPOCHS}, or more for a small set)",
+        ),
+        ("--batch-size", number(int, 2), f"images in each step (default: {Settings.batch_size})"),
+        (
+            "--lr",
+            number(float, 0),
+            f"Adam's first rate, which falls along a cosine (default: {Settings.lr})",
+        ),
+        (
+            "--seed",
+            number(int, 0, 2**63),
+            f"of the initial weights and the shuffling (default: {Settings.seed})",
+        ),
+        (
+            "--validation",
+            number(float, 0, 1),
+            "the fraction of the training images that chooses the best epoch, or 0 (default: "
+            f"{_VALIDATION_FRACTION}, up to {_MOST_VALIDATION} images)",
+        ),
+        ("--patience", number(int, 1), "stop after this many epochs without gain (default: never)"),
+    ]:
+        recipe.add_argument(flag, metavar="N", type=kind, help=meaning)
+
+    pictures = parser.add_argument_group("the pictures")
+    pictures.add_argument(
+        "--image-size",
+        metavar="N|HxW",
+        type=image_size,
+        help=f"(default: their own; files shrink to {_LONGEST_SIDE} on the longer side)",
+    )
+    pictures.add_argument(
+        "--resize",
+        choices=["stretch", "crop"],
+        help="how other proportions are fitted (default: stretch)",
+    )
+    pictures.add_argument(
+        "--crop",
+        metavar="N",
+        type=number(int, 0, 1000),
+        help="in training, shift each at random by up to N pixels",
+    )
+    pictures.add_argument(
+        "--flip", action="store_true", default=None, help="in training, mirror half of them"
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    device = rl.device(options.device)
+    folder = options.out or (runs.latest_run() if options.resume else None)
+    earlier = runs.read_settings(folder) if folder and options.resume else None
+    if folder and not earlier and not options.overwrite:
+        runs.check_unused(folder)
+    settings = _settings(options, earlier)
+    if settings.data is None:
+        say(SAMPLE_NOTICE)
+    data = _open(settings)
+    if earlier and earlier.fingerprint != settings.fingerprint:
+        raise DataError(f"{settings.data}: is not the data that {folder} was trained on")
+
+    folder = folder or runs.new_run()
+    with runs.claimed(folder):
+        if not earlier:
+            runs.clear_state(folder)
+        try:
+            _train(settings, data, folder, device)
+        except KeyboardInterrupt as interruption:
+            interruption.add_note(
+                f"; go on with: rushlight train --resume --out {shlex.quote(str(folder))}"
+            )
+            raise
+
+
+def _settings(options: argparse.Namespace, earlier: Settings | None) -> Settings:
+    given = {
+        field.name: value
+        for field in fields(Settings)
+        if (value := getattr(options, field.name, None)) is not None
+    }
+    if options.data is not None and Path(options.data).exists():
+        given["data"] = os.path.abspath(options.data)  # noqa: PTH100 (links stay as the user named them)
+    for name, value in given.items():
+        # The data may have moved, and a run may be given longer.
+        if (
+            earlier
+            and name not in ("data", "epochs", "patience")
+            and value != getattr(earlier, name)
+        ):
+            raise ValueError(
+                f"the run has --{name.replace('_', '-')} {getattr(earlier, name)}, so it cannot "
+                f"resume with {value}"
+            )
+    return replace(earlier or Settings(), **given)
+
+
+def _open(settings: Settings) -> Splits:
+    """All three parts. Their pictures are read now, so that a bad one stops no run half-way."""
+    source = settings.data or DIGITS_SAMPLE
+    size = tuple(settings.image_size) if settings.image_size else None
+    data = open_dataset(
+        source,
+        size=size,
+        longest_side=_LONGEST_SIDE,
+        preparation=rl.Preparation(resize=settings.resize),
+    )
+    if len(np.unique(data.train.labels)) < 2:
+        raise DataError(
+            f"{source}: a classifier needs two classes or more, but all pictures are "
+            f"{data.classes[data.train.labels[0]]!r}"
+        )
+    if len(data.test) == 0:
+        raise DataError(
+            f"{source}: too few pictures to hold any out for the test; add more, or a test folder"
+        )
+    settings.fingerprint = fingerprint(data)
+
+    parts = {
+        id(files): files
+        for part in (data.train, data.test, data.validation)
+        if isinstance(files := source_of(part), ImageFiles)
+    }
+    cached = [files for files in parts.values() if not files.is_streamed]
+    with Progress("reading", "image", sum(map(len, cached)), shown=bool(cached)) as progress:
+        for files in cached:
+            for _, labels in DataLoader(files, 256):
+                progress.advance(len(labels))
+
+    fraction = settings.validation
+    if fraction is None and data.validation is not None:
+        return data
+    if fraction is None:
+        fraction = min(_VALIDATION_FRACTION, _MOST_VALIDATION / len(data.train))
+    if fraction == 0:
+        return Splits(data.train, data.test)
+    train, validation = hold_out(
+        data.train, fraction, np.random.default_rng(0).permutation(len(data.train))
+    )
+    return Splits(train, data.test, validation if len(validation) else None)
+
+
+def fingerprint(data: Splits) -> str:
+    """Tells data sets apart, wherever they lie, by their labels and a few of their pictures."""
+    train = data.train
+    digest = hashlib.sha256(repr(data.classes).encode() + train.labels.tobytes())
+    digest.update(train.batch(np.arange(0, len(train), len(train) // 8 + 1))[0].numpy().tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _train(settings: Settings, data: Splits, folder: Path, device: rl.device) -> None:
+    loader = DataLoader(
+        data.train,
+        settings.batch_size,
+        shuffle=True,
+        seed=settings.seed,
+        crop=settings.crop,
+        flip=settings.flip,
+    )
+    settings.epochs = settings.epochs or min(
+        max(math.ceil(_WANTED_STEPS / len(loader)), _LEAST_EPOCHS), _MOST_EPOCHS
+    )
+    channels, height, width = data.train.shape
+    rl.manual_seed(settings.seed)
+    model = CLASSIFIERS[settings.model](channels, height, width, len(data.classes)).to(device)
+    weights = sum(parameter.numel() for parameter in model.parameters())
+    sizes = (
+        f"{len(data.train):,} for training, {len(data.validation or ()):,} for validation, "
+        f"{len(data.test):,} for the test"
+    )
+    settings.write(folder)
+
+    say(f"Images of {channels}x{height}x{width} in {len(data.classes):,} classes: {sizes}")
+    say(
+        f"Training a {settings.model} of {weights:,} weights in {folder} (threads: "
+        f"{rl.get_num_threads()}, instruction set: {rl.instruction_set()})"
+    )
+    started = time.perf_counter()
+    history = rl.fit(
+        model,
+        loader,
+        validation=data.validation,
+        epochs=settings.epochs,
+        lr=settings.lr,
+        patience=settings.patience if data.validation else None,
+        out=folder,
+        resume=True,
+    )
+    kept = f", keeping epoch {history.best_epoch}" if history.best_epoch else ""
+    say(f"Trained in {time.perf_counter() - started:.1f} s{kept}")
+    model.save(folder / runs.MODEL_FILE, rl.zeros(1, channels, height, width))
+
+    scoring = score(rl.load_model(folder / runs.MODEL_FILE), data.test)
+    say(f"Test accuracy: {scoring.accuracy:.2%} ({scoring.correct:,} of {len(data.test):,})")
+    facts = {
+        "Images": f"{channels}×{height}×{width}, in {len(data.classes):,} classes",
+        "Parts": sizes,
+        "Network": f"{settings.model}, {weights:,} weights",
+        "Training": (
+            f"{len(history)} epochs in {sum(history['seconds']):.1f} s; batches of "
+            f"{settings.batch_size}, rate {settings.lr}, seed {settings.seed}"
+        ),
+    }
+    title = Path(settings.data).name if settings.data else "A sample of MNIST"
+    write_report(
+        folder / runs.REPORT_FILE, scoring, history, train=data.train, title=title, facts=facts
+    )
+    say(f"Saved {folder / runs.MODEL_FILE} and {folder / runs.REPORT_FILE}")

@@ -1,0 +1,101 @@
+"""Turns the arrays of an IDX or NumPy file into labelled images."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rushlight.data.datasets import LabelledImages
+from rushlight.data.errors import DataError
+from rushlight.data.folders import natural_key
+
+MOST_CLASSES = 100_000
+
+
+class Stored(NamedTuple):
+    """An array, and where it came from."""
+
+    values: NDArray[Any]
+    place: str
+
+
+def as_datasets(halves: Mapping[str, tuple[Stored, Stored]]) -> dict[str, LabelledImages]:
+    """From each half's (N, C, H, W) images and labels. All share one scale and the classes."""
+    first = next(iter(halves.values()))[0]
+    for images, labels in halves.values():
+        _check_images(images, first)
+        if len(images.values) != len(labels.values):
+            raise DataError(
+                f"{images.place} has {len(images.values)} images, but {labels.place} has "
+                f"{len(labels.values)} labels"
+            )
+    are_bytes = all(_are_bytes(images.values) for images, _ in halves.values()) and any(
+        images.values.max() > 1 or images.values.dtype == np.uint8 for images, _ in halves.values()
+    )
+    numbers, classes = _numbered([labels for _, labels in halves.values()])
+    datasets = {}
+    for (half, (images, _)), own in zip(halves.items(), numbers, strict=True):
+        if images.values.dtype == np.uint8 and not are_bytes:
+            raise DataError(f"{images.place} holds bytes, but the other images do not")
+        datasets[half] = LabelledImages(
+            images.values.astype(np.uint8 if are_bytes else np.float32, copy=False), own, classes
+        )
+    return datasets
+
+
+def _check_images(images: Stored, first: Stored) -> None:
+    values = images.values
+    if values.dtype.kind not in "biuf" or values.size == 0:
+        raise DataError(
+            f"{images.place}: holds no images, but {values.dtype} of shape {list(values.shape)}"
+        )
+    if values.shape[1:] != first.values.shape[1:]:
+        raise DataError(
+            f"{first.place} has images of shape {list(first.values.shape[1:])}, but "
+            f"{images.place} has {list(values.shape[1:])}"
+        )
+    if values.dtype.kind == "f" and not np.isfinite([values.min(), values.max()]).all():
+        raise DataError(f"{images.place}: some pixels are NaN or infinite")
+
+
+def _are_bytes(values: NDArray[Any]) -> bool:
+    """Whole numbers from 0 to 255 are pixels, whichever dtype they were saved in."""
+    if values.dtype == np.uint8:
+        return True
+    return bool(
+        values.min() >= 0 and values.max() <= 255 and (values == values.astype(np.uint8)).all()
+    )
+
+
+def _numbered(halves: list[Stored]) -> tuple[list[NDArray[np.int64]], list[str]]:
+    if all(labels.values.dtype.kind in "US" for labels in halves):
+        names = [
+            np.strings.decode(v, errors="backslashreplace") if v.dtype.kind == "S" else v
+            for v, _ in halves
+        ]
+        classes = sorted({name for half in names for name in half.tolist()}, key=natural_key)
+        numbers = {name: number for number, name in enumerate(classes)}
+        return [np.array([numbers[name] for name in half.tolist()]) for half in names], classes
+    checked = list(map(_whole_numbers, halves))
+    return checked, list(map(str, range(max(int(labels.max()) for labels in checked) + 1)))
+
+
+def _whole_numbers(labels: Stored) -> NDArray[np.int64]:
+    if labels.values.dtype.kind not in "biuf":
+        raise DataError(
+            f"{labels.place}: labels must be all numbers or all names, but are "
+            f"{labels.values.dtype}"
+        )
+    numbers = labels.values.astype(np.float64)
+    wrong = np.flatnonzero(
+        (numbers != np.floor(numbers)) | (numbers < 0) | (numbers >= MOST_CLASSES)
+    )
+    if wrong.size:
+        raise DataError(
+            f"{labels.place}: labels must be whole numbers from 0 to {MOST_CLASSES - 1}, "
+            f"but number {wrong[0]} is {labels.values[wrong[0]]}"
+        )
+    return labels.values.astype(np.int64)

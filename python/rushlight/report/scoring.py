@@ -1,0 +1,59 @@
+"""A classifier's answers on a data set."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rushlight.data import DataLoader
+from rushlight.training import probabilities
+from rushlight.training.inference import BATCH_SIZE, evaluating
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """For each picture of `data`: its label, the model's guess, and its confidence in that."""
+
+    data: Any
+    labels: NDArray[np.int64]
+    guesses: NDArray[np.int64]
+    confidence: NDArray[np.float32]
+
+    @property
+    def correct(self) -> int:
+        return int(np.count_nonzero(self.guesses == self.labels))
+
+    @property
+    def accuracy(self) -> float:
+        return self.correct / len(self.labels)
+
+    def per_class(self) -> dict[int, tuple[int, int]]:
+        """How many were right, and how many there were, of each label that occurs."""
+        totals = np.bincount(self.labels)
+        right = np.bincount(self.labels[self.guesses == self.labels], minlength=len(totals))
+        return {
+            label: (int(right[label]), int(totals[label]))
+            for label in np.flatnonzero(totals).tolist()
+        }
+
+    def confusions(self) -> Counter[tuple[int, int]]:
+        """How often each (label, guess) occurred."""
+        return Counter(zip(self.labels.tolist(), self.guesses.tolist(), strict=True))
+
+    def mistakes(self) -> NDArray[np.int64]:
+        """Their rows, the most confident first."""
+        wrong = np.flatnonzero(self.guesses != self.labels)
+        return wrong[np.argsort(-self.confidence[wrong], kind="stable")]
+
+
+def score(model: Callable[..., Any], data: Any) -> Scoring:
+    """Run a classifier over a data set of pictures that has `labels` and `classes`."""
+    with evaluating(model):
+        best = [probabilities(model(images)).max(1) for images, _ in DataLoader(data, BATCH_SIZE)]
+    confidence, guesses = (np.concatenate(parts) for parts in zip(*best, strict=True))
+    return Scoring(data, data.labels, guesses, confidence)

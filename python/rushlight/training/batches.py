@@ -1,0 +1,87 @@
+"""What `fit`, `evaluate` and `predict` take as data, and what they make of a batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rushlight._core import Tensor, as_tensor
+from rushlight.data import DataLoader, Splits, TensorDataset
+from rushlight.nn import functional
+
+Loss = Callable[[Any, Any], Tensor]
+
+
+def as_dataset(data: Any) -> Any:
+    """Tensors and arrays, alone or in a tuple, become a data set. Anything else stays as it is."""
+    if isinstance(data, Splits):
+        raise TypeError("give one part of the data set, such as its .train or its .test")
+    if isinstance(data, Tensor | np.ndarray):
+        return TensorDataset(data)
+    return TensorDataset(*data) if isinstance(data, tuple) else data
+
+
+def as_loader(data: Any, batch_size: int, shuffle: bool = False) -> Any:
+    """What can be indexed gives samples. What can only be iterated gives batches."""
+    data = as_dataset(data)
+    loader = DataLoader(data, batch_size, shuffle) if hasattr(data, "__getitem__") else data
+    if not hasattr(loader, "__len__") or not hasattr(loader, "__iter__"):
+        raise TypeError(
+            f"data must be a data set, a loader or a tuple of tensors, but is {type(data).__name__}"
+        )
+    if len(loader) == 0:
+        raise ValueError("the data gives no batches")
+    return loader
+
+
+def fields_of(batch: Any) -> Sequence[Any]:
+    return batch if isinstance(batch, list | tuple) else [batch]
+
+
+def split_batch(batch: Any) -> tuple[list[Any], Tensor]:
+    """The inputs, and the target, which comes last."""
+    *inputs, target = fields_of(batch)
+    if not inputs:
+        raise ValueError("each sample must be (input, ..., target), but has only one field")
+    return inputs, target if isinstance(target, Tensor) else as_tensor(target)
+
+
+def as_scores(output: Tensor, labels: Tensor) -> Tensor:
+    """The classic layers give (N, C, 1, 1)."""
+    return (
+        output.flatten(1)
+        if labels.ndim == 1 and output.ndim > 2 and output.shape[2:] == (1, 1)
+        else output
+    )
+
+
+def default_loss(output: Tensor, target: Tensor) -> Tensor:
+    """Cross-entropy for labels, and the squared error for real targets."""
+    if not target.is_floating_point():
+        return functional.cross_entropy(as_scores(output, target), target.long())
+    is_column = output.ndim == target.ndim + 1 and output.size(-1) == 1
+    return functional.mse_loss(output.squeeze(-1) if is_column else output, target.float())
+
+
+class Tally:
+    """Sums the loss and, where targets are labels of scores, the right answers."""
+
+    def __init__(self) -> None:
+        self.sums = {"samples": 0, "loss": 0.0, "labels": 0, "correct": 0}
+
+    def add(self, output: Any, target: Tensor, loss: float) -> None:
+        sums, samples = self.sums, len(target)
+        sums["samples"] += samples
+        sums["loss"] += loss * samples
+        if isinstance(output, Tensor) and not target.is_floating_point():
+            scores = as_scores(output, target)
+            if scores.ndim == target.ndim + 1 and scores.size(1) > 1:
+                sums["labels"] += target.numel()
+                sums["correct"] += int((scores.argmax(1) == target.long()).sum())
+
+    def means(self) -> dict[str, float]:
+        sums = self.sums
+        accuracy = {"accuracy": sums["correct"] / sums["labels"]} if sums["labels"] else {}
+        return {"loss": sums["loss"] / sums["samples"]} | accuracy

@@ -1,0 +1,97 @@
+"""Running a model over a data set, without training it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from rushlight._core import FrozenModel, Tensor, cat
+from rushlight._grad_mode import no_grad
+from rushlight.data import ImageFiles
+from rushlight.data.datasets import ImageDataset, source_of
+from rushlight.nn import Module
+from rushlight.training.batches import Loss, Tally, as_loader, default_loss, fields_of, split_batch
+
+Model = Callable[..., Any]
+
+BATCH_SIZE = 128
+
+
+@contextlib.contextmanager
+def evaluating(model: Model) -> Iterator[None]:
+    """No gradients and evaluation mode, after which each layer is as it was."""
+    modes = [(part, part.training) for part in model.modules()] if isinstance(model, Module) else []
+    try:
+        if isinstance(model, Module):
+            model.eval()
+        with no_grad():
+            yield
+    finally:
+        for part, training in modes:
+            part.training = training
+
+
+def evaluate(
+    model: Model, data: Any, *, loss: Loss | None = None, batch_size: int = BATCH_SIZE
+) -> dict[str, float]:
+    """The mean "loss" over the "samples" and, if the targets are labels, the "accuracy".
+
+    `data` and `loss` are as for `fit`. The model may be frozen.
+    """
+    tally = Tally()
+    with evaluating(model):
+        for inputs, target in map(split_batch, as_loader(data, batch_size)):
+            output = model(*inputs)
+            tally.add(output, target, float((loss or default_loss)(output, target)))
+    return tally.means() | {"samples": tally.sums["samples"]}
+
+
+def predict(model: Model, data: Any, *, batch_size: int = BATCH_SIZE) -> Tensor:
+    """The model's output for every sample, in order.
+
+    `data` is a tensor or array, a tuple of inputs, a data set or loader, whose targets are
+    ignored, or a list of picture files, for a frozen model that knows its preparation.
+    """
+    if isinstance(data, list) and data and isinstance(data[0], str | os.PathLike):
+        data = ImageFiles(data, cache_bytes=0, **picture_options(model))
+    outputs = []
+    with evaluating(model):
+        for batch in as_loader(data, batch_size):
+            fields = fields_of(batch)
+            has_target = len(fields) > 1 and not isinstance(data, tuple)
+            outputs.append(model(*fields[: -1 if has_target else None]))
+    return cat(outputs)
+
+
+def picture_options(model: Model) -> dict[str, Any]:
+    """The `size`, `channels` and `preparation` that make pictures what the model learned from."""
+    shape = model.inputs[0][0] if isinstance(model, FrozenModel) else ()
+    if not isinstance(model, FrozenModel) or model.preparation is None or len(shape) != 4:
+        raise ValueError(
+            "the model does not say how to prepare pictures for it; save it with an example of "
+            "(N, C, H, W) and a preparation, and load it with load_model"
+        )
+    return {"size": shape[2:], "channels": shape[1], "preparation": model.preparation}
+
+
+def probabilities(outputs: Tensor) -> Tensor:
+    """The softmax of each sample's scores, unless the model has already applied one."""
+    rows = outputs.detach().flatten(1)
+    is_done = (rows >= 0).all() and ((rows.sum(1) - 1).abs() < 1e-4).all()
+    return rows if is_done else rows.softmax(1)
+
+
+def describe_inputs(model: Module, loader: Any) -> None:
+    """Give the model the names of the classes and the preparation, for `save` to find."""
+    source = source_of(getattr(loader, "dataset", None))
+    known = {"classes": getattr(source, "classes", None)}
+    if isinstance(source, ImageDataset) and getattr(source, "transform", None) is None:
+        known["preparation"] = source.preparation
+    if getattr(source, "target_transform", None) is not None:
+        del known["classes"]
+    for name, value in known.items():
+        # The model may have its own use for the name.
+        if value is not None and isinstance(getattr(model, name, value), type(value)):
+            setattr(model, name, value)

@@ -1,0 +1,331 @@
+"""`fit`."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from rushlight._grad_mode import enable_grad
+from rushlight.data import DataLoader, Splits
+from rushlight.data.datasets import hold_out
+from rushlight.data.loader import fresh_seed
+from rushlight.nn import Module
+from rushlight.optim import Adam, Optimizer
+from rushlight.optim.lr_scheduler import LRScheduler, OneCycleLR
+from rushlight.training.batches import Loss, as_dataset, as_loader, default_loss, split_batch
+from rushlight.training.history import History
+from rushlight.training.inference import BATCH_SIZE, describe_inputs, evaluate
+from rushlight.training.progress import Progress
+from rushlight.training.signals import DeferredSignals
+from rushlight.training.state import Checkpoint, Position, spoiled_weights
+
+LEARNING_RATE = 0.003
+_SECONDS_BETWEEN_CHECKPOINTS = 300  # within an epoch
+
+
+class Callback:
+    """Override either method. One with `state_dict` and `load_state_dict` joins the checkpoints."""
+
+    def after_batch(self, training: Training) -> None:
+        """Called after each step."""
+
+    def after_epoch(self, training: Training) -> None:
+        """Called once `training.history[-1]` holds the epoch's metrics. It may add its own."""
+
+
+def fit(
+    model: Module,
+    data: Any,
+    *,
+    validation: Any = None,
+    epochs: int = 5,
+    batch_size: int = 60,
+    loss: Loss | None = None,
+    lr: float | None = None,
+    optimizer: Optimizer | None = None,
+    schedule: Literal["cosine", "constant"] | LRScheduler | None = None,
+    schedule_unit: Literal["epoch", "batch"] | None = None,
+    monitor: Literal["loss", "accuracy"] = "loss",
+    patience: int | None = None,
+    keep_best: bool = True,
+    callbacks: Iterable[Callback | Callable[[Training], object]] = (),
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    progress: bool = True,
+) -> History:
+    """Train `model`, leave it in evaluation mode, and return each epoch's metrics.
+
+    `data` is a data set, a loader or a tuple of tensors, with the target last. `validation` is the
+    same, or the fraction of `data` to hold out. By `monitor`, it chooses the weights to keep, and
+    stops after `patience` epochs without gain. The folder `out` gets a checkpoint and the metrics.
+    """
+    if isinstance(data, Splits):
+        data, validation = data.train, data.validation if validation is None else validation
+    if isinstance(validation, float):
+        data, validation = _split(as_dataset(data), validation)
+    _check_arguments(
+        (
+            epochs >= 1 and (patience is None or patience >= 1),
+            "epochs and patience must be at least 1",
+        ),
+        (lr is None or optimizer is None, "an optimizer has its own lr"),
+        (patience is None or validation is not None, "patience needs validation"),
+        (out is not None or not resume, "resume needs the folder `out`"),
+        (monitor in ("loss", "accuracy"), "monitor must be 'loss' or 'accuracy'"),
+        (schedule_unit in (None, "epoch", "batch"), "schedule_unit must be 'epoch' or 'batch'"),
+        (
+            not isinstance(schedule, str) or schedule in ("cosine", "constant"),
+            "a schedule's name must be 'cosine' or 'constant'",
+        ),
+        (
+            not isinstance(schedule, LRScheduler) or schedule.optimizer is optimizer,
+            "a schedule needs its optimizer passed too",
+        ),
+    )
+    training = Training(
+        model=model,
+        loader=as_loader(data, batch_size, shuffle=True),
+        validation=None
+        if validation is None
+        else as_loader(validation, min(2 * batch_size, BATCH_SIZE)),
+        epochs=epochs,
+        loss_function=loss or default_loss,
+        optimizer=optimizer or Adam(model.parameters(), LEARNING_RATE if lr is None else lr),
+        schedule=schedule or ("cosine" if optimizer is None else "constant"),
+        schedule_unit=schedule_unit or ("batch" if isinstance(schedule, OneCycleLR) else "epoch"),
+        monitor=monitor,
+        patience=patience,
+        callbacks=list(callbacks),
+    )
+    describe_inputs(model, training.loader)
+    if out is not None:
+        training.open_checkpoint(Path(out), resume)
+    with enable_grad():
+        training.run(progress)
+    if keep_best and training.position.best_weights:
+        model.load_state_dict(training.position.best_weights)
+    model.eval()
+    return training.history
+
+
+def _check_arguments(*rules: tuple[bool, str]) -> None:
+    for holds, rule in rules:
+        if not holds:
+            raise ValueError(f"fit: {rule}")
+
+
+def _split(dataset: Any, fraction: float) -> tuple[Any, Any]:
+    if not hasattr(dataset, "__getitem__"):
+        raise TypeError("fit: a fraction can be held out of a data set, but not of a loader")
+    # The same in every run, so that a resumed one validates on nothing that it learned from.
+    rest, held = hold_out(dataset, fraction, np.random.default_rng(0).permutation(len(dataset)))
+    if len(held) == 0:
+        raise ValueError(
+            f"fit: {fraction} of these {len(dataset)} samples leaves none for validation"
+        )
+    return rest, held
+
+
+@dataclass
+class Training:
+    """A run of `fit`, as callbacks see it."""
+
+    model: Module
+    loader: Any
+    validation: Any
+    epochs: int
+    loss_function: Loss
+    optimizer: Optimizer
+    schedule: Any
+    schedule_unit: str
+    monitor: str
+    patience: int | None
+    callbacks: Sequence[Any]
+    loss: float = field(default=math.nan, init=False)  # of the last batch
+
+    def __post_init__(self) -> None:
+        is_ours = isinstance(self.loader, DataLoader)
+        self._batches: int = (
+            self.loader.count_batches(join_single=True) if is_ours else len(self.loader)
+        )
+        seed = self.loader.seed if is_ours and self.loader.seed is not None else fresh_seed()
+        self.position = Position(seed, len(getattr(self.loader, "dataset", ())), self._batches)
+        self._checkpoint: Checkpoint | None = None
+        self._written = time.monotonic()
+        self._is_stopped = False
+        self._spoiled_at_start = spoiled_weights(self.model)  # a mask may hold infinities
+
+    @property
+    def history(self) -> History:
+        """The epochs that have finished."""
+        return self.position.history
+
+    @property
+    def step(self) -> int:
+        """How many batches have been learned from."""
+        return len(self.history) * self._batches + self.position.batch
+
+    def stop(self) -> None:
+        """End the training after this batch or epoch."""
+        self._is_stopped = True
+
+    def open_checkpoint(self, folder: Path, resume: bool) -> None:
+        """Go on from the folder's checkpoint, or write the first one."""
+        parts = {
+            name: getattr(self, name)
+            for name in ("model", "optimizer", "schedule", "loss_function", "callbacks")
+        }
+        self._checkpoint = checkpoint = Checkpoint(folder, self.position, **parts)
+        if not checkpoint.path.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            checkpoint.write()
+        elif resume:
+            checkpoint.load(checkpoint.path)
+            checkpoint.write_metrics()
+        else:
+            raise FileExistsError(
+                f"fit: {checkpoint.path} exists; pass resume=True, or choose another `out`"
+            )
+
+    def run(self, shows_progress: bool) -> None:
+        """Train until the last epoch, a stop or a signal."""
+        progress = Progress(
+            "training", "batch", self.epochs * self._batches, self.step, shows_progress
+        )
+        with DeferredSignals() as signals, progress:
+            while len(self.history) < self.epochs and not self._is_out_of_patience():
+                self.model.train()
+                for _ in self._steps():
+                    progress.advance()
+                    if signals.pending is not None or self._is_stopped:
+                        return self._write_checkpoint()
+                self._finish_epoch(progress)
+                if signals.pending is not None or self._is_stopped:
+                    break
+        return None
+
+    def _steps(self) -> Iterator[None]:
+        """Learn from the rest of this epoch, one batch at a time."""
+        position = self.position
+        batches: Iterable[Any]
+        if isinstance(self.loader, DataLoader):
+            batches = self.loader.batches(
+                position.seed, len(self.history), position.batch, join_single=True
+            )
+        else:
+            batches = itertools.islice(self.loader, position.batch, None)
+        hooks = [
+            callback.after_batch for callback in self.callbacks if hasattr(callback, "after_batch")
+        ]
+        started = time.monotonic() - position.seconds
+        for batch in batches:
+            self._learn(batch)
+            now = time.monotonic()
+            position.seconds = now - started
+            self._call(hooks)
+            if now - self._written > _SECONDS_BETWEEN_CHECKPOINTS:
+                self._write_checkpoint()
+            yield
+
+    def _learn(self, batch: Any) -> None:
+        inputs, target = split_batch(batch)
+        if self.schedule == "cosine":
+            share = (1 + math.cos(math.pi * self.step / (self.epochs * self._batches))) / 2
+            for group in self.optimizer.param_groups:
+                if "initial_lr" not in group:
+                    group["initial_lr"] = group["lr"]
+                group["lr"] = group["initial_lr"] * share
+        self.optimizer.zero_grad()
+        output = self.model(*inputs)
+        loss = self.loss_function(output, target)
+        self.loss = loss.item()
+        if not math.isfinite(self.loss):
+            self._diverge(f"the loss became {self.loss}")
+        loss.backward()
+        self.optimizer.step()
+        self._step_schedule("batch")
+        self.position.tally.add(output, target, self.loss)
+        self.position.batch += 1
+
+    def _step_schedule(self, unit: str) -> None:
+        if unit == self.schedule_unit and not isinstance(self.schedule, str):
+            self.schedule.step()
+
+    def _finish_epoch(self, progress: Progress) -> None:
+        metrics = self.position.tally.means()
+        if self.validation is not None:
+            measured = evaluate(self.model, self.validation, loss=self.loss_function)
+            if not math.isfinite(measured["loss"]):
+                self._diverge(f"the validation loss became {measured['loss']}")
+            if self.monitor not in measured:
+                raise ValueError("fit: monitor='accuracy' needs scores, with labels for targets")
+            metrics |= {
+                f"val_{name}": value for name, value in measured.items() if name != "samples"
+            }
+        self._check_weights()
+        epoch, rate = len(self.history) + 1, dict(self.optimizer.param_groups[0]).get("lr")
+        self.position.finish_epoch(
+            {"epoch": epoch, **metrics, "lr": rate, "seconds": self.position.seconds}
+        )
+        self._step_schedule("epoch")
+        if self.validation is not None and max(self.history, key=self._merit) is self.history[-1]:
+            self.history.best_epoch = epoch
+            self.position.best_weights = {
+                name: tensor.clone() for name, tensor in self.model.state_dict().items()
+            }
+        self._call(
+            [
+                getattr(callback, "after_epoch", callback)
+                for callback in self.callbacks
+                if callable(callback) or hasattr(callback, "after_epoch")
+            ]
+        )
+        self._write_checkpoint()
+        progress.say(
+            f"epoch {epoch}/{self.epochs}: "
+            + ", ".join(f"{name} {value:.4f}" for name, value in metrics.items())
+        )
+
+    def _merit(self, row: dict[str, Any]) -> tuple[float, float]:
+        """Equal accuracies go by the loss."""
+        return row.get("val_accuracy", 0) if self.monitor == "accuracy" else 0, -row.get(
+            "val_loss", math.inf
+        )
+
+    def _is_out_of_patience(self) -> bool:
+        return (
+            self.patience is not None
+            and len(self.history) - (self.history.best_epoch or len(self.history)) >= self.patience
+        )
+
+    def _call(self, hooks: Iterable[Callable[[Training], object]]) -> None:
+        try:
+            for hook in hooks:
+                hook(self)
+        except KeyboardInterrupt:
+            self._write_checkpoint()  # between steps, all is in order
+            raise
+
+    def _write_checkpoint(self) -> None:
+        if self._checkpoint is not None:
+            self._check_weights()
+            self._checkpoint.write()
+        self._written = time.monotonic()
+
+    def _check_weights(self) -> None:
+        if spoiled := spoiled_weights(self.model) - self._spoiled_at_start:
+            self._diverge(f"'{min(spoiled)}' stopped being finite")
+
+    def _diverge(self, what: str) -> None:
+        kept = f". The last good checkpoint is {self._checkpoint.path}" if self._checkpoint else ""
+        raise FloatingPointError(
+            f"{what} in epoch {len(self.history) + 1}; try a lower learning rate{kept}"
+        )

@@ -1,0 +1,314 @@
+"""Folders, archives and downloads, as `open_dataset` finds them."""
+
+import functools
+import hashlib
+import http.server
+import os
+import shutil
+import threading
+import zipfile
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import rushlight as rl
+from rushlight.data import DataError, DataLoader, ImageFolder, decoding, downloads, open_dataset
+from tests.helpers import output_of
+from tests.picture_files import save, stripes, write_tree
+
+GREY = np.full((4, 6), 128, np.uint8)
+
+
+def everything(data):
+    return [field.numpy() for field in data.batch(np.arange(len(data)))]
+
+
+def tree_of(folder, *names):
+    for name in names:
+        save(folder / name, GREY, format="PNG")
+    return folder
+
+
+def test_only_real_classes_and_pictures_count(tmp_path):
+    tree_of(tmp_path, *(f"{n}/a.JPG" for n in range(11)), "3/more/b.png", "loose.png")
+    tree_of(tmp_path, ".ipynb_checkpoints/a.png", "0/.ipynb_checkpoints/a.png", "__MACOSX/0/a.png")
+    (tmp_path / "notes").mkdir()
+    for litter in ".DS_Store", "0/Thumbs.db", "0/._a.JPG", "1/desktop.ini", "notes/read me.txt":
+        (tmp_path / litter).write_text("not a picture")
+    (tmp_path / "3" / "circle").symlink_to(tmp_path)
+    data = ImageFolder(tmp_path)
+    assert data.classes == [str(n) for n in range(11)]
+    assert data.targets == [0, 1, 2, 3, 3, 4, 5, 6, 7, 8, 9, 10]
+    assert (data[-1][0].shape, data[-1][1], data.samples[-1]) == (
+        (1, 4, 6),
+        10,
+        (str(tmp_path / "10/a.JPG"), 10),
+    )
+
+
+def test_mixed_pictures_make_one_batch(tmp_path):
+    for number in range(500):  # more than the sample that finds the size
+        save(tmp_path / "a" / f"{number}.png", GREY)
+    save(tmp_path / "a" / "1.png", np.full((9, 2, 3), [255, 0, 0], np.uint8))
+    save(tmp_path / "a" / "3.png", np.full((4, 6), 32768, np.uint16))
+    images, _ = next(iter(DataLoader(ImageFolder(tmp_path), 4)))
+    assert images.shape == (4, 3, 4, 6)
+    assert_allclose(images.mean((2, 3)), [[0.5] * 3, [1, 0, 0], [0.5] * 3, [0.5] * 3], atol=0.003)
+
+
+@pytest.mark.parametrize(
+    ("train", "test"),
+    [
+        ("train", "test"),
+        ("Training", "Testing"),
+        ("train", "val"),
+        ("zip/train", "zip/test"),
+        ("seg_train/seg_train", "seg_test/seg_test"),
+    ],
+)
+def test_a_test_half_that_lacks_a_class_keeps_the_training_labels(train, test, tmp_path):
+    # macOS writes the accent as a character of its own.
+    tree_of(
+        tmp_path,
+        *(f"{train}/{name}/a.png" for name in ["ant", "bee", "caf\xe9"]),
+        f"{test}/cafe\u0301/a.png",
+    )
+    data = open_dataset(tmp_path)
+    assert data.classes == data.test.classes == ["ant", "bee", "caf\xe9"]
+    assert (data.test.labels.tolist(), data.validation) == ([2], None)
+
+
+def test_halves_are_told_from_classes_of_such_names(tmp_path):
+    pictures = [f"{name}/{number}.png" for name in ("car", "test", "train") for number in range(5)]
+    assert open_dataset(tree_of(tmp_path / "vehicles", *pictures)).classes == [
+        "car",
+        "test",
+        "train",
+    ]
+    unlabelled = tree_of(
+        tmp_path / "contest", "test/1.png", *(f"train/{name}" for name in pictures)
+    )
+    assert list(map(len, open_dataset(unlabelled))) == [12, 3]
+    three = tree_of(
+        tmp_path / "three", "train/a/1.png", "valid/a/1.png", "valid/a/2.png", "test/a/1.png"
+    )
+    assert len(open_dataset(three).validation) == 2
+
+
+def test_a_seeded_split_takes_a_fifth_of_each_class_and_stays_put(tmp_path):
+    def held(**options):
+        _, test = open_dataset(tmp_path, **options)
+        return {test.name(row) for row in range(len(test))}
+
+    tree_of(tmp_path, "rare/0.png", *(f"{name}/{n}.png" for name in "ab" for n in range(50)))
+    train, test = open_dataset(tmp_path)
+    assert (np.bincount(train.labels).tolist(), np.bincount(test.labels).tolist()) == (
+        [40, 40, 1],
+        [10, 10],
+    )
+    first = held()
+    rl.manual_seed(5)
+    assert held() == first != held(seed=1)
+    tree_of(tmp_path, "a/new.png")
+    assert len(first - held()) <= 1
+
+
+@pytest.mark.parametrize(
+    ("pictures", "message"),
+    [
+        (["loose.png"], "found neither IDX files.*nor pictures in folders"),
+        (["train/1.png", "test/1.png"], "must lie in folders of their classes"),
+        (
+            ["train/cat/1.png", "test/Cat/1.png"],
+            "'Cat' is not one of the classes of the training, 'cat'",
+        ),
+        (["train/a/1.png", "test/a/1.png", "my_test/a/1.png"], "both my_test and test could be"),
+    ],
+)
+def test_an_unclear_folder_is_explained(pictures, message, tmp_path):
+    with pytest.raises(DataError, match=message):
+        open_dataset(tree_of(tmp_path, *pictures))
+
+
+@pytest.mark.parametrize("workers", [None, 0, 3])
+def test_one_corrupt_picture_is_named(workers, tmp_path):
+    write_tree(tmp_path, *stripes("ab", 150))
+    broken = tmp_path / "b" / "3.png"
+    broken.write_bytes(broken.read_bytes()[:-100])
+    with pytest.raises(DataError, match=f"^{broken}: "):
+        list(DataLoader(ImageFolder(tmp_path), 16, num_workers=workers))
+
+
+def test_digits_as_idx_and_as_png_are_the_same_tensors(tmp_path):
+    sample = open_dataset(rl.data.DIGITS_SAMPLE).test
+    order = np.argsort(sample.labels[:300], kind="stable")
+    images, labels = sample.images[order, 0], sample.labels[order]
+    (tmp_path / "idx").mkdir()
+    for half in "train", "test":
+        write_tree(tmp_path / "png" / half, images, labels)
+        rl.data.write_idx(tmp_path / "idx" / f"{half}-images-idx3-ubyte.gz", images)
+        rl.data.write_idx(tmp_path / "idx" / f"{half}-labels-idx1-ubyte", labels)
+    for options in {}, {"size": (20, 14), "channels": 3}:
+        from_idx, from_png = (
+            everything(open_dataset(tmp_path / kind, **options).test) for kind in ("idx", "png")
+        )
+        for ours, theirs in zip(from_idx, from_png, strict=True):
+            assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize(("cache_bytes", "decodes"), [(10**6, 60), (0, 180)])
+def test_pictures_that_fit_are_decoded_once(cache_bytes, decodes, tmp_path, monkeypatch):
+    threads = []
+    decode = decoding.decode
+    monkeypatch.setattr(
+        decoding,
+        "decode",
+        lambda *given: threads.append(threading.current_thread()) or decode(*given),
+    )
+    images, labels = stripes("ab", 30)
+    loader = DataLoader(
+        ImageFolder(write_tree(tmp_path, images, labels), cache_bytes=cache_bytes), 7, True
+    )
+    totals = [sum(x.sum().item() for x, _ in loader) for _ in range(3)]
+    assert_allclose(totals, images.sum() / 255, rtol=1e-5)
+    assert len(threads) == decodes
+    assert threading.main_thread() not in threads
+
+
+@pytest.mark.slow
+def test_a_streamed_set_ten_times_larger_takes_the_same_memory(tmp_path):
+    first = save(tmp_path / "picture.jpg", stripes("a", 1, shape=(96, 96, 3))[0][0])
+
+    def peak(count):
+        (folder := tmp_path / str(count) / "a").mkdir(parents=True)
+        for number in range(count):
+            os.link(first, folder / f"{number}.jpg")
+        return 1024 * int(
+            output_of(f"""
+            import re, pathlib
+            data = rl.data.ImageFolder({str(folder.parent)!r}, cache_bytes=10**7)
+            assert sum(len(x) for x, _ in rl.data.DataLoader(data, 50, shuffle=True)) == {count}
+            print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+        """)
+        )
+
+    assert peak(20_000) - peak(2_000) < 20e6  # their pixels would take 500 MB more
+
+
+IMAGES, _ = stripes("ab", 5)
+LABELS = np.array([0, 1] * 5)
+ARCHIVES = {
+    "keras": {"x_train": IMAGES, "y_train": LABELS[:, None], "x_test": IMAGES, "y_test": LABELS},
+    "planar": {
+        "train_images": IMAGES.transpose(0, 3, 1, 2),
+        "train_labels": LABELS,
+        "val_images": IMAGES.transpose(0, 3, 1, 2),
+        "val_labels": LABELS,
+    },
+    "wide": {
+        "trainX": IMAGES.astype(float),
+        "trainY": LABELS * 1.0,
+        "testX": IMAGES.astype(int),
+        "testY": np.eye(2)[LABELS],
+    },
+    "scaled": {
+        "X_train": IMAGES / np.float32(255),
+        "Y_train": LABELS,
+        "X_test": IMAGES / np.float32(255),
+        "Y_test": LABELS,
+        "note": 1,
+    },
+}
+
+
+@pytest.mark.parametrize("arrays", ARCHIVES.values(), ids=ARCHIVES)
+def test_archives_in_their_usual_forms(arrays, tmp_path):
+    np.savez_compressed(tmp_path / "a.npz", **arrays)
+    for half in open_dataset(tmp_path / "a.npz"):
+        images, labels = everything(half)
+        assert_array_equal(images, IMAGES.transpose(0, 3, 1, 2) / np.float32(255))
+        assert_array_equal(labels, LABELS, strict=True)
+
+
+def test_an_archive_of_features_with_names_for_labels(tmp_path):
+    np.savez(tmp_path / "a.npz", np.arange(-20.0, 20).reshape(10, 4), ["b10", "b9"] * 5)
+    train, test = open_dataset(tmp_path / "a.npz")
+    assert (train.classes, train.shape, train.preparation, len(test)) == (
+        ["b9", "b10"],
+        (1, 1, 4),
+        None,
+        2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"pictures": IMAGES}, r"has the arrays \['pictures'\], but needs"),
+        ({"x": IMAGES, "y": LABELS[1:]}, r"\['x'\] has 10 images, but .*\['y'\] has 9 labels"),
+        ({"x": IMAGES, "images": IMAGES, "y": LABELS}, "not the only array"),
+        ({"x": IMAGES[:, :3], "y": LABELS}, "cannot tell the channels"),
+        ({"x": IMAGES, "y": LABELS - 1}, "number 0 is -1"),
+        ({"x": IMAGES, "y": np.array([{}] * 10)}, "Object arrays cannot be loaded"),
+        ({"x": IMAGES * np.nan, "y": LABELS}, "NaN"),
+    ],
+)
+def test_an_unclear_archive_is_explained(arrays, message, tmp_path):
+    np.savez(tmp_path / "a.npz", **arrays)
+    with pytest.raises(DataError, match=message):
+        open_dataset(tmp_path / "a.npz")
+
+
+def test_an_archive_that_claims_terabytes_is_refused(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive, archive.open("x.npy", "w") as file:
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "u1", "fortran_order": False, "shape": (2**45,)}
+        )
+    with pytest.raises(DataError, match=r"a\.npz: cannot be read"):
+        open_dataset(tmp_path / "a.npz")
+
+
+@pytest.fixture
+def mirror(tmp_path, monkeypatch):
+    """Fashion-MNIST's name leads to a dead mirror, and then to the sample, both on loopback."""
+
+    class Quiet(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_arguments):
+            pass
+
+    served = shutil.copytree(rl.data.DIGITS_SAMPLE, tmp_path / "served")
+    with http.server.HTTPServer(
+        ("127.0.0.1", 0), functools.partial(Quiet, directory=served)
+    ) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        md5 = [hashlib.md5((served / name).read_bytes()).hexdigest() for name in downloads._FILES]
+        local = replace(downloads.DOWNLOADS["fashion-mnist"], mirrors=[url + "gone/", url], md5=md5)
+        monkeypatch.setitem(downloads.DOWNLOADS, "fashion-mnist", local)
+        monkeypatch.setenv("RUSHLIGHT_DATA_DIR", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield served
+        server.shutdown()
+
+
+# Pooch leaves the connection of a failed download to the garbage collector.
+@pytest.mark.filterwarnings(
+    "ignore::pytest.PytestUnraisableExceptionWarning", "ignore::ResourceWarning"
+)
+class TestDownloads:
+    def test_a_named_set_is_downloaded_once(self, mirror):
+        assert len(open_dataset("fashion-mnist").train) == 10_000
+        shutil.rmtree(mirror)
+        assert open_dataset("Fashion-MNIST").classes[9] == "Ankle boot"
+
+    @pytest.mark.parametrize("contents", [None, b"a login page"])
+    def test_a_failure_says_what_to_do(self, mirror, contents):
+        path = mirror / "t10k-labels-idx1-ubyte.gz"
+        path.write_bytes(contents) if contents else path.unlink()
+        with pytest.raises(
+            DataError, match=("wrong checksum" if contents else "HTTPError") + ".*give their folder"
+        ):
+            open_dataset("fashion-mnist")
+        assert not list(mirror.parent.glob("cache/*/t10k-labels*"))
