@@ -184,6 +184,22 @@ def test_a_run_can_be_given_longer_but_no_other_data(tiny_set, rushlight, tmp_pa
     assert "is not the data" in rushlight("train", tiny_set, "--resume", status=1)
 
 
+def test_eval_refuses_what_it_would_measure_wrongly(rushlight):
+    images, labels = stripes([0, 1], 20)
+    np.savez("own.npz", x=images, y=labels)
+    np.savez("scaled.npz", x=images * 0.999, y=labels)
+    np.savez("named.npz", x=images, y=["zero", "one"] * 20)
+    rushlight("train", "own.npz", "--epochs", 1)
+    assert "another scale" in rushlight("eval", "runs/1", "scaled.npz", status=1)
+    assert "class 'zero'" in rushlight("eval", "runs/1", "named.npz", status=1)
+    np.savez("own.npz", x=images[1:], y=labels[1:])
+    assert "has changed since the training" in rushlight("eval", "runs/1", status=1)
+    shutil.copy("own.npz", "other.npz")
+    assert "Accuracy on all images" in rushlight(
+        "eval", "runs/1", "other.npz", "--report", "a.html"
+    )
+
+
 def test_export_and_info(digits_run, rushlight):
     import onnxruntime
 
@@ -269,6 +285,8 @@ def test_names_stay_text(more_classes, rushlight, tmp_path):
         ("train data --resume", "no run to resume"),
         ("eval nowhere", "No such file"),
         ("eval MODEL corrupt", "'a' is not one of the classes"),
+        ("eval MODEL --report weights", "must end in .html"),
+        ("train data --patience 1 --validation 0", "needs validation"),
         ("eval weights", "holds no graph"),
         ("eval regression data", "no classifier"),
         ("predict MODEL corrupt/b/1.png", "corrupt/b/1.png: "),

@@ -1,6 +1,7 @@
 """Folders, archives and downloads, as `open_dataset` finds them."""
 
 import functools
+import gc
 import hashlib
 import http.server
 import os
@@ -64,6 +65,7 @@ def test_mixed_pictures_make_one_batch(tmp_path):
         ("train", "test"),
         ("Training", "Testing"),
         ("train", "val"),
+        ("train2017", "dev2017"),
         ("zip/train", "zip/test"),
         ("seg_train/seg_train", "seg_test/seg_test"),
     ],
@@ -87,8 +89,15 @@ def test_halves_are_told_from_classes_of_such_names(tmp_path):
         "test",
         "train",
     ]
+    assert open_dataset(tree_of(tmp_path / "shapes", "oval/1.png", "train/1.png")).classes == [
+        "oval",
+        "train",
+    ]
     unlabelled = tree_of(
-        tmp_path / "contest", "test/1.png", *(f"train/{name}" for name in pictures)
+        tmp_path / "contest",
+        "test/unknown/1.png",
+        "pred/1.png",
+        *(f"train/{name}" for name in pictures),
     )
     assert list(map(len, open_dataset(unlabelled))) == [12, 3]
     three = tree_of(
@@ -118,6 +127,8 @@ def test_a_seeded_split_takes_a_fifth_of_each_class_and_stays_put(tmp_path):
 @pytest.mark.parametrize(
     ("pictures", "message"),
     [
+        (["train/a/1.png", "extra/a/1.png"], "whether extra is a class or a half"),
+        (["bus/train/1.png", "bus/test/1.png", "car/train/1.png"], "halves must hold the classes"),
         (["loose.png"], "found neither IDX files.*nor pictures in folders"),
         (["train/1.png", "test/1.png"], "must lie in folders of their classes"),
         (
@@ -291,6 +302,7 @@ def mirror(tmp_path, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield served
         server.shutdown()
+    gc.collect()
 
 
 # Pooch leaves the connection of a failed download to the garbage collector.

@@ -83,9 +83,11 @@ def test_evaluation_weighs_samples_equally_and_leaves_the_modes():
 @pytest.mark.parametrize("own_loader", [False, True])
 def test_five_rows_in_batches_of_four_through_a_batch_norm(own_loader):
     model, data, sizes = network(), TensorDataset(IMAGES[:5], LABELS[:5]), []
-    loss = lambda scores, labels: (
-        sizes.append(len(labels)) or nn.functional.cross_entropy(scores, labels)
-    )
+
+    def loss(scores, labels):
+        sizes.append(len(labels))
+        return nn.functional.cross_entropy(scores, labels)
+
     rl.fit(
         model, DataLoader(data, 4) if own_loader else data, batch_size=4, loss=loss, progress=False
     )
@@ -97,9 +99,16 @@ def test_five_rows_in_batches_of_four_through_a_batch_norm(own_loader):
 def test_early_stopping_keeps_the_best_weights(keep_best):
     model, seen = network(), []
     history = rl.fit(
-        model, (IMAGES, LABELS), validation=(IMAGES, 1 - LABELS), epochs=50, batch_size=9, patience=3,
-        keep_best=keep_best, callbacks=[lambda _: seen.append(weights_of(model))], progress=False,
-    )  # fmt: skip
+        model,
+        (IMAGES, LABELS),
+        validation=(IMAGES, 1 - LABELS),
+        epochs=50,
+        batch_size=9,
+        patience=3,
+        keep_best=keep_best,
+        callbacks=[lambda _: seen.append(weights_of(model))],
+        progress=False,
+    )
     assert len(history) == history.best_epoch + 3 < 50
     assert weights_of(model) == seen[history.best_epoch - 1 if keep_best else -1]
 
@@ -206,12 +215,60 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes_exactly(at, act, cycle, tmp_pat
     )
 
 
+class Shuffled:
+    """A sampler, or with a `loader`, a plain iterable of its batches."""
+
+    def __init__(self, loader=None):
+        self.loader = loader
+
+    def __len__(self):
+        return len(self.loader or LABELS)
+
+    def __iter__(self):
+        return iter(self.loader or rl.randperm(len(LABELS)).tolist())
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda data: DataLoader(data, 16, sampler=Shuffled()),
+        lambda data: Shuffled(DataLoader(data, 16, True)),
+    ],
+)
+def test_an_order_of_your_own_resumes_exactly(make, tmp_path):
+    def run(folder, counter):
+        rl.manual_seed(0)
+        model, loader = network(), make(TensorDataset(IMAGES, LABELS))
+        rl.fit(
+            model, loader, callbacks=[counter], out=tmp_path / folder, resume=True, progress=False
+        )
+        return weights_of(model)
+
+    run("parts", Counter(9, lambda training: training.stop()))
+    assert run("parts", Counter()) == run("whole", Counter())
+
+
+def test_labels_of_other_classes_are_refused_and_ignored_ones_do_not_count():
+    both, one = (rl.data.LabelledImages(IMAGES, LABELS * 0, names) for names in (["a", "b"], ["b"]))
+    with pytest.raises(ValueError, match="label 0 is 'a' in the training, but 'b'"):
+        rl.fit(network(), both, validation=one)
+    assert rl.evaluate(lambda x: x, (rl.eye(2), rl.tensor([0, -100])))["accuracy"] == 1
+
+
+def test_no_preparation_is_claimed_for_pictures_that_your_code_changes():
+    data = rl.data.LabelledImages(abs(IMAGES) / 9, LABELS)
+    data.transform = rl.neg
+    rl.fit(model := network(), data, epochs=1, progress=False)
+    assert not hasattr(model, "preparation")
+
+
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM"])
 def test_a_killed_training_resumes_exactly(name, tmp_path):
     script = f"""
 import pathlib, signal
 from tests.test_fit import Counter, train
-train(pathlib.Path({str(tmp_path / "parts")!r}), Counter(15, lambda _: signal.raise_signal(signal.{name})))
+killer = Counter(15, lambda _: signal.raise_signal(signal.{name}))
+train(pathlib.Path({str(tmp_path / "parts")!r}), killer)
 """
     assert run_python("-c", script).returncode == -getattr(signal, name)
     whole = train(tmp_path / "whole", Counter())

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import hashlib
 import itertools
 import json
 import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from rushlight._core import _write_file
+from rushlight.data import ImageFiles, Subset
+from rushlight.data.datasets import source_of
 from rushlight.training.state import CHECKPOINT_FILE, METRICS_FILE
 
 MODEL_FILE = "model.safetensors"
@@ -38,6 +44,7 @@ class Settings:
     crop: int = 0
     flip: bool = False
     fingerprint: str | None = None  # of the data
+    model_digest: str | None = None  # once the model is written
 
     def write(self, run: Path) -> None:
         _write_file(run / SETTINGS_FILE, json.dumps(asdict(self), indent=2).encode() + b"\n")
@@ -49,6 +56,35 @@ def read_settings(run: Path) -> Settings | None:
         return Settings(**json.loads(path.read_bytes())) if path.is_file() else None
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: does not hold a run's settings: {error}") from error
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def settings_behind(model: Path) -> Settings | None:
+    """Those of the run beside that file, if the run wrote it."""
+    with contextlib.suppress(ValueError):
+        if (settings := read_settings(model.parent)) and settings.model_digest == digest_of(model):
+            return settings
+    return None
+
+
+def fingerprint(train: Any) -> str:
+    """Tells training sets apart, wherever they lie: by labels, and pixels or names and sizes."""
+    digest = hashlib.sha256(train.labels.tobytes())
+    source, rows = (
+        source_of(train),
+        train.indices if isinstance(train, Subset) else np.arange(len(train)),
+    )
+    for part in np.array_split(rows, len(rows) // 1024 + 1):
+        if isinstance(source, ImageFiles):
+            files = [Path(source.paths[row]) for row in part]
+            digest.update(ascii([(file.name, file.stat().st_size) for file in files]).encode())
+        else:
+            digest.update(source.pixels(part).tobytes())
+    return digest.hexdigest()[:16]
 
 
 def model_file(path: Path) -> Path:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import hashlib
 import math
 import os
 import shlex
@@ -125,6 +124,8 @@ def run(options: argparse.Namespace) -> None:
     if settings.data is None:
         say(SAMPLE_NOTICE)
     data = _open(settings)
+    if settings.patience and data.validation is None:
+        raise ValueError("--patience needs validation images")
     if earlier and earlier.fingerprint != settings.fingerprint:
         raise DataError(f"{settings.data}: is not the data that {folder} was trained on")
 
@@ -147,7 +148,7 @@ def _settings(options: argparse.Namespace, earlier: Settings | None) -> Settings
         for field in fields(Settings)
         if (value := getattr(options, field.name, None)) is not None
     }
-    if options.data is not None and Path(options.data).exists():
+    if options.data and Path(options.data).exists():
         given["data"] = os.path.abspath(options.data)  # noqa: PTH100 (links stay as the user named them)
     for name, value in given.items():
         # The data may have moved, and a run may be given longer.
@@ -165,7 +166,7 @@ def _settings(options: argparse.Namespace, earlier: Settings | None) -> Settings
 
 def _open(settings: Settings) -> Splits:
     """All three parts. Their pictures are read now, so that a bad one stops no run half-way."""
-    source = settings.data or DIGITS_SAMPLE
+    source = DIGITS_SAMPLE if settings.data is None else settings.data
     size = tuple(settings.image_size) if settings.image_size else None
     data = open_dataset(
         source,
@@ -182,7 +183,7 @@ def _open(settings: Settings) -> Splits:
         raise DataError(
             f"{source}: too few pictures to hold any out for the test; add more, or a test folder"
         )
-    settings.fingerprint = fingerprint(data)
+    settings.fingerprint = runs.fingerprint(data.train)
 
     parts = {
         id(files): files
@@ -202,18 +203,8 @@ def _open(settings: Settings) -> Splits:
         fraction = min(_VALIDATION_FRACTION, _MOST_VALIDATION / len(data.train))
     if fraction == 0:
         return Splits(data.train, data.test)
-    train, validation = hold_out(
-        data.train, fraction, np.random.default_rng(0).permutation(len(data.train))
-    )
+    train, validation = hold_out(data.train, fraction)
     return Splits(train, data.test, validation if len(validation) else None)
-
-
-def fingerprint(data: Splits) -> str:
-    """Tells data sets apart, wherever they lie, by their labels and a few of their pictures."""
-    train = data.train
-    digest = hashlib.sha256(repr(data.classes).encode() + train.labels.tobytes())
-    digest.update(train.batch(np.arange(0, len(train), len(train) // 8 + 1))[0].numpy().tobytes())
-    return digest.hexdigest()[:16]
 
 
 def _train(settings: Settings, data: Splits, folder: Path, device: rl.device) -> None:
@@ -250,13 +241,14 @@ def _train(settings: Settings, data: Splits, folder: Path, device: rl.device) ->
         validation=data.validation,
         epochs=settings.epochs,
         lr=settings.lr,
-        patience=settings.patience if data.validation else None,
+        patience=settings.patience,
         out=folder,
         resume=True,
     )
     kept = f", keeping epoch {history.best_epoch}" if history.best_epoch else ""
     say(f"Trained in {time.perf_counter() - started:.1f} s{kept}")
     model.save(folder / runs.MODEL_FILE, rl.zeros(1, channels, height, width))
+    replace(settings, model_digest=runs.digest_of(folder / runs.MODEL_FILE)).write(folder)
 
     scoring = score(rl.load_model(folder / runs.MODEL_FILE), data.test)
     say(f"Test accuracy: {scoring.accuracy:.2%} ({scoring.correct:,} of {len(data.test):,})")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import itertools
 import json
 from pathlib import Path
 from typing import Any
@@ -11,14 +10,13 @@ from typing import Any
 import rushlight as rl
 from rushlight.cli import runs
 from rushlight.cli.terminal import number, say, say_table
-from rushlight.cli.train import DATA_HELP, SAMPLE_NOTICE, fingerprint
+from rushlight.cli.train import DATA_HELP, SAMPLE_NOTICE
 from rushlight.data import DIGITS_SAMPLE, DataError, Subset, open_dataset
+from rushlight.data.datasets import source_of
 from rushlight.data.folders import pictures_below
 from rushlight.report import score, write_report
 from rushlight.training import probabilities
 from rushlight.training.inference import picture_options
-
-_PICTURES_AT_ONCE = 1024
 
 
 def add_model_argument(parser: argparse.ArgumentParser, **options: Any) -> None:
@@ -44,25 +42,27 @@ def add_eval_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_eval(options: argparse.Namespace) -> None:
+    if options.report:
+        _check_suffix(options.report, ".html")
     path = runs.model_file(options.model)
-    model, settings = rl.load_model(path), runs.read_settings(path.parent)
-    source = options.data or (settings and settings.data)
-    if not source and not options.json:
+    model, settings = rl.load_model(path), runs.settings_behind(path)
+    source = settings.data if options.data is None and settings else options.data
+    if source is None and not options.json:
         say(SAMPLE_NOTICE)
     classes, (sample, _) = _class_names(model), model.inputs[0]
     # A model that says nothing of its pictures takes them as they are, from 0 to 1.
     wishes = picture_options(model) if model.preparation else {}
-    data = open_dataset(source or DIGITS_SAMPLE, classes=classes, **wishes)
-
-    # Only the run knows whether data without a test half is what it learned from.
-    is_new = isinstance(data.test, Subset) and not (
-        settings
-        and (
-            settings.fingerprint == fingerprint(data)
-            or Path(source or "").resolve() == Path(settings.data or "").resolve()
-        )
+    train, images = open_dataset(
+        DIGITS_SAMPLE if source is None else source, classes=classes, **wishes
     )
-    images = data.test.dataset if isinstance(data.test, Subset) and is_new else data.test
+    if (model.preparation or settings) and (model.preparation is None) != (
+        images.preparation is None
+    ):
+        raise DataError(
+            f"{source}: its values have another scale than those that the model learned from"
+        )
+    is_new = isinstance(images, Subset) and not _was_trained_on(train, str(source), settings)
+    images = source_of(images) if is_new else images
     scoring = score(model if len(sample) != 2 else lambda x: model(x.flatten(1)), images)
     if options.report:
         write_report(
@@ -93,22 +93,34 @@ def run_eval(options: argparse.Namespace) -> None:
     say(f"{part}: {scoring.accuracy:.2%} ({scoring.correct:,} of {len(images):,})")
 
 
-def _class_names(model: rl.FrozenModel) -> list[str]:
-    (batch, count, *rest), dtype = (
-        model.outputs[0] if len(model.outputs[0][0]) > 1 else ((0, 0), None)
-    )
-    if (
-        len(model.inputs) != 1
-        or len(model.outputs) != 1
-        or batch is not None
-        or not count
-        or set(rest) - {1}
-        or dtype != rl.float32
-    ):
-        raise ValueError(
-            "the model is no classifier, which takes one batch to a score for each class: it "
-            f"is {model}"
+def _was_trained_on(train: Any, source: str, settings: runs.Settings | None) -> bool:
+    """Only the run knows whether data without a test half is what the model learned from."""
+    if settings is None:
+        return False
+    if settings.fingerprint == runs.fingerprint(train):
+        return True
+    if settings.data and Path(source).resolve() == Path(settings.data).resolve():
+        raise DataError(
+            f"{source}: has changed since the training, so its held-out part is no longer known"
         )
+    return False
+
+
+def _check_suffix(path: Path, suffix: str) -> None:
+    """So that swapped arguments cannot replace a model or a picture."""
+    if path.suffix.lower() != suffix:
+        raise ValueError(f"{path}: the name of the file to write must end in {suffix}")
+
+
+def _class_names(model: rl.FrozenModel) -> list[str]:
+    match model.inputs, model.outputs:
+        case [_], [((None, int(count), *rest), rl.float32)] if set(rest) <= {1}:
+            pass
+        case _:
+            raise ValueError(
+                "the model is no classifier, which takes one batch to a score for each class: it "
+                f"is {model}"
+            )
     if model.classes and len(model.classes) != count:
         raise ValueError(f"the model gives {count} scores, but names {len(model.classes)} classes")
     return model.classes or list(map(str, range(count)))
@@ -137,15 +149,10 @@ def run_predict(options: argparse.Namespace) -> None:
     for path, labels, shares in zip(
         paths, chances.indices.tolist(), chances.values.tolist(), strict=True
     ):
-        say(
-            path,
-            *itertools.chain(
-                *(
-                    (classes[label], f"{share:.2%}")
-                    for label, share in zip(labels, shares, strict=True)
-                )
-            ),
-        )
+        columns = [path]
+        for label, share in zip(labels, shares, strict=True):
+            columns += classes[label], f"{share:.2%}"
+        say(*columns)
 
 
 def add_export_arguments(parser: argparse.ArgumentParser) -> None:
@@ -154,7 +161,6 @@ def add_export_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run_export(options: argparse.Namespace) -> None:
-    if options.out.suffix.lower() != ".onnx":  # so that swapped arguments cannot replace a model
-        raise ValueError(f"{options.out}: the name of the file to write must end in .onnx")
+    _check_suffix(options.out, ".onnx")
     rl.export_onnx(rl.load_model(runs.model_file(options.model)), None, options.out)
     say(f"Saved {options.out}")

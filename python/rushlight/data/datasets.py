@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -79,13 +79,21 @@ class ImageDataset(BatchedDataset):
     classes: list[str]
     shape: tuple[int, ...]
     preparation: Preparation | None  # None unless the values are pixels from 0 to 1
+    transform: Callable[[Tensor], Any] | None = None
+    target_transform: Callable[[int], Any] | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, index: int) -> Any:
         image, label = super().__getitem__(index)
-        return image, int(label)
+        return (
+            image if self.transform is None else self.transform(image),
+            int(label) if self.target_transform is None else self.target_transform(int(label)),
+        )
+
+    def _is_batched(self) -> bool:
+        return self.transform is None and self.target_transform is None
 
     def pixels(self, rows: Rows) -> NDArray[Any]:
         """Those pictures as they are stored."""
@@ -128,11 +136,14 @@ class LabelledImages(ImageDataset):
 
 
 class Subset(BatchedDataset):
-    """The samples of `dataset` at `indices`."""
+    """The samples of `dataset` at `indices`, which may be a mask."""
 
     def __init__(self, dataset: Any, indices: ArrayLike) -> None:
         self.dataset = dataset
-        self.indices: Rows = np.asarray(indices, np.int64)
+        given = np.asarray(indices)
+        self.indices: Rows = (
+            np.flatnonzero(given) if given.dtype == bool else given.astype(np.int64)
+        )
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -182,13 +193,16 @@ def random_split(
     return [Subset(dataset, order[start:end]) for start, end in itertools.pairwise(ends)]
 
 
-def hold_out(dataset: Any, fraction: float, order: Rows) -> tuple[Subset, Subset]:
+def hold_out(dataset: Any, fraction: float, order: Rows | None = None) -> tuple[Subset, Subset]:
     """The rest, and about that share of each class, taken from the front of `order`.
 
-    Every class keeps a sample in the rest. Without `labels`, all samples count as one class.
+    Every class keeps a sample in the rest. Without `labels`, all samples count as one class. The
+    default order is the same in every run, so a resumed one validates on nothing that it learned.
     """
     if not 0 < fraction < 1:
         raise ValueError(f"the fraction to hold out must lie between 0 and 1, but is {fraction}")
+    if order is None:
+        order = np.random.default_rng(0).permutation(len(dataset))
     known = isinstance(source_of(dataset), ImageDataset)
     labels = dataset.labels[order] if known else np.zeros(len(order), np.int64)
     by_class = np.argsort(labels, kind="stable")

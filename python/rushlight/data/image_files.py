@@ -161,16 +161,6 @@ class ImageFolder(ImageFiles):
         self.target_transform = target_transform
         self.class_to_idx = {name: number for number, name in enumerate(self.classes)}
 
-    def __getitem__(self, index: int) -> Any:
-        image, label = super().__getitem__(index)
-        return (
-            image if self.transform is None else self.transform(image),
-            label if self.target_transform is None else self.target_transform(label),
-        )
-
-    def _is_batched(self) -> bool:
-        return self.transform is None and self.target_transform is None
-
     @property
     def targets(self) -> list[int]:
         """The labels, as a list."""

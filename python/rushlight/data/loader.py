@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -104,8 +104,9 @@ class DataLoader:
 
     def batches(
         self, seed: int, epoch: int = 0, start: int = 0, join_single: bool = False
-    ) -> Generator[Any]:
+    ) -> Iterator[Any]:
         """One epoch from batch `start`. With `join_single`, a lone last sample joins a batch."""
+        # A sampler is asked now, so that its random numbers come before those of any step.
         row_lists = itertools.islice(self._row_lists(seed, epoch, join_single), start, None)
         fetch = (
             self.dataset.batch
@@ -118,16 +119,16 @@ class DataLoader:
             if workers
             else map(fetch, row_lists)
         )
-        for number, batch in enumerate(fetched, start):
-            yield (
-                self._augmented(batch, [seed, epoch, number + 1])
-                if self.crop or self.flip
-                else batch
-            )
+        if not self.crop and not self.flip:
+            return fetched
+        return (
+            self._augmented(batch, [seed, epoch, number])
+            for number, batch in enumerate(fetched, start + 1)
+        )
 
     def _row_lists(self, seed: int, epoch: int, join_single: bool) -> Iterator[Rows]:
         if self.batch_sampler is not None:
-            return (np.asarray(rows, np.int64) for rows in self.batch_sampler)
+            return iter([np.asarray(rows, np.int64) for rows in self.batch_sampler])
         order: Rows = (
             np.arange(len(self.dataset))
             if self.sampler is None

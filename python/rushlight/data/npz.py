@@ -12,19 +12,16 @@ import numpy as np
 from rushlight.data.arrays import Stored, as_datasets
 from rushlight.data.datasets import LabelledImages
 from rushlight.data.errors import DataError
+from rushlight.data.halves import HALF_OF_WORD
 
 MOST_BYTES = 32 << 30
 
-_HALVES = {
-    "train": "train",
-    "training": "train",
-    "test": "test",
-    "testing": "test",
-} | dict.fromkeys(["val", "valid", "validation"], "validation")
 _PARTS = dict.fromkeys(
     ["x", "images", "imgs", "data", "inputs", "features", "arr_0"], "images"
 ) | dict.fromkeys(["y", "labels", "label", "target", "targets", "arr_1"], "labels")
-_HALF = re.compile(rf"^({'|'.join(sorted(_HALVES, reverse=True))})_?|_?({'|'.join(_HALVES)})$")
+_HALF = re.compile(
+    rf"^({'|'.join(sorted(HALF_OF_WORD, reverse=True))})_?|_?({'|'.join(HALF_OF_WORD)})$"
+)
 _CHANNELS = (1, 2, 3, 4)
 
 
@@ -32,7 +29,7 @@ def read_npz(path: Path) -> dict[str, LabelledImages]:
     """The halves that it has: "train", and perhaps "validation" and "test"."""
     arrays = _read_arrays(path)
     halves = {}
-    for half in dict.fromkeys(_HALVES.values()):
+    for half in dict.fromkeys(HALF_OF_WORD.values()):
         images, labels = arrays.get((half, "images")), arrays.get((half, "labels"))
         if images is not None and labels is not None:
             halves[half] = _channels_first(images), _one_each(labels)
@@ -47,7 +44,7 @@ def read_npz(path: Path) -> dict[str, LabelledImages]:
 def _role_of(name: str) -> tuple[str, str] | None:
     half = _HALF.search(name.lower())
     part = _PARTS.get(_HALF.sub("", name.lower(), count=1))
-    return (_HALVES[half[1] or half[2]] if half else "train", part) if part else None
+    return (HALF_OF_WORD[half[1] or half[2]] if half else "train", part) if part else None
 
 
 def _read_arrays(path: Path) -> dict[tuple[str, str], Stored]:

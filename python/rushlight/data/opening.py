@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,15 +14,13 @@ from rushlight._core import Preparation
 from rushlight.data.datasets import ImageDataset, LabelledImages, Subset, hold_out
 from rushlight.data.downloads import DOWNLOADS, fetch
 from rushlight.data.errors import DataError
-from rushlight.data.folders import has_own_pictures, picture_folders
+from rushlight.data.halves import find_halves
 from rushlight.data.idx_folder import has_idx_files, read_idx_folder
 from rushlight.data.image_files import CACHE_BYTES, ImageFiles, list_classes, survey
 from rushlight.data.images import as_size
 from rushlight.data.npz import read_npz
 
 TEST_FRACTION = 0.2
-
-_HALVES = {"train": "train|training", "validation": "val|valid|validation", "test": "test|testing"}
 
 
 @dataclass(frozen=True)
@@ -90,11 +87,15 @@ def _shuffled(data: ImageDataset, seed: int) -> Any:
 
 
 def _read_halves(source: str | os.PathLike[str], wishes: _Wishes) -> dict[str, ImageDataset]:
+    if not os.fspath(source):
+        raise DataError("the name of the data set is empty")
     path = Path(source).expanduser()
     if not path.exists() and (name := str(source).lower()) in DOWNLOADS:
         arrays = dict(zip(("train", "test"), read_idx_folder(fetch(name)), strict=True))
-        for half in arrays.values():
-            half.classes = DOWNLOADS[name].classes
+        # Its numbers are known, so it also suits a model that has no names for them.
+        if not wishes.classes or not all(map(str.isdecimal, wishes.classes)):
+            for half in arrays.values():
+                half.classes = DOWNLOADS[name].classes
     elif not path.exists():
         raise DataError(
             f"{path}: no such folder or file; the known names are {', '.join(DOWNLOADS)}"
@@ -109,54 +110,8 @@ def _read_halves(source: str | os.PathLike[str], wishes: _Wishes) -> dict[str, I
     elif has_idx_files(path):
         arrays = dict(zip(("train", "test"), read_idx_folder(path), strict=True))
     else:
-        return _read_folders(_find_halves(path), wishes)
+        return _read_folders(find_halves(path), wishes)
     return {half: _adapted(data, wishes, path) for half, data in arrays.items()}
-
-
-def _find_halves(folder: Path) -> dict[str, Path]:
-    below = picture_folders(folder)
-    # A half holds class folders, whereas a class that is named "train" holds pictures.
-    holders = {name: path for name, path in below.items() if not has_own_pictures(path)}
-    halves: dict[str, Path] = {}
-    for half, words in _HALVES.items():
-        pattern = re.compile(rf"(.*[-_ ])?({words})([-_ ]?(set|data|images))?", re.IGNORECASE)
-        named = [
-            path
-            for name, path in below.items()
-            if pattern.fullmatch(name) and picture_folders(path)
-        ]
-        if len(named) > 1:
-            raise DataError(
-                f"{folder}: both {named[0].name} and {named[1].name} could be the {half} half"
-            )
-        if named:
-            halves[half] = _unwrapped(named[0])
-    others = [
-        name for name in below if not re.search("|".join(_HALVES.values()), name, re.IGNORECASE)
-    ]
-    if "train" in halves and (len(halves) > 1 or not others):
-        return halves
-    if len(below) == len(holders) == 1:  # as an archive unpacks
-        return _find_halves(*holders.values())
-    if not below:
-        raise DataError(
-            f"{folder}: found neither IDX files, such as train-images-idx3-ubyte, nor pictures in "
-            "folders of their classes, such as cat/1.jpg"
-        )
-    if len(below) > 1 and not others:
-        raise DataError(
-            f"{folder}: the pictures in {', '.join(below)} must lie in folders of their classes"
-        )
-    return {"train": folder}
-
-
-def _unwrapped(half: Path) -> Path:
-    """Archives often repeat the folder's name: train/train/cat."""
-    return (
-        half / half.name
-        if list(picture_folders(half)) == [half.name] and picture_folders(half / half.name)
-        else half
-    )
 
 
 def _read_folders(folders: dict[str, Path], wishes: _Wishes) -> dict[str, ImageDataset]:
@@ -209,10 +164,9 @@ def _adapted(data: LabelledImages, wishes: _Wishes, path: Path) -> LabelledImage
 
 
 def _relabelled(data: LabelledImages, classes: list[str], path: Path) -> Any:
-    """By name, unless only one side has names: then the other's numbers are the labels."""
-    are_numbers = [all(name.isdecimal() for name in names) for names in (data.classes, classes)]
+    """By name. Labels without names are places in `classes`, unless those are numbers too."""
     numbers = {name: number for number, name in enumerate(classes)}
-    by_name = are_numbers[0] == are_numbers[1]
+    by_name = not all(map(str.isdecimal, data.classes)) or all(map(str.isdecimal, classes))
     table = np.array(
         [numbers.get(name, -1) if by_name else label for label, name in enumerate(data.classes)]
     )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from rushlight.data import DataLoader
 from rushlight.training import probabilities
+from rushlight.training.batches import check_classes
 from rushlight.training.inference import BATCH_SIZE, evaluating
 
 
@@ -53,7 +54,9 @@ class Scoring:
 
 def score(model: Callable[..., Any], data: Any) -> Scoring:
     """Run a classifier over a data set of pictures that has `labels` and `classes`."""
+    loader = DataLoader(data, BATCH_SIZE)
+    check_classes(getattr(model, "classes", None), loader)
     with evaluating(model):
-        best = [probabilities(model(images)).max(1) for images, _ in DataLoader(data, BATCH_SIZE)]
-    confidence, guesses = (np.concatenate(parts) for parts in zip(*best, strict=True))
-    return Scoring(data, data.labels, guesses, confidence)
+        answers = [(labels, *probabilities(model(images)).max(1)) for images, labels in loader]
+    labels, confidence, guesses = (np.concatenate(parts) for parts in zip(*answers, strict=True))
+    return Scoring(data, labels, guesses, confidence)

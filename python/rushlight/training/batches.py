@@ -9,6 +9,7 @@ import numpy as np
 
 from rushlight._core import Tensor, as_tensor
 from rushlight.data import DataLoader, Splits, TensorDataset
+from rushlight.data.datasets import source_of
 from rushlight.nn import functional
 
 Loss = Callable[[Any, Any], Tensor]
@@ -37,7 +38,29 @@ def as_loader(data: Any, batch_size: int, shuffle: bool = False) -> Any:
 
 
 def fields_of(batch: Any) -> Sequence[Any]:
-    return batch if isinstance(batch, list | tuple) else [batch]
+    """Arrays, and other libraries' tensors, become ours."""
+    return [
+        as_tensor(field) if not isinstance(field, Tensor) and hasattr(field, "__array__") else field
+        for field in (batch if isinstance(batch, list | tuple) else [batch])
+    ]
+
+
+def classes_of(loader: Any) -> list[str] | None:
+    """The names of a loader's labels, if they are known."""
+    source = source_of(getattr(loader, "dataset", None))
+    return None if getattr(source, "target_transform", None) else getattr(source, "classes", None)
+
+
+def check_classes(learned: object, loader: Any) -> None:
+    """A folder that lacks a class numbers the others differently."""
+    for label, (known, name) in enumerate(
+        zip(learned, classes_of(loader) or [], strict=False) if isinstance(learned, list) else []
+    ):
+        if known != name and not (str(name) == str(label) and not str(known).isdecimal()):
+            raise ValueError(
+                f"label {label} is {known!r} in the training, but {name!r} in this data; open it "
+                "with the training's classes="
+            )
 
 
 def split_batch(batch: Any) -> tuple[list[Any], Tensor]:
@@ -78,7 +101,7 @@ class Tally:
         if isinstance(output, Tensor) and not target.is_floating_point():
             scores = as_scores(output, target)
             if scores.ndim == target.ndim + 1 and scores.size(1) > 1:
-                sums["labels"] += target.numel()
+                sums["labels"] += int((target >= 0).sum())  # negative ones are to be ignored
                 sums["correct"] += int((scores.argmax(1) == target.long()).sum())
 
     def means(self) -> dict[str, float]:

@@ -7,12 +7,21 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rushlight._core import FrozenModel, Tensor, cat
+from rushlight._core import FrozenModel, Preparation, Tensor, cat
 from rushlight._grad_mode import no_grad
 from rushlight.data import ImageFiles
-from rushlight.data.datasets import ImageDataset, source_of
+from rushlight.data.datasets import is_batched
 from rushlight.nn import Module
-from rushlight.training.batches import Loss, Tally, as_loader, default_loss, fields_of, split_batch
+from rushlight.training.batches import (
+    Loss,
+    Tally,
+    as_loader,
+    check_classes,
+    classes_of,
+    default_loss,
+    fields_of,
+    split_batch,
+)
 
 Model = Callable[..., Any]
 
@@ -40,9 +49,10 @@ def evaluate(
 
     `data` and `loss` are as for `fit`. The model may be frozen.
     """
-    tally = Tally()
+    tally, loader = Tally(), as_loader(data, batch_size)
+    check_classes(getattr(model, "classes", None), loader)
     with evaluating(model):
-        for inputs, target in map(split_batch, as_loader(data, batch_size)):
+        for inputs, target in map(split_batch, loader):
             output = model(*inputs)
             tally.add(output, target, float((loss or default_loss)(output, target)))
     return tally.means() | {"samples": tally.sums["samples"]}
@@ -85,13 +95,15 @@ def probabilities(outputs: Tensor) -> Tensor:
 
 def describe_inputs(model: Module, loader: Any) -> None:
     """Give the model the names of the classes and the preparation, for `save` to find."""
-    source = source_of(getattr(loader, "dataset", None))
-    known = {"classes": getattr(source, "classes", None)}
-    if isinstance(source, ImageDataset) and getattr(source, "transform", None) is None:
-        known["preparation"] = source.preparation
-    if getattr(source, "target_transform", None) is not None:
-        del known["classes"]
-    for name, value in known.items():
+    dataset = getattr(loader, "dataset", None)
+    # Nobody knows what the user's own code does to the pictures.
+    is_plain = is_batched(dataset) and getattr(loader, "collate_fn", None) is None
+    preparation = getattr(dataset, "preparation", None) if is_plain else None
+    for name, value, kind in (
+        ("classes", classes_of(loader), list),
+        ("preparation", preparation, Preparation),
+    ):
+        present = getattr(model, name, None)
         # The model may have its own use for the name.
-        if value is not None and isinstance(getattr(model, name, value), type(value)):
+        if isinstance(value, kind) and (present is None or isinstance(present, kind)):
             setattr(model, name, value)

@@ -6,13 +6,13 @@ import itertools
 import math
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
+from rushlight._core import get_rng_state, set_rng_state
 from rushlight._grad_mode import enable_grad
 from rushlight.data import DataLoader, Splits
 from rushlight.data.datasets import hold_out
@@ -20,7 +20,15 @@ from rushlight.data.loader import fresh_seed
 from rushlight.nn import Module
 from rushlight.optim import Adam, Optimizer
 from rushlight.optim.lr_scheduler import LRScheduler, OneCycleLR
-from rushlight.training.batches import Loss, as_dataset, as_loader, default_loss, split_batch
+from rushlight.training.batches import (
+    Loss,
+    as_dataset,
+    as_loader,
+    check_classes,
+    classes_of,
+    default_loss,
+    split_batch,
+)
 from rushlight.training.history import History
 from rushlight.training.inference import BATCH_SIZE, describe_inputs, evaluate
 from rushlight.training.progress import Progress
@@ -69,8 +77,8 @@ def fit(
     """
     if isinstance(data, Splits):
         data, validation = data.train, data.validation if validation is None else validation
-    if isinstance(validation, float):
-        data, validation = _split(as_dataset(data), validation)
+    if isinstance(validation, int | float):
+        data, validation = _split(as_dataset(data), validation) if validation else (data, None)
     _check_arguments(
         (
             epochs >= 1 and (patience is None or patience >= 1),
@@ -105,6 +113,7 @@ def fit(
         patience=patience,
         callbacks=list(callbacks),
     )
+    check_classes(classes_of(training.loader), training.validation)
     describe_inputs(model, training.loader)
     if out is not None:
         training.open_checkpoint(Path(out), resume)
@@ -125,8 +134,7 @@ def _check_arguments(*rules: tuple[bool, str]) -> None:
 def _split(dataset: Any, fraction: float) -> tuple[Any, Any]:
     if not hasattr(dataset, "__getitem__"):
         raise TypeError("fit: a fraction can be held out of a data set, but not of a loader")
-    # The same in every run, so that a resumed one validates on nothing that it learned from.
-    rest, held = hold_out(dataset, fraction, np.random.default_rng(0).permutation(len(dataset)))
+    rest, held = hold_out(dataset, fraction)
     if len(held) == 0:
         raise ValueError(
             f"fit: {fraction} of these {len(dataset)} samples leaves none for validation"
@@ -215,13 +223,7 @@ class Training:
     def _steps(self) -> Iterator[None]:
         """Learn from the rest of this epoch, one batch at a time."""
         position = self.position
-        batches: Iterable[Any]
-        if isinstance(self.loader, DataLoader):
-            batches = self.loader.batches(
-                position.seed, len(self.history), position.batch, join_single=True
-            )
-        else:
-            batches = itertools.islice(self.loader, position.batch, None)
+        batches = self._remaining_batches()
         hooks = [
             callback.after_batch for callback in self.callbacks if hasattr(callback, "after_batch")
         ]
@@ -234,6 +236,23 @@ class Training:
             if now - self._written > _SECONDS_BETWEEN_CHECKPOINTS:
                 self._write_checkpoint()
             yield
+
+    def _remaining_batches(self) -> Iterator[Any]:
+        """A resumed epoch draws its order from the random numbers that it first had."""
+        position, now = self.position, get_rng_state()
+        if position.batch == 0:
+            position.generator_at_start = now
+        set_rng_state(position.generator_at_start)
+        if isinstance(self.loader, DataLoader):
+            batches = self.loader.batches(
+                position.seed, len(self.history), position.batch, join_single=True
+            )
+        else:
+            batches = iter(self.loader)
+            deque(itertools.islice(batches, position.batch), maxlen=0)
+        if position.batch > 0:
+            set_rng_state(now)
+        return batches
 
     def _learn(self, batch: Any) -> None:
         inputs, target = split_batch(batch)
@@ -296,9 +315,8 @@ class Training:
 
     def _merit(self, row: dict[str, Any]) -> tuple[float, float]:
         """Equal accuracies go by the loss."""
-        return row.get("val_accuracy", 0) if self.monitor == "accuracy" else 0, -row.get(
-            "val_loss", math.inf
-        )
+        accuracy = row.get("val_accuracy", 0) if self.monitor == "accuracy" else 0
+        return accuracy, -row.get("val_loss", math.inf)
 
     def _is_out_of_patience(self) -> bool:
         return (

@@ -6,7 +6,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from rushlight._core import Tensor, _write_file, isfinite
+from rushlight._core import Tensor, _write_file, get_rng_state, isfinite
 from rushlight.nn import Module
 from rushlight.training.batches import Tally
 from rushlight.training.history import History
@@ -22,6 +22,7 @@ class Position:
         self.seed = seed
         self.extent = [samples, batches]  # of an epoch
         self.batch = 0
+        self.generator_at_start = get_rng_state()  # of the epoch
         self.tally = Tally()
         self.seconds = 0.0
         self.history = History()
@@ -42,6 +43,7 @@ class Position:
                 )
             )
         self.seed, self.batch, self.seconds = state["seed"], state["batch"], state["seconds"]
+        self.generator_at_start = state["generator_at_start"]
         self.tally.sums = state["tally"]
         self.history[:] = state["history"]
         self.history.best_epoch = state["best_epoch"]
