@@ -346,6 +346,12 @@ convolutions((2, 40, 4, 4), 140, 3, groups=2)
 convolutions((40, 1, 28, 28), 8, 3, padding=1)
 convolutions((1, 8, 61, 67), 16, 3, stride=2, padding=1)
 convolutions((23, 70, 4, 4), 130, 3, padding=1)
+# By Winograd's method: ragged tiles and channels, each padding, many blocks, and wide panels.
+convolutions((3, 32, 12, 12), 32, 3, padding=1)
+convolutions((2, 37, 13, 18), 21, 3)
+convolutions((2, 24, 14, 11), 70, 3, padding=(3, 2))
+convolutions((5, 16, 31, 30), 16, 3, padding="same")
+convolutions((4, 80, 8, 8), 136, 3, padding=1)
 convolutions((0, 3, 5, 5), 4, 3)
 
 case(

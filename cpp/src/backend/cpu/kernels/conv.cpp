@@ -1,6 +1,7 @@
 // Convolution and its transpose. A Product's rows are target pixels, its columns are target
 // channels, and its depth runs over the kernel's taps and the source channels.
 #include "backend/cpu/kernels/conv_plan.h"
+#include "backend/cpu/kernels/winograd.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
@@ -112,23 +113,28 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
   });
 }
 
+bool prefers_winograd(const ConvArgs& args, bool transposed) {
+  return winograd::suits(
+      args, transposed ? winograd::Direction::Transposed : winograd::Direction::Forward);
+}
+
+void convolve(const ConvArgs& args, bool transposed) {
+  if (prefers_winograd(args, transposed)) return winograd::convolve(args, transposed);
+  for_each_plan(args, transposed,
+                [&](const ConvPlan& plan, Scratch& scratch) { correlate(args, plan, scratch); });
+}
+
 }  // namespace
 
 Index pack_conv(const ConvArgs& args, bool transposed, Buffer to) {
+  if (prefers_winograd(args, transposed)) return winograd::pack(args, transposed, data(to));
   Scratch scratch;
   const ConvPlan plan(args, transposed, 0, scratch);
   if (to.handle != nullptr) plan.pack_weights(data(args.weight), data(to));
   return plan.packed_size;
 }
 
-void conv(const ConvArgs& args) {
-  for_each_plan(args, false,
-                [&](const ConvPlan& plan, Scratch& scratch) { correlate(args, plan, scratch); });
-}
-
-void conv_transposed(const ConvArgs& args) {
-  for_each_plan(args, true,
-                [&](const ConvPlan& plan, Scratch& scratch) { correlate(args, plan, scratch); });
-}
+void conv(const ConvArgs& args) { convolve(args, false); }
+void conv_transposed(const ConvArgs& args) { convolve(args, true); }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -114,7 +114,7 @@ class ConvPlan {
   void cut_pieces();
   Index staged_rows(Index steps) const;
   template <class Body>
-  void for_each_weight_block(double cycles_per_vector, const Body& body) const;
+  void for_each_weight_block(const float* weight, double cycles_per_vector, const Body& body) const;
   template <class Body>
   void for_each_placement(Index group, Range sources, const Body& body) const;
 

@@ -5,6 +5,7 @@
 // into a packed array of its own, and those are added in order, so threads cannot change the
 // result.
 #include "backend/cpu/kernels/conv_plan.h"
+#include "backend/cpu/kernels/winograd.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
@@ -126,6 +127,8 @@ void sum_over_pixels(const ConvArgs& args, const ConvPlan& plan, Scratch& scratc
 }  // namespace
 
 void conv_weight_gradient(const ConvArgs& args) {
+  if (winograd::suits(args, winograd::Direction::WeightGradient))
+    return winograd::weight_gradient(args);
   for_each_plan(args, false, [&](const ConvPlan& plan, Scratch& scratch) {
     sum_over_pixels(args, plan, scratch);
   });

@@ -23,7 +23,8 @@ double inner_product_cycles(const MatmulArgs& args) {
 }
 
 template <int Rows>
-void inner_tile(const MatmulArgs& args, Index item, Range rows, Index column) {
+[[gnu::flatten, gnu::noinline]] void inner_tile(const MatmulArgs& args, Index item, Range rows,
+                                                Index column) {
   if constexpr (Rows > 1) {
     if (rows.size() < Rows) return inner_tile<Rows - 1>(args, item, rows, column);
   }
@@ -36,7 +37,7 @@ void inner_tile(const MatmulArgs& args, Index item, Range rows, Index column) {
         matrix_of(args.right, item) + (column + min(n, columns - 1)) * args.right.column_stride;
   }
 
-  Vec sums[Rows][kInnerColumns] = {};
+  Vec sums[Rows * kInnerColumns] = {};
   for_each_vector(args.depth, [&](Index k, auto lanes) __attribute__((always_inline)) {
     Vec values[Rows];
 #pragma GCC unroll 8
@@ -45,25 +46,31 @@ void inner_tile(const MatmulArgs& args, Index item, Range rows, Index column) {
     for (int n = 0; n < kInnerColumns; ++n) {
       const Vec factor = lanes.load(right[n] + k);
 #pragma GCC unroll 8
-      for (int m = 0; m < Rows; ++m) sums[m][n] = multiply_add(values[m], factor, sums[m][n]);
+      for (int m = 0; m < Rows; ++m) {
+        Vec& sum = sums[m * kInnerColumns + n];
+        sum = multiply_add(values[m], factor, sum);
+      }
     }
   });
 
-  float totals[Rows][kInnerColumns];
-#pragma GCC unroll 8
-  for (int m = 0; m < Rows; ++m) {
-#pragma GCC unroll 4
-    for (int n = 0; n < kInnerColumns; ++n) totals[m][n] = sum_of(sums[m][n]);
-  }
-  const float* bias = data(args.bias);
-  const Index corner = (item * args.rows + rows.first) * args.columns + column;
-  float* out = data(args.out) + corner;
+  constexpr int kSums = Rows * kInnerColumns;
+  float totals[round_up(kSums, kLanes)];
+  [&]<int... Part>(std::integer_sequence<int, Part...>) {
+    (Whole::store(totals + Part * kLanes,
+                  sums_of<min(kSums - Part * kLanes, kLanes)>(sums + Part * kLanes)),
+     ...);
+  }(std::make_integer_sequence<int, ceil_div(kSums, kLanes)>());
+
+  const Partial lanes(columns);
+  const Index stride = args.columns;
+  const Index corner = (item * args.rows + rows.first) * stride + column;
+  const Vec bias = args.bias.handle != nullptr ? lanes.load(data(args.bias) + column) : Vec(0);
   const float* addend = advanced(addend_of(args.fusion, args.write, data(args.out)), corner);
-  for (int m = 0; m < Rows; ++m) {
-    for (Index n = 0, at = m * args.columns; n < columns; ++n, ++at) {
-      const float total = bias != nullptr ? totals[m][n] + bias[column + n] : totals[m][n];
-      out[at] = addend != nullptr ? addend[at] + total : total;
-    }
+  float* out = data(args.out) + corner;
+  for (Index m = 0; m < Rows; ++m) {
+    const Vec total = lanes.load(totals + m * kInnerColumns) + bias;
+    lanes.store(out + m * stride,
+                addend != nullptr ? lanes.load(addend + m * stride) + total : total);
   }
 }
 

@@ -9,52 +9,48 @@ constexpr int tallest_tile(int vectors) {
   return static_cast<int>(min(fitting, vectors == 1 ? 10 : 8));
 }
 
-Index offset_of(RowOffsets rows, Index row) {
-  return rows.table != nullptr ? rows.table[row] : row * rows.stride;
-}
-
-/// These are cheap enough to apply while the sums are in registers.
-bool is_rectifier(const Activation& activation) {
-  return activation.applies &&
-         (activation.formula == Formula::relu || activation.formula == Formula::leaky_relu);
-}
-
-/// Calls body(sum, its offset in the result, lanes) on each vector of a tile.
-template <int Rows, int Vectors, class LastLanes, class Body>
-[[gnu::always_inline]] inline void for_each_sum(RowOffsets out_rows, Index first_row,
-                                                Vec (&sums)[Rows][Vectors], LastLanes last,
+/// Calls body(m, start of that row) for each row of a tile.
+template <int Rows, class T, class Body>
+[[gnu::always_inline]] inline void for_each_row(T* matrix, RowOffsets rows, Index first_row,
                                                 const Body& body) {
+  if (rows.table != nullptr) {
 #pragma GCC unroll 16
-  for (int m = 0; m < Rows; ++m) {
-    const Index row = offset_of(out_rows, first_row + m);
-#pragma GCC unroll 4
-    for (int v = 0; v + 1 < Vectors; ++v) body(sums[m][v], row + v * kLanes, Whole{});
-    body(sums[m][Vectors - 1], row + (Vectors - 1) * kLanes, last);
+    for (int m = 0; m < Rows; ++m) body(m, matrix + rows.table[first_row + m]);
+    return;
   }
+  T* row = matrix + first_row * rows.stride;
+#pragma GCC unroll 16
+  for (int m = 0; m < Rows; ++m, row += rows.stride) body(m, row);
 }
 
 template <int Rows, int Vectors, class LastLanes>
 [[gnu::always_inline]] inline void store_tile(const Product& product, Index first_row,
                                               Vec (&sums)[Rows][Vectors], LastLanes last) {
-  const auto update =
-      [&, rows = product.out_rows](const auto& body)
-          __attribute__((always_inline)) { for_each_sum(rows, first_row, sums, last, body); };
-  if (const float* addend = product.addend)
-    update([=](Vec& sum, Index at, auto lanes) { sum += lanes.load(addend + at); });
-  if (is_rectifier(product.activation)) {
-    if (product.activation.formula == Formula::relu) {
-      update([](Vec& sum, Index, auto) { sum = pick(sum < 0, 0, sum); });
-    } else {
-      const Vec slope = product.activation.p;
-      update([=](Vec& sum, Index, auto) { sum = pick(sum < 0, slope * sum, sum); });
-    }
+  // Calls body(sum, its place in the matrix, lanes).
+  const auto for_each_sum = [&](auto* matrix, const auto& body) __attribute__((always_inline)) {
+    for_each_row<Rows>(matrix, product.out_rows, first_row, [&](int m, auto* row) {
+#pragma GCC unroll 4
+      for (int v = 0; v + 1 < Vectors; ++v) body(sums[m][v], row + v * kLanes, Whole{});
+      body(sums[m][Vectors - 1], row + (Vectors - 1) * kLanes, last);
+    });
+  };
+  if (product.addend != nullptr)
+    for_each_sum(product.addend,
+                 [](Vec& sum, const float* at, auto lanes) { sum += lanes.load(at); });
+  if (Rectifier::is(product.activation)) {
+    const Rectifier rectify(product.activation);
+#pragma GCC unroll 32
+    for (int i = 0; i < Rows * Vectors; ++i)
+      sums[i / Vectors][i % Vectors] = rectify(sums[i / Vectors][i % Vectors]);
   }
-  update([out = product.out](Vec& sum, Index at, auto lanes) { lanes.store(out + at, sum); });
+  for_each_sum(product.out, [](Vec& sum, float* at, auto lanes) { lanes.store(at, sum); });
 }
 
 /// Applies any other activation while the result is in the cache, to runs of evenly spaced rows.
 void activate_rows(const Product& product) {
-  const auto offset = [&](Index row) { return offset_of(product.out_rows, row); };
+  const auto offset = [rows = product.out_rows](Index row) {
+    return rows.table != nullptr ? rows.table[row] : row * rows.stride;
+  };
   for (Index first = 0, last = 1; first < product.rows; first = last++) {
     const Index stride = last < product.rows ? offset(last) - offset(first) : 0;
     while (last < product.rows && offset(last) - offset(last - 1) == stride) ++last;
@@ -63,53 +59,54 @@ void activate_rows(const Product& product) {
   }
 }
 
-/// Computes the rows in `range`, Rows at a time. A tile's sums stay in registers throughout.
+/// A tile's sums stay in registers throughout. It is a function of its own, so that the compiler
+/// does not keep an address for each row from tile to tile, for which it has no registers.
 template <int Rows, int Vectors, bool ByLane>
-[[gnu::noinline, gnu::flatten]] void multiply_tiles(const Product& product, Range range) {
-  for (Index first_row = range.first; first_row < range.last; first_row += Rows) {
-    Vec sums[Rows][Vectors];
-    const float* left[Rows];
+[[gnu::noinline, gnu::flatten]] void multiply_tile(const Product& product, Index first_row) {
+  Vec sums[Rows][Vectors];
+#pragma GCC unroll 4
+  for (int v = 0; v < Vectors; ++v) {
+    const Vec bias = product.bias != nullptr ? Whole::load(product.bias + v * kLanes) : Vec(0);
 #pragma GCC unroll 16
-    for (int m = 0; m < Rows; ++m) {
-      left[m] = product.left + offset_of(product.left_rows, first_row + m);
-#pragma GCC unroll 4
-      for (int v = 0; v < Vectors; ++v) {
-        sums[m][v] = product.bias != nullptr ? Whole::load(product.bias + v * kLanes) : Vec(0);
-      }
-    }
+    for (int m = 0; m < Rows; ++m) sums[m][v] = bias;
+  }
+  const float* left[Rows];
+  for_each_row<Rows>(product.left, product.left_rows, first_row,
+                     [&](int m, const float* row) { left[m] = row; });
 
-    for (Index s = 0; s < product.segment_count; ++s) {
-      Index at = product.segments[s].left;
-      const float* right = product.right + product.segments[s].right;
-      for (Index k = product.depth; k > 0; --k) {
-        Vec factors[Vectors];
+  for (Index s = 0; s < product.segment_count; ++s) {
+    Index at = product.segments[s].left;
+    const float* right = product.right + product.segments[s].right;
+    for (Index k = product.depth; k > 0; --k) {
+      Vec factors[Vectors];
 #pragma GCC unroll 4
-        for (int v = 0; v < Vectors; ++v) factors[v] = Whole::load(right + v * kLanes);
+      for (int v = 0; v < Vectors; ++v) factors[v] = Whole::load(right + v * kLanes);
 #pragma GCC unroll 16
-        for (int m = 0; m < Rows; ++m) {
-          const Vec value = ByLane ? Whole::load(left[m] + at) : Vec(left[m][at]);
+      for (int m = 0; m < Rows; ++m) {
+        const Vec value = ByLane ? Whole::load(left[m] + at) : Vec(left[m][at]);
 #pragma GCC unroll 4
-          for (int v = 0; v < Vectors; ++v)
-            sums[m][v] = multiply_add(value, factors[v], sums[m][v]);
-        }
-        at += product.left_step;
-        right += product.right_step;
+        for (int v = 0; v < Vectors; ++v) sums[m][v] = multiply_add(value, factors[v], sums[m][v]);
       }
+      at += product.left_step;
+      right += product.right_step;
     }
+  }
 
-    const Index last_columns = product.columns - (Vectors - 1) * kLanes;
-    if (last_columns == kLanes) {
-      store_tile(product, first_row, sums, Whole{});
-    } else {
-      store_tile(product, first_row, sums, Partial(last_columns));
-    }
+  const Index last_columns = product.columns - (Vectors - 1) * kLanes;
+  if (last_columns == kLanes) {
+    store_tile(product, first_row, sums, Whole{});
+  } else {
+    store_tile(product, first_row, sums, Partial(last_columns));
   }
 }
 
 template <int Vectors, bool ByLane, int Rows = tallest_tile(Vectors)>
 void multiply_tiles_of(Index height, const Product& product, Range range) {
-  if (height == Rows) return multiply_tiles<Rows, Vectors, ByLane>(product, range);
-  if constexpr (Rows > 1) multiply_tiles_of<Vectors, ByLane, Rows - 1>(height, product, range);
+  if constexpr (Rows > 1) {
+    if (height < Rows) return multiply_tiles_of<Vectors, ByLane, Rows - 1>(height, product, range);
+  }
+  for (Index row = range.first; row < range.last; row += Rows)
+    multiply_tile<Rows, Vectors, ByLane>(product, row);
 }
 
 /// Uses tiles of two neighbouring heights, since a low tile at the end would wait on its own sums.
@@ -124,7 +121,7 @@ void multiply_panel(const Product& product) {
   const Index tall_rows = product.rows % tiles * (height + 1);
   if (tall_rows > 0) multiply_tiles_of<Vectors, ByLane>(height + 1, product, {0, tall_rows});
   multiply_tiles_of<Vectors, ByLane>(height, product, {tall_rows, product.rows});
-  if (product.activation.applies && !is_rectifier(product.activation)) activate_rows(product);
+  if (product.activation.applies && !Rectifier::is(product.activation)) activate_rows(product);
 }
 
 }  // namespace

@@ -52,6 +52,22 @@ inline const float* advanced(const float* optional, Index offset) {
   return optional != nullptr ? optional + offset : nullptr;
 }
 
+/// ReLU and leaky ReLU, which are cheap enough to apply while a sum is in its register.
+class Rectifier {
+ public:
+  static bool is(const Activation& activation) {
+    return activation.applies &&
+           (activation.formula == Formula::relu || activation.formula == Formula::leaky_relu);
+  }
+  explicit Rectifier(const Activation& activation)
+      : leaks_(activation.formula == Formula::leaky_relu), slope_(activation.p) {}
+  Vec operator()(Vec x) const { return pick(x < 0, leaks_ ? slope_ * x : Vec(0), x); }
+
+ private:
+  bool leaks_;
+  float slope_;
+};
+
 /// Applies the activation in place. It is defined with the other formulas, in map.cpp.
 void activate(const Activation& activation, float* values, Index rows, Index row_stride,
               Index columns);

@@ -38,6 +38,28 @@ inline Vec multiply_add(Vec a, Vec b, Vec c) { return packet::pmadd(a.lanes, b.l
 inline Vec sqrt(Vec a) { return packet::psqrt(a.lanes); }
 inline float sum_of(Vec a) { return packet::predux(a.lanes); }
 
+/// The sums of neighbouring lanes: first those of a, then those of b.
+inline Vec pair_sums(Vec a, Vec b) {
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+    return Vec(Packet(__builtin_shufflevector(a.lanes, b.lanes, 2 * Lane...) +
+                      __builtin_shufflevector(a.lanes, b.lanes, 2 * Lane + 1 ...)));
+  }(std::make_integer_sequence<int, kLanes>());
+}
+
+/// Lane i is sum_of(vectors[i]), for the first Count of them.
+template <int Count, int Width = kLanes>
+[[gnu::always_inline]] inline Vec sums_of(const Vec* vectors) {
+  constexpr int kHalf = Width / 2;
+  if constexpr (Width == 1) {
+    return vectors[0];
+  } else if constexpr (Count <= kHalf) {
+    return pair_sums(sums_of<Count, kHalf>(vectors), 0);
+  } else {
+    return pair_sums(sums_of<kHalf, kHalf>(vectors),
+                     sums_of<Count - kHalf, kHalf>(vectors + kHalf));
+  }
+}
+
 // Comparisons use the compiler's vector operators, since Eigen's would turn each AVX-512 mask into
 // a vector and back.
 struct Mask {
