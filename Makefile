@@ -26,7 +26,7 @@ compare: .venv/rushlight.stamp .venv/test.group .venv/compare.group
 	.venv/bin/pytest -q -m pytorch
 
 benchmark: .venv/rushlight.stamp .venv/benchmark.group
-	.venv/bin/python -m benchmarks.training
+	.venv/bin/python -m benchmarks --publish
 
 fuzz: .venv/rushlight.stamp .venv/test.group
 	.venv/bin/cmake -S . -B build/fuzz -G Ninja -DRUSHLIGHT_TESTS=ON -DRUSHLIGHT_SANITIZE=ON \

@@ -1,17 +1,22 @@
-"""Each library's training step, at its best."""
+"""Each library's training step and inference call, at its best."""
 
 from __future__ import annotations
 
+import importlib
+import io
 import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from benchmarks.workloads import Workload
 
-Step = Callable[[], float]
+Step = Callable[[], object]
+Task = Literal["training", "sample", "batch"]
 
+OURS = "Rushlight"
+TASKS: tuple[Task, ...] = ("training", "sample", "batch")
 BATCHES = 8
 # Keeps glibc from handing large blocks back to the system after every step.
 _NO_TRIMMING = dict.fromkeys(
@@ -21,11 +26,17 @@ _NO_TRIMMING = dict.fromkeys(
 
 @dataclass(frozen=True)
 class Contender:
-    prepare: Callable[[Workload], Step]
+    prepare: Callable[[Workload, Task], Step]
+    libraries: list[str]
     environment: dict[str, str] = field(default_factory=dict)
+    tasks: tuple[Task, ...] = TASKS
+
+    def import_libraries(self) -> None:
+        for library in self.libraries:
+            importlib.import_module(library)
 
 
-def _loop(loss_of: Callable[[Any, Any], Any], optimizer: Any, batches: Iterable[Any]) -> Step:
+def _training(loss_of: Callable[[Any, Any], Any], optimizer: Any, batches: Iterable[Any]) -> Step:
     rotation = itertools.cycle(batches)
 
     def step() -> float:
@@ -39,42 +50,92 @@ def _loop(loss_of: Callable[[Any, Any], Any], optimizer: Any, batches: Iterable[
     return step
 
 
-def _rushlight(workload: Workload) -> Step:
+def _inputs(workload: Workload, task: Task) -> list[Any]:
+    return [x[:1] if task == "sample" else x for x, _ in workload.batches(BATCHES)]
+
+
+def _inference(predict: Callable[[Any], Any], inputs: Iterable[Any]) -> Step:
+    """`predict` returns a NumPy array."""
+    rotation = itertools.cycle(inputs)
+    return lambda: predict(next(rotation))
+
+
+def _rushlight(workload: Workload, task: Task) -> Step:
     import rushlight as rl
 
     model, loss = workload.build(rl.nn)
+    if task != "training":
+        inputs = _inputs(workload, task)
+        frozen = rl.freeze(model, inputs[0])
+        return _inference(lambda x: frozen(x).numpy(), inputs)
     batches = [(rl.tensor(x), rl.tensor(y)) for x, y in workload.batches(BATCHES)]
-    return _loop(lambda x, y: loss(model(x), y), rl.optim.Adam(model.parameters()), batches)
+    return _training(lambda x, y: loss(model(x), y), rl.optim.Adam(model.parameters()), batches)
 
 
-def _pytorch(workload: Workload, tuned: bool = False, compiled: bool = False) -> Step:
+def _pytorch(workload: Workload, task: Task, tuned: bool = False, compiled: bool = False) -> Step:
     import torch
 
+    is_channels_last = tuned and len(workload.input_shape) == 3
+    layout = {"memory_format": torch.channels_last} if is_channels_last else {}
     model, loss = workload.build(torch.nn)
-    batches = [(torch.tensor(x), torch.tensor(y)) for x, y in workload.batches(BATCHES)]
-    if tuned and len(workload.input_shape) == 3:
-        model = model.to(memory_format=torch.channels_last)
-        batches = [(x.to(memory_format=torch.channels_last), y) for x, y in batches]
-    if tuned:
-        torch.set_flush_denormal(True)
+    model = model.to(**layout)
+    torch.set_flush_denormal(tuned)
+    torch.set_grad_enabled(task == "training")
+    if task != "training":
+        forward = (
+            torch.compile(model.eval(), dynamic=False, options={"freezing": True})
+            if compiled
+            else model.eval()
+        )
+        return _inference(
+            lambda x: forward(x).numpy(),
+            [torch.tensor(x).to(**layout) for x in _inputs(workload, task)],
+        )
 
     def loss_of(x: Any, y: Any) -> Any:
         return loss(model(x), y)
 
+    batches = [
+        (torch.tensor(x).to(**layout), torch.tensor(y)) for x, y in workload.batches(BATCHES)
+    ]
     optimizer = torch.optim.Adam(model.parameters(), fused=tuned or None)
-    return _loop(torch.compile(loss_of) if compiled else loss_of, optimizer, batches)
+    return _training(torch.compile(loss_of) if compiled else loss_of, optimizer, batches)
 
 
-def _jax(workload: Workload) -> Step:
-    from benchmarks.jax_model import jitted_step
+def _jax(workload: Workload, task: Task) -> Step:
+    from benchmarks import jax_model
 
-    return jitted_step(workload, BATCHES)
+    if task == "training":
+        return jax_model.jitted_step(workload, BATCHES)
+    return _inference(
+        jax_model.jitted_prediction(workload), map(jax_model.channels_last, _inputs(workload, task))
+    )
 
 
+def _onnx_runtime(workload: Workload, task: Task, threads: int = 0) -> Step:
+    import onnxruntime
+
+    import rushlight as rl
+
+    inputs = _inputs(workload, task)
+    rl.export_onnx(workload.build(rl.nn)[0], inputs[0], file := io.BytesIO(), dynamic_batch=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or rl.get_num_threads()
+    session = onnxruntime.InferenceSession(file.getvalue(), options)
+    return _inference(lambda x: session.run(None, {"input": x})[0], inputs)
+
+
+_TORCH = ["torch", "torch._dynamo"]  # its optimizers import the compiler
 CONTENDERS = {
-    "Rushlight": Contender(_rushlight),
-    "PyTorch": Contender(_pytorch),
-    "PyTorch tuned": Contender(partial(_pytorch, tuned=True), _NO_TRIMMING),
-    "PyTorch compiled": Contender(partial(_pytorch, tuned=True, compiled=True), _NO_TRIMMING),
-    "JAX": Contender(_jax, _NO_TRIMMING),
+    OURS: Contender(_rushlight, ["rushlight", "numpy.random"]),
+    "PyTorch": Contender(_pytorch, _TORCH, tasks=TASKS[:1]),
+    "PyTorch tuned": Contender(partial(_pytorch, tuned=True), _TORCH, _NO_TRIMMING),
+    "PyTorch compiled": Contender(
+        partial(_pytorch, tuned=True, compiled=True), _TORCH, _NO_TRIMMING
+    ),
+    "JAX": Contender(_jax, ["benchmarks.jax_model"], _NO_TRIMMING),
+    "ONNX Runtime": Contender(_onnx_runtime, ["onnxruntime"], _NO_TRIMMING, TASKS[1:]),
+    "ONNX Runtime, one thread": Contender(
+        partial(_onnx_runtime, threads=1), ["onnxruntime"], _NO_TRIMMING, TASKS[1:]
+    ),
 }

@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 
 from benchmarks.workloads import Workload
@@ -20,7 +21,8 @@ Arrays = dict[str, Any]
 class Forward:
     """One traced pass. It gathers the batch norms' new running statistics."""
 
-    def __init__(self, weights: Arrays, statistics: Arrays) -> None:
+    def __init__(self, weights: Arrays, statistics: Arrays, training: bool = True) -> None:
+        self.training = training
         self.weights = weights
         self.statistics = dict(statistics)
 
@@ -38,8 +40,15 @@ class Forward:
                 return child("activation", child("body", x) + child("shortcut", x))
             case "Linear":
                 return x @ weight + bias
-            case "Conv2d" | "ConvTranspose2d":
+            case "Conv1d" | "Conv2d" | "ConvTranspose2d":
                 return _convolve(layer, x, weight) + bias
+            case "LayerNorm":
+                return jax.nn.standardize(x, -1, epsilon=layer.eps) * weight + bias
+            case "BatchNorm2d" if not self.training:
+                mean, variance = (
+                    self.statistics[path + name] for name in ("running_mean", "running_var")
+                )
+                return (x - mean) * (jax.lax.rsqrt(variance + layer.eps) * weight) + bias
             case "BatchNorm2d":
                 mean, variance = x.mean((0, 1, 2)), x.var((0, 1, 2))
                 for name, value in ("running_mean", mean), ("running_var", variance):
@@ -54,11 +63,11 @@ class Forward:
 
 
 def _convolve(layer: Any, x: Any, weight: Any) -> Any:
-    layout = ("NHWC", "HWIO", "NHWC")
-    if isinstance(layer, nn.Conv2d):
+    layout = ("NHWC", "HWIO", "NHWC") if x.ndim == 4 else ("NWC", "WIO", "NWC")
+    if not isinstance(layer, nn.ConvTranspose2d):
         padding = [(size, size) for size in layer.padding]
         return jax.lax.conv_general_dilated(
-            x, weight, layer.stride, padding, dimension_numbers=layout
+            x, weight, layer.stride, padding, None, layer.dilation, layout, layer.groups
         )
     padding = [
         (k - 1 - p, k - 1 - p) for k, p in zip(layer.kernel_size, layer.padding, strict=True)
@@ -68,10 +77,10 @@ def _convolve(layer: Any, x: Any, weight: Any) -> Any:
     )
 
 
-def _max_pool(x: Any) -> Any:
-    """By reshaping, whose gradient is far faster on a CPU than that of `reduce_window`."""
-    batch, height, width, channels = x.shape
-    return x.reshape(batch, height // 2, 2, width // 2, 2, channels).max((2, 4))
+def _blocks(x: Any) -> Any:
+    """For pooling by reshaping: on a CPU its gradient is far faster than `reduce_window`'s."""
+    batch, *sides, channels = x.shape
+    return x.reshape(batch, *(size for side in sides for size in (side // 2, 2)), channels)
 
 
 _WITHOUT_WEIGHTS: dict[str, Callable[[Any], Any]] = {
@@ -80,22 +89,41 @@ _WITHOUT_WEIGHTS: dict[str, Callable[[Any], Any]] = {
     "Sigmoid": jax.nn.sigmoid,
     "Tanh": jnp.tanh,
     "Softmax": jax.nn.softmax,
-    "MaxPool2d": _max_pool,
+    "GELU": partial(jax.nn.gelu, approximate=False),
+    "SiLU": jax.nn.silu,
+    "MaxPool1d": lambda x: _blocks(x).max(2),
+    "MaxPool2d": lambda x: _blocks(x).max((2, 4)),
+    "AvgPool2d": lambda x: _blocks(x).mean((2, 4)),
     "AdaptiveAvgPool2d": lambda x: x.mean((1, 2), keepdims=True),
     "Upsample": lambda x: x.repeat(2, 1).repeat(2, 2),
     "Flatten": lambda x: x.reshape(len(x), -1),
 }
 
 
+def channels_last(array: Any) -> Any:
+    return jnp.array(np.moveaxis(array, 1, -1) if array.ndim > 2 else array)
+
+
+def _arrays_of(model: nn.Module) -> tuple[Arrays, Arrays]:
+    """The weights, and the statistics."""
+    axes = {1: (0,), 2: (1, 0), 3: (2, 1, 0), 4: (2, 3, 1, 0)}
+    weights = {
+        name: jnp.array(p.numpy().transpose(axes[p.ndim])) for name, p in model.named_parameters()
+    }
+    return weights, {name: jnp.array(b.numpy()) for name, b in model.named_buffers() if b.ndim}
+
+
+def jitted_prediction(workload: Workload) -> Callable[[Any], Any]:
+    """With the weights as constants, which the compiler may fold."""
+    model, _ = workload.build(nn)
+    forward = jax.jit(partial(Forward(*_arrays_of(model), training=False), model, ""))
+    return lambda x: np.asarray(forward(x))
+
+
 def jitted_step(workload: Workload, batch_count: int) -> Callable[[], float]:
     """The whole step, Adam included, as one compiled function."""
     model, _ = workload.build(nn)
-    weight_axes = {1: (0,), 2: (1, 0), 4: (2, 3, 1, 0)}
-    weights = {
-        name: jnp.array(p.numpy().transpose(weight_axes[p.ndim]))
-        for name, p in model.named_parameters()
-    }
-    statistics = {name: jnp.array(b.numpy()) for name, b in model.named_buffers() if b.ndim}
+    weights, statistics = _arrays_of(model)
     adam = optax.adam(1e-3)
 
     def loss_of(weights: Arrays, statistics: Arrays, x: Any, y: Any) -> tuple[Any, Arrays]:
@@ -116,8 +144,7 @@ def jitted_step(workload: Workload, batch_count: int) -> Callable[[], float]:
 
     state = (weights, statistics, adam.init(weights))
     rotation = itertools.cycle(
-        [jnp.array(a.transpose(0, 2, 3, 1) if a.ndim == 4 else a) for a in batch]
-        for batch in workload.batches(batch_count)
+        [*map(channels_last, batch)] for batch in workload.batches(batch_count)
     )
 
     def step() -> float:

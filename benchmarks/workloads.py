@@ -1,4 +1,4 @@
-"""The seven benchmark models, each written once for both Rushlight and PyTorch."""
+"""The benchmark models, each written once for both Rushlight and PyTorch."""
 
 from __future__ import annotations
 
@@ -112,6 +112,58 @@ def wide_mlp(make: Layers) -> list[Any]:
     return [*hidden, nn.Linear(1024, 10)]
 
 
+# Five more, which nothing is tuned to. They show whether the speed carries over.
+
+
+def lenet(make: Layers) -> list[Any]:
+    nn = make.nn
+    return [
+        nn.Conv2d(3, 6, 5), nn.Tanh(), nn.AvgPool2d(2),
+        nn.Conv2d(6, 16, 5), nn.Tanh(), nn.AvgPool2d(2), nn.Flatten(),
+        nn.Linear(400, 120), nn.Tanh(), nn.Linear(120, 84), nn.Tanh(), nn.Linear(84, 10),
+    ]  # fmt: skip
+
+
+def separable(make: Layers) -> list[Any]:
+    nn = make.nn
+    layers = make.conv_norm_relu(3, 24, stride=2)
+    for inputs, outputs, stride in (24, 40, 1), (40, 72, 2), (72, 72, 1), (72, 120, 2):
+        depthwise = nn.Conv2d(inputs, inputs, 3, stride, 1, groups=inputs, bias=False)
+        layers += [
+            depthwise,
+            nn.BatchNorm2d(inputs),
+            make.relu(),
+            *make.conv_norm(inputs, outputs, 1),
+            make.relu(),
+        ]
+    return [*layers, *make.head(120)]
+
+
+def signals(make: Layers) -> list[Any]:
+    nn = make.nn
+    return [
+        nn.Conv1d(5, 28, 7, padding=3), nn.GELU(), nn.MaxPool1d(2),
+        nn.Conv1d(28, 44, 5, padding=2), nn.GELU(), nn.MaxPool1d(2),
+        nn.Flatten(), nn.Linear(44 * 63, 6),
+    ]  # fmt: skip
+
+
+def tabular(make: Layers) -> list[Any]:
+    nn = make.nn
+    hidden = [(57, 200), (200, 200), (200, 90)]
+    layers = [[nn.Linear(*sizes), nn.LayerNorm(sizes[1]), nn.SiLU()] for sizes in hidden]
+    return [*(layer for block in layers for layer in block), nn.Linear(90, 7)]
+
+
+def restorer(make: Layers) -> list[Any]:
+    nn = make.nn
+    return [
+        *make.conv_norm_relu(2, 20), *make.conv_norm_relu(20, 36, stride=2),
+        nn.Conv2d(36, 36, 3, padding=2, dilation=2), make.relu(), *make.conv_norm_relu(36, 36),
+        nn.ConvTranspose2d(36, 20, 2, 2), make.relu(), nn.Conv2d(20, 2, 3, padding=1),
+    ]  # fmt: skip
+
+
 @dataclass(frozen=True)
 class Workload:
     layers: Callable[[Layers], list[Any]]
@@ -149,5 +201,15 @@ WORKLOADS = {
         Workload(resnet8, 64, (3, 32, 32), (10,), "CrossEntropyLoss"),
         Workload(vgg6, 32, (3, 32, 32), (10,), "CrossEntropyLoss"),
         Workload(wide_mlp, 256, (784,), (10,), "CrossEntropyLoss"),
+    ]
+}
+ALL_WORKLOADS = WORKLOADS | {
+    workload.layers.__name__: workload
+    for workload in [
+        Workload(lenet, 50, (3, 32, 32), (10,), "CrossEntropyLoss"),
+        Workload(separable, 24, (3, 50, 50), (10,), "CrossEntropyLoss"),
+        Workload(signals, 40, (5, 252), (6,), "CrossEntropyLoss"),
+        Workload(tabular, 100, (57,), (7,), "CrossEntropyLoss"),
+        Workload(restorer, 6, (2, 46, 46), (2, 46, 46), "MSELoss"),
     ]
 }

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "bindings.h"
+#include "rushlight/profile.h"
 
 namespace rushlight::python {
 namespace {
@@ -158,6 +159,17 @@ void bind_runtime(py::module_& module) {
              "The instruction sets that this machine can run, best last.");
   module.def("eigen_version", eigen_version,
              "The version of Eigen that the kernels were built with.");
+
+  py::class_<Profile>(module, "_Profile")
+      .def(py::init())
+      .def("start", &Profile::start)
+      .def("stop", &Profile::stop)
+      .def("rows", [](const Profile& self) {
+        py::list rows;
+        for (const auto& [op, layer, phase, calls, seconds] : self.rows())
+          rows.append(py::make_tuple(op, layer, phase, calls, seconds));
+        return rows;
+      });
 
   py::class_<MemoryStats>(module, "MemoryStats", "The memory of tensors and kernels, in bytes.")
       .def_readonly("live_bytes", &MemoryStats::live_bytes, "Held by tensors and running kernels.")

@@ -165,6 +165,7 @@ from rushlight._embedding import cmake_dir
 from rushlight._export import export_onnx
 from rushlight._grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from rushlight._lazy import lazy_names
+from rushlight._profile import profile
 
 if TYPE_CHECKING:
     from rushlight import data
@@ -319,6 +320,7 @@ __all__ = [
     "pi",
     "pow",
     "predict",
+    "profile",
     "rand",
     "rand_like",
     "randint",

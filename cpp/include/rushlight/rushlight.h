@@ -13,5 +13,6 @@
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 #include "rushlight/optim/lr_scheduler.h"
+#include "rushlight/profile.h"
 #include "rushlight/random.h"
 #include "rushlight/runtime.h"

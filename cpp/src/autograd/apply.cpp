@@ -2,6 +2,7 @@
 #include "array/storage.h"
 #include "autograd/view_history.h"
 #include "autograd/watcher.h"
+#include "core/profiler.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
 
@@ -84,6 +85,7 @@ class Application {
     if (call_.keeps_result_) call_.kept_.push_back({result, result.storage()->version()});
     auto node = std::make_shared<Node>(std::move(op_), std::move(call_.sources_), result);
     node->kept = std::move(call_.kept_);
+    if (Profiler* profiler = Profiler::current()) profiler->note_node(node->sequence);
     return node;
   }
 
@@ -94,11 +96,13 @@ class Application {
 
 Tensor apply_op(std::shared_ptr<const Op> op, Inputs inputs) {
   if (Watcher* watcher = Watcher::current()) return watcher->apply(std::move(op), inputs, false);
+  const Profiler::Span span(op->name(), "forward");
   return Application(std::move(op), inputs).make_result();
 }
 
 Tensor apply_op_in_place(std::shared_ptr<const Op> op, Inputs inputs) {
   if (Watcher* watcher = Watcher::current()) return watcher->apply(std::move(op), inputs, true);
+  const Profiler::Span span(op->name(), "forward");
   Application(std::move(op), inputs).overwrite_input();
   return inputs[0];
 }

@@ -9,6 +9,7 @@
 #include "array/compute.h"
 #include "array/storage.h"
 #include "autograd/node.h"
+#include "core/profiler.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
 
@@ -101,6 +102,7 @@ class BackwardPass {
              node->op->name(),
              "' kept. Pass retain_graph=True to that one, or detach() what should not take part");
       }
+      const Profiler::Span span(node->op->name(), "backward", node->sequence);
       node->released = !retain_graph && !node->kept.empty();
       BackwardCall call(*this, *node, retain_graph ? node->kept : std::exchange(node->kept, {}),
                         std::move(gradient));

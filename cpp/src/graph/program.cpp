@@ -4,6 +4,7 @@
 
 #include "array/compute.h"
 #include "array/storage.h"
+#include "core/profiler.h"
 #include "core/scratch.h"
 #include "core/thread_pool.h"
 #include "graph/catalog.h"
@@ -73,7 +74,8 @@ class Slots {
 
 class Program::Recorder final : public Backend, public Evaluation {
  public:
-  Recorder(Program& program, Limits limits) : program_(program), limits_(limits) {
+  Recorder(Program& program, const Graph& graph, Limits limits)
+      : program_(program), graph_(graph), limits_(limits) {
     noted_launches = &program.launches_;
   }
 
@@ -164,17 +166,19 @@ class Program::Recorder final : public Backend, public Evaluation {
     if (limits_ == Limits::Enforced && sizes.product() > kMostElements)
       fail(ErrorKind::Format, "shape ", value.shape(), " exceeds the limit of ", kMostElements,
            " elements");
+    program_.ops_.resize(program_.launches_.size(), graph_.nodes[program_.types_.size()].op);
     program_.types_.push_back({value.dtype(), value.shape()});
   }
 
   Program& program_;
+  const Graph& graph_;
   Limits limits_;
   std::vector<Event> events_;
 };
 
 Program::Program(const Graph& graph, Index batch, Limits limits)
     : input_count_(graph.input_count()) {
-  Recorder recorder(*this, limits);
+  Recorder recorder(*this, graph, limits);
   try {
     for (const Tensor& output : recorder.run(graph, batch, Device(recorder)))
       recorder.bind_output(output.array());
@@ -183,6 +187,7 @@ Program::Program(const Graph& graph, Index batch, Limits limits)
     fail(ErrorKind::Format, "a tensor of the graph exceeds the limit of ", kMostElements,
          " elements");
   }
+  ops_.resize(launches_.size(), "output");
   recorder.plan_slots();
   recorder.check_planned_bytes();
 }
@@ -203,7 +208,10 @@ void Program::run(const Buffer* ports, Device device) const {
     }
     (kernels.*call.kernel)(call.args);
   };
-  const auto step = [&](Index number) { std::visit(launch, launches_[number]); };
+  const auto step = [&](Index number) {
+    const Profiler::Span span(ops_[number], "frozen");
+    std::visit(launch, launches_[number]);
+  };
   run_as_long_work(job_of(step, std::ssize(launches_), 0));
 }
 

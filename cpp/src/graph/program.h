@@ -13,7 +13,7 @@ class Program {
  public:
   enum class Limits : std::uint8_t { Ignored, Enforced };
 
-  /// The graph's constants must outlive the program.
+  /// The graph must outlive the program.
   Program(const Graph& graph, Index batch, Limits limits = Limits::Ignored);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
@@ -39,6 +39,7 @@ class Program {
 
   std::deque<Block> blocks_;
   std::vector<Launch> launches_;
+  std::vector<std::string_view> ops_;  ///< that each launch belongs to
   std::vector<Index> slot_bytes_;
   std::vector<TensorType> types_, outputs_;
   Index input_count_;

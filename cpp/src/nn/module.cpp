@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "autograd/node.h"
+#include "core/profiler.h"
 #include "rushlight/autograd.h"
 #include "rushlight/ops.h"
 
@@ -209,16 +210,30 @@ void Module::set_child(const std::string& name, std::shared_ptr<Module> module) 
 Running::Running(const Module& module) : module_(module) {
   if (const auto* caller = dynamic_cast<const Running*>(outer())) depth_ = caller->depth_ + 1;
   check_depth(depth_);
+  if (Profiler* profiler = Profiler::current())
+    profiler->enter_layer(&module_, [&] { return path(); });
+}
+
+Running::~Running() {
+  if (Profiler* profiler = Profiler::current()) {
+    const auto* caller = dynamic_cast<const Running*>(outer());
+    profiler->return_to_layer(caller != nullptr ? &caller->module_ : nullptr);
+  }
 }
 
 std::string Running::place() const {
+  const std::string layer = path();
+  return layer.empty() ? layer : "layer " + layer;
+}
+
+std::string Running::path() const {
   const Running* outermost = this;
   while (const auto* next = dynamic_cast<const Running*>(outermost->outer())) outermost = next;
   if (outermost == this) return {};
   for (const auto& [name, module] : outermost->module_.named_descendants()) {
-    if (module.get() == &module_) return "layer " + name;
+    if (module.get() == &module_) return name;
   }
-  return outer()->place();  // a layer that the model does not hold
+  return static_cast<const Running*>(outer())->path();  // a layer that the model does not hold
 }
 
 void clear_gradients(Inputs tensors, bool set_to_none) {

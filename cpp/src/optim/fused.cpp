@@ -5,6 +5,7 @@
 #include "array/compute.h"
 #include "array/storage.h"
 #include "autograd/node.h"
+#include "core/profiler.h"
 #include "ops/checks.h"
 #include "rushlight/optim/optimizer.h"
 
@@ -85,6 +86,7 @@ void FusedOptimizer::check_state(const Tensor& parameter, const Record& state) c
 }
 
 void FusedOptimizer::step() {
+  const Profiler::Span span(kind(), "step");
   for (const auto& group : std::vector(param_groups())) {
     auto [args, state_names] = rule_for(*group);
     std::vector<Operands> operands;

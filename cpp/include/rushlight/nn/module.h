@@ -133,9 +133,11 @@ class Module {
 class Running final : public ErrorContext {
  public:
   explicit Running(const Module& module);
+  ~Running() override;
   std::string place() const override;
 
  private:
+  std::string path() const;
   const Module& module_;
   std::size_t depth_ = 1;
 };

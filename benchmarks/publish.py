@@ -1,0 +1,96 @@
+"""A race's results as tables and a chart, and their place in the docs."""
+
+from __future__ import annotations
+
+import re
+import statistics
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchmarks.contenders import OURS, Task
+from benchmarks.race import Result
+from benchmarks.workloads import WORKLOADS
+
+Results = dict[str, dict[Task, Result]]  # by workload
+
+DOCS = Path(__file__).parents[1] / "docs"
+TITLES: dict[Task, str] = {
+    "training": "Training step",
+    "sample": "One sample",
+    "batch": "The batch",
+}
+_COLOURS: dict[Task, str] = {"training": "#2563b0", "sample": "#d9730d", "batch": "#e9b574"}
+
+
+def markdown(rows: Iterable[Iterable[object]]) -> str:
+    head, *body = ([*map(str, row)] for row in rows)
+    rule = ["---", *["--:"] * (len(head) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body])
+
+
+def table(results: Results, task: Task) -> str:
+    """Milliseconds, the ratio to the fastest peer and, for training, the peak memory."""
+    rows = {workload: tasks[task] for workload, tasks in results.items() if task in tasks}
+    names = list(next(iter(rows.values())).rounds[0])
+    weighed = [name for name in (OURS, "PyTorch") if name in names and task == "training"]
+    mean = statistics.geometric_mean(result.ratio for result in rows.values())
+    return markdown(
+        [
+            [f"{TITLES[task]}, ms", *names, "Ratio", *(f"{name}, MB" for name in weighed)],
+            *(
+                [
+                    workload,
+                    *(f"{1e3 * result.seconds(name):.3g}" for name in names),
+                    f"{result.ratio:.2f}×",
+                    *(f"{result.peak_bytes[name] / 1e6:.0f}" for name in weighed),
+                ]
+                for workload, result in rows.items()
+            ),
+            ["Geometric mean", *[""] * len(names), f"{mean:.2f}×", *[""] * len(weighed)],
+        ]
+    )
+
+
+def _mark(tag: str, text: str = "", **attributes: object) -> str:
+    pairs = "".join(f' {name.replace("_", "-")}="{value}"' for name, value in attributes.items())
+    return f"<{tag}{pairs}>{text}</{tag}>\n"
+
+
+def chart(results: Results) -> str:
+    """One bar for each ratio, in SVG."""
+    left, bar, top = 96, 13, 34
+    scale = 480 / max(result.ratio for tasks in results.values() for result in tasks.values())
+    marks, y = _mark("rect", width="100%", height="100%", fill="white"), top
+    for place, (task, title) in enumerate(TITLES.items()):
+        marks += _mark("rect", x=left + 130 * place, y=8, width=11, height=11, fill=_COLOURS[task])
+        marks += _mark("text", title, x=left + 130 * place + 16, y=18)
+    for workload, tasks in results.items():
+        middle = y + bar * len(tasks) / 2 + 4
+        marks += _mark("text", workload, x=left - 8, y=middle, text_anchor="end")
+        for task, result in tasks.items():
+            length = round(scale * result.ratio)
+            marks += _mark("rect", x=left, y=y, width=length, height=bar - 2, fill=_COLOURS[task])
+            label = f"{result.ratio:.2f}×"
+            marks += _mark("text", label, x=left + length + 5, y=y + 10, font_size=11)
+            y += bar
+        y += 10
+    even = round(left + scale)
+    marks += _mark("path", d=f"M{even} {top - 4}V{y}", stroke="black", stroke_dasharray="3 3")
+    marks += _mark("text", "the fastest peer", x=even, y=y + 14, text_anchor="middle")
+    font = {"font_family": "sans-serif", "font_size": 13}
+    return _mark("svg", marks, xmlns="http://www.w3.org/2000/svg", width=630, height=y + 22, **font)
+
+
+def publish(results: Results) -> None:
+    """Replaces what stands between <!-- name --> and <!-- end --> in the performance page."""
+    main = {name: tasks for name, tasks in results.items() if name in WORKLOADS}
+    others = {name: tasks for name, tasks in results.items() if name not in WORKLOADS}
+    tables: dict[str, str] = {task: table(main, task) for task in TITLES if main}
+    if others:
+        tables["others"] = table(others, "training")
+    page = (DOCS / "performance.md").read_text()
+    for name, text in tables.items():
+        page = re.sub(rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{text}\n", page)
+    (DOCS / "performance.md").write_text(page)
+    if main:
+        (DOCS / "speed.svg").write_text(chart(main))
