@@ -31,7 +31,8 @@ F.binary_cross_entropy(unit, unit.detach()) | F.binary_cross_entropy_with_logits
 F.cross_entropy(x, labels) | F.cross_entropy(x, labels, label_smoothing=0.1)
 F.pad(image, (1, 2, 3, 4)) | F.pad(image, (2, 2, 2, 2), 'reflect') | F.dropout2d(image)
 F.max_pool1d(image.flatten(2), 2) | F.max_pool2d(image, 3, 2, 1) | F.avg_pool2d(image, 2)
-F.adaptive_avg_pool2d(image, 3) | F.interpolate(image, scale_factor=2) | F.group_norm(image, 2)
+F.adaptive_avg_pool2d(image, 3) | F.interpolate(image, scale_factor=2)
+F.group_norm(image, 2) | F.group_norm(image, 2, gains, gains)
 F.batch_norm(image, None, None, training=True) | F.cross_entropy(image, pixel_labels)
 sgd.step() | adamw.step() | rmsprop.step() | adadelta.step()
 m.nn.utils.clip_grad_norm_(weights, 1.0)
@@ -109,6 +110,7 @@ def _operands(m: Any, matrix: tuple[int, int], image: tuple[int, ...], layout: s
         m, x=m.randn(matrix), y=m.randn(matrix), unit=m.rand(matrix) * 0.9 + 0.05,
         row=m.randn(width), column=m.randn(height, 1), image=_LAYOUTS[layout](m, image),
         turned=m.randn(width, height).T, gapped=m.randn(height, 2 * width)[:, ::2],
+        gains=m.randn(image[1]),
     )  # fmt: skip
     others = SimpleNamespace(
         width=width,

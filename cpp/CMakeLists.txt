@@ -9,6 +9,8 @@ target_include_directories(rushlight PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SO
                                      PRIVATE src)
 target_include_directories(rushlight SYSTEM PRIVATE ${RUSHLIGHT_JSON_INCLUDE_DIR})
 target_link_libraries(rushlight PUBLIC Threads::Threads)
+# The time goes to the kernels. In the rest, -O3 would only add to the size of users' programs.
+target_compile_options(rushlight PRIVATE $<$<CONFIG:Release>:-O2>)
 
 # Compiles the kernels for one instruction set, with the compiler flags that follow its name.
 function(rushlight_add_kernels isa)

@@ -346,6 +346,10 @@ convolutions((2, 40, 4, 4), 140, 3, groups=2)
 convolutions((40, 1, 28, 28), 8, 3, padding=1)
 convolutions((1, 8, 61, 67), 16, 3, stride=2, padding=1)
 convolutions((23, 70, 4, 4), 130, 3, padding=1)
+# With so few outputs, the weight's gradient takes its vectors along the inputs.
+convolutions((9, 85, 25, 25), 2, 3, stride=2, padding=1)
+convolutions((2, 30, 9, 8), 3, (2, 3), dilation=2)
+convolutions((3, 16, 40, 41), 1, 1)
 # By Winograd's method: ragged tiles and channels, each padding, many blocks, and wide panels.
 convolutions((3, 32, 12, 12), 32, 3, padding=1)
 convolutions((2, 37, 13, 18), 21, 3)

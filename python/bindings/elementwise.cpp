@@ -114,7 +114,8 @@ void bind_choices(py::module_& module, TensorClass& tensor) {
   module.def("where", where, "condition"_a, "input"_a, "other"_a,
              "`input` where the condition holds, and `other` elsewhere.");
   module.def(
-      "where", [](const Tensor& condition) { return py::tuple(py::cast(nonzero(condition))); },
+      "where",
+      [](const Tensor& condition) { return py::tuple(py::cast(nonzero_by_dim(condition))); },
       "condition"_a);
   def_both(module, tensor, "masked_fill", masked_fill, "mask"_a, "value"_a,
            "A copy with `value` wherever the mask is true.");

@@ -115,7 +115,7 @@ class Subscript {
            " of shape ", view_.shape());
     }
     if (mask.rank() == 0) view_ = unsqueeze(view_, dim);
-    for (Tensor& positions : nonzero(mask)) indices_.push_back(std::move(positions));
+    for (Tensor& positions : nonzero_by_dim(mask)) indices_.push_back(std::move(positions));
   }
 
   bool has_indices() const { return std::ranges::any_of(indices_, &Tensor::defined); }
@@ -189,9 +189,7 @@ void bind_indexing(py::module_& module, TensorClass& tensor) {
   def_both(
       module, tensor, "nonzero",
       [](const Tensor& x, bool as_tuple) -> py::object {
-        const std::vector<Tensor> positions = nonzero(x);
-        return as_tuple ? py::tuple(py::cast(positions))
-                        : py::cast(narrow(stack(positions, 1), 1, 0, x.rank()));
+        return as_tuple ? py::tuple(py::cast(nonzero_by_dim(x))) : py::cast(nonzero(x));
       },
       py::kw_only(), "as_tuple"_a = false,
       "The positions of the nonzero elements: one to a row, or one tensor to a dimension.");

@@ -136,8 +136,10 @@ Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand
 Tensor take(const Tensor& x, Inputs indices, bool in_place_of_dims);
 /// The assignment to such a subscript.
 Tensor put_(const Tensor& x, Inputs indices, bool in_place_of_dims, const Operand& values);
-/// For each dimension, the positions of the elements that are not zero.
-std::vector<Tensor> nonzero(const Tensor& x);
+/// One row for each element that is not zero, with its position.
+Tensor nonzero(const Tensor& x);
+/// The columns of that.
+std::vector<Tensor> nonzero_by_dim(const Tensor& x);
 
 // Reductions. With no dims, they reduce all.
 

@@ -36,7 +36,7 @@ struct MapArgs {
   Loop loop;
   Formula formula;
   Term term;
-  DType arithmetic;  ///< Float32, Int64 or UInt8
+  DType arithmetic;  ///< Float32, Int64, UInt8 or, for a formula of bits, Bool
   float p, q;
   Write write;
 };
@@ -76,7 +76,9 @@ struct OffsetsArgs {
 struct IndexedArgs {
   Loop loop;
   Index offset_unit;
-  Write write;  ///< of `scatter`
+  const char* op;  ///< for the error
+  Index bound;     ///< unless 0, y holds plain indices, and one outside [0, bound) is an error
+  Write write;     ///< of `scatter`
 };
 
 /// For each row of dense [rows, length], the Int64 positions of its first `count` values in sorted
@@ -197,6 +199,7 @@ struct NormArgs {
   Buffer mean, variance;  ///< [slabs, groups]; the variance is the biased one
   Buffer scale, shift;    ///< [channels], optional
   Buffer x, y;
+  bool planar;  ///< whether x and y are [slabs, channels, rows] instead, which needs `measure`
 };
 
 /// `norm.y` holds the gradient of y.

@@ -131,8 +131,9 @@ class Map final : public Op {
 
  private:
   /// Bytes compute as bytes only among themselves, so that no other operand wraps around.
-  static DType arithmetic_for(DType common, const Array& x, const Array& y) {
+  DType arithmetic_for(DType common, const Array& x, const Array& y) const {
     if (is_floating(common)) return DType::Float32;
+    if (common == DType::Bool && facts_.kind == FormulaKind::Bits) return common;
     const bool bytes = size_of(x.dtype()) == 1 && (!y.defined() || size_of(y.dtype()) == 1);
     return bytes ? DType::UInt8 : DType::Int64;
   }

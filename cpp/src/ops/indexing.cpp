@@ -22,20 +22,29 @@ struct Selection {
   void run(void (*Kernels::*kernel)(const IndexedArgs&), const Array& values, const Array& x,
            std::span<const Array> indices, Write write = Write::Overwrite) const {
     // One index that never counts from the end can serve as it is, unless the kernel overwrites it.
-    const bool direct = indices.size() == 1 && !wraps() && !indices[0].may_overlap(x);
-    Array offsets = offsets_in(x, indices, direct);
+    const bool direct = indices.size() == 1 && !wraps() && !indices[0].may_overlap(x) &&
+                        x.numel() > 0 && values.numel() > 0;
+    Array offsets = direct ? indices[0] : offsets_in(x, indices);
     if (values.numel() == 0) return;
     for (int i = 0; i < trailing; ++i) offsets = offsets.unsqueezed(offsets.rank());
     Dims strides = walked;
     for (Index& axis : strides) axis = axis < 0 ? 0 : x.strides()[axis];
     (kernels_of(x).*kernel)({loop_over(values, {x.window(shape, strides, x.offset()), offsets}),
-                             direct ? x.strides()[indexed[0]] : 1, write});
+                             direct ? x.strides()[indexed[0]] : 1, op,
+                             direct ? x.shape()[indexed[0]] : 0, write});
   }
 
-  Array offsets_in(const Array& x, std::span<const Array> indices, bool direct) const {
+  /// So that a write that is going to fail changes nothing.
+  void check(const Array& x, std::span<const Array> indices) const {
+    if (wraps() || indices[0].numel() == 0) return;  // run() begins with the offsets
+    kernels_of(x).offsets({loop_over(indices[0], {indices[0]}), op, x.shape()[indexed[0]], 1, false,
+                           Write::Overwrite});
+  }
+
+  Array offsets_in(const Array& x, std::span<const Array> indices) const {
     Dims common;
     for (const Array& index : indices) common = broadcast_shapes(op, common, index.shape());
-    Array offsets = direct ? indices[0] : Array::empty(common, DType::Int64, x.device());
+    Array offsets = Array::empty(common, DType::Int64, x.device());
     for (int i = 0; i < indexed.size() && offsets.numel() > 0; ++i) {
       kernels_of(x).offsets({loop_over(offsets, {indices[i]}), op, x.shape()[indexed[i]],
                              x.strides()[indexed[i]], wraps(),
@@ -121,6 +130,7 @@ class Put final : public Op {
   Array forward(ForwardCall& call) const override {
     const Array& x = call.input(0);
     const Array& values = call.input(1);
+    selection_.check(x, std::span(call.inputs()).subspan(2));
     selection_.run(&Kernels::scatter, values.may_overlap(x) ? copy_of(values) : values, x,
                    keep_indices(call, 2), write_);
     return x;
@@ -254,32 +264,40 @@ Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand
   return selected.put_in(x, source, write);
 }
 
-std::vector<Tensor> nonzero(const Tensor& x) {
+Tensor nonzero(const Tensor& x) {
   const Tensor flags = contiguous(to(x.rank() > 0 ? x : flatten(x), DType::Bool));
   const auto* flag = static_cast<const std::uint8_t*>(flags.host_data());
   const Index found = flags.numel() - std::count(flag, flag + flags.numel(), 0);
   const int last = flags.rank() - 1;
-  // One spare place lets the inner loop store every column, and advance only past those that count.
-  const Tensor table = empty({flags.rank(), found + 1}, DType::Int64, x.device());
-  auto* const columns = static_cast<Index*>(table.host_data()) + last * (found + 1);
-  Dims position = Dims::filled(last, 0);
   const Index width = flags.size(-1);
+  // Spare places let the inner loop store every column, and advance only past those that count.
+  constexpr Index kRun = 64;
+  const Index room = found + kRun;
+  const Tensor table(
+      Array::empty({room, flags.rank()}, {1, 0}, DType::Int64, Device()).sliced(0, 0, found));
+  auto* const columns = static_cast<Index*>(table.host_data()) + last * room;
+  Dims position = Dims::filled(last, 0);
   for (Index next = 0; next < found; flag += width) {
     const Index start = next;
-    for (Index column = 0; column < width; ++column) {
-      columns[next] = column;
-      next = std::min(found, next + (flag[column] != 0 ? 1 : 0));
+    for (Index column = 0; column < width && next < found;) {
+      for (const Index end = std::min(width, column + kRun); column < end; ++column) {
+        columns[next] = column;
+        next += flag[column] != 0 ? 1 : 0;
+      }
     }
-    for (int axis = 0; axis < last; ++axis) {
-      std::fill_n(columns - (last - axis) * (found + 1) + start, next - start, position[axis]);
-    }
+    for (int axis = 0; axis < last; ++axis)
+      std::fill_n(columns - (last - axis) * room + start, next - start, position[axis]);
     int axis = last - 1;
     for (; axis >= 0 && ++position[axis] == flags.size(axis); --axis) position[axis] = 0;
     if (axis < 0) break;
   }
-  std::vector<Tensor> positions;
-  for (int axis = 0; axis <= last; ++axis)
-    positions.push_back(narrow(select(table, 0, axis), 0, 0, found));
+  return Tensor(table.array().sliced(1, 0, x.rank()));
+}
+
+std::vector<Tensor> nonzero_by_dim(const Tensor& x) {
+  const Tensor table = nonzero(x.rank() > 0 ? x : flatten(x));
+  std::vector<Tensor> positions(table.size(1));
+  for (Index dim = 0; dim < table.size(1); ++dim) positions[dim] = select(table, 1, dim);
   return positions;
 }
 

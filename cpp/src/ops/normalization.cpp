@@ -14,7 +14,7 @@ class Normalizing : public Op {
  public:
   void backward(BackwardCall& call) const override {
     const Operands kept{call.kept(0), call.kept(1), call.kept(2), call.kept(3), call.kept(4)};
-    const Dims order = channels_last(kept.x.rank());
+    const Dims order = order_for(kept.x);
     const Array& gradient = call.gradient(order);
     const NormArgs args = describe(kept, gradient);
     Array dscale = floats_beside(gradient, {args.channels});
@@ -44,6 +44,8 @@ class Normalizing : public Op {
 
   /// Fills in the sizes and constants.
   virtual NormArgs sizes_for(const Dims& shape) const = 0;
+  /// Whether the kernel takes x row-major, as it is, instead of channels-last.
+  virtual bool is_planar(const Array& /*x*/) const { return false; }
 
   Operands checked_operands(const ForwardCall& call) const {
     const Array& x = call.input(0);
@@ -57,24 +59,26 @@ class Normalizing : public Op {
       }
       check_optional_vector(name(), "each of the weight, bias and statistics", vector, x.size(1));
     }
-    return {laid_out(x, channels_last(x.rank())),
-            contiguous(call.input(1)),
-            contiguous(call.input(2)),
-            {},
-            {}};
+    return {
+        laid_out(x, order_for(x)), contiguous(call.input(1)), contiguous(call.input(2)), {}, {}};
   }
 
   Array normalize(ForwardCall& call, const Operands& operands) const {
     const auto& [x, scale, shift, mean, variance] = operands;
-    Array y = floats_beside(x, x.shape(), channels_last(x.rank()));
+    Array y = floats_beside(x, x.shape(), order_for(x));
     if (y.numel() > 0) kernels_of(x).norm(describe(operands, y));
     call.keep({x, scale, shift, mean, variance});
     return y;
   }
 
  private:
+  Dims order_for(const Array& x) const {
+    return is_planar(x) ? Dims::ascending(x.rank()) : channels_last(x.rank());
+  }
+
   NormArgs describe(const Operands& operands, const Array& y) const {
     NormArgs args = sizes_for(y.shape());
+    args.planar = is_planar(operands.x);
     args.mean = buffer_of(operands.mean);
     args.variance = buffer_of(operands.variance);
     args.scale = buffer_of(operands.scale);
@@ -136,19 +140,14 @@ class BatchNorm final : public Normalizing {
 
  private:
   NormArgs sizes_for(const Dims& shape) const override {
-    return {1,
-            shape.without(1).product(),
-            shape[1],
-            1,
-            static_cast<float>(options_.eps),
-            options_.training,
-            static_cast<float>(options_.slope),
-            {},
-            {},
-            {},
-            {},
-            {},
-            {}};
+    NormArgs args{};
+    args.slabs = args.group_size = 1;
+    args.rows = shape.without(1).product();
+    args.channels = shape[1];
+    args.epsilon = static_cast<float>(options_.eps);
+    args.measure = options_.training;
+    args.slope = static_cast<float>(options_.slope);
+    return args;
   }
 
   void update(const Array& running, const Array& measured, double correction) const {
@@ -185,19 +184,20 @@ class GroupNorm final : public Normalizing {
 
  private:
   NormArgs sizes_for(const Dims& shape) const override {
-    return {shape[0],
-            shape.slice(2, shape.size()).product(),
-            shape[1],
-            std::min(options_.group_size, shape[1]),
-            static_cast<float>(options_.eps),
-            true,
-            static_cast<float>(options_.slope),
-            {},
-            {},
-            {},
-            {},
-            {},
-            {}};
+    NormArgs args{};
+    args.slabs = shape[0];
+    args.rows = shape.slice(2, shape.size()).product();
+    args.channels = shape[1];
+    args.group_size = std::min(options_.group_size, shape[1]);
+    args.epsilon = static_cast<float>(options_.eps);
+    args.measure = true;
+    args.slope = static_cast<float>(options_.slope);
+    return args;
+  }
+
+  bool is_planar(const Array& x) const override {
+    constexpr Index kShortestPlane = 64;
+    return x.order() == Dims::ascending(x.rank()) && sizes_for(x.shape()).rows >= kShortestPlane;
   }
 
   nn::GroupNormOptions options_;

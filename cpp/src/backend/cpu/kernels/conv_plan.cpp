@@ -64,7 +64,8 @@ void ConvAxis::divide(Index members, Scratch& scratch) {
   }
 }
 
-ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& scratch)
+ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& scratch,
+                   bool source_lanes)
     : batch(args.batch),
       source_channels(transposed ? args.out_channels : args.in_channels),
       target_channels(transposed ? args.in_channels : args.out_channels),
@@ -88,9 +89,9 @@ ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& 
   y = axis(args.y);
   x = axis(args.x);
   y.divide(1, scratch);
-  x.divide(choose_bundle(args), scratch);
+  x.divide(source_lanes ? 1 : choose_bundle(args), scratch);
   list_passes(scratch);
-  cut_pieces();
+  cut_pieces(source_lanes || depthwise);
 }
 
 Index ConvPlan::choose_targets(const ConvArgs& args) const {
@@ -145,7 +146,7 @@ Index ConvPlan::staged_rows(Index steps) const {
   return y.reach.size() - (total_steps_ - steps) * y.phases[0].source_step;
 }
 
-void ConvPlan::cut_pieces() {
+void ConvPlan::cut_pieces(bool source_lanes) {
   // A piece's rows should fit the first-level cache, yet be enough to repay fetching the weights.
   const Index row_floats = max(source_channels, x.phases[0].members * target_channels);
   total_steps_ = y.phases[0].count;
@@ -162,8 +163,8 @@ void ConvPlan::cut_pieces() {
   const auto pads = [](const ConvAxis& axis) {
     return axis.reach.first < 0 || axis.reach.last > axis.source_size;
   };
-  // Multiplying by lane reads whole vectors, which could run past the end of the source.
-  needs_staging_ = pads(y) || pads(x) || (depthwise && source_channels % kLanes != 0);
+  // A whole vector of source channels could run past the end of the source.
+  needs_staging_ = pads(y) || pads(x) || (source_lanes && source_channels % kLanes != 0);
   staged_row_ = (needs_staging_ ? x.reach.size() : x.source_size) * source_channels;
   staged_image_ = (needs_staging_ ? staged_rows(piece_steps) : y.source_size) * staged_row_;
   staged_size = needs_staging_ ? piece_images * staged_image_ + kLanes : 0;

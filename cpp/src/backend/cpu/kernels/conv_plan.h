@@ -55,8 +55,10 @@ struct Piece {
 class ConvPlan {
  public:
   /// Plans for as many of each group's target channels, from `first` on, as the workspace
-  /// limit allows: without one, for all. The plan lives as long as `scratch`.
-  ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& scratch);
+  /// limit allows: without one, for all. The plan lives as long as `scratch`. With `source_lanes`
+  /// the vectors will run along the source's channels, so nothing is bundled.
+  ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& scratch,
+           bool source_lanes = false);
 
   Piece piece(Index index) const;
 
@@ -111,7 +113,7 @@ class ConvPlan {
   Index choose_targets(const ConvArgs& args) const;
   Index choose_bundle(const ConvArgs& args) const;
   void list_passes(Scratch& scratch);
-  void cut_pieces();
+  void cut_pieces(bool source_lanes);
   Index staged_rows(Index steps) const;
   template <class Body>
   void for_each_weight_block(const float* weight, double cycles_per_vector, const Body& body) const;

@@ -5,6 +5,7 @@
 // into a packed array of its own, and those are added in order, so threads cannot change the
 // result.
 #include "backend/cpu/kernels/conv_plan.h"
+#include "backend/cpu/kernels/tiles.h"
 #include "backend/cpu/kernels/winograd.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
@@ -124,9 +125,86 @@ void sum_over_pixels(const ConvArgs& args, const ConvPlan& plan, Scratch& scratc
   plan.unpack_weights(sums, chunks, data(args.weight), args.write);
 }
 
+/// The taps along a row of the kernel whose source channels adjoin in memory.
+Index adjoining_taps(const ConvArgs& args) { return args.x.dilation == 1 ? args.x.kernel : 1; }
+
+/// Whether the target channels are too few to fill a vector, while the source's fill most.
+bool is_thin(const ConvArgs& args) {
+  const Index run = adjoining_taps(args) * args.in_channels;
+  const Index weights = args.out_channels * args.y.kernel * args.x.kernel * args.in_channels;
+  return args.groups == 1 && args.out_channels < kLanes && 4 * run >= 3 * round_up(run, kLanes) &&
+         2 * weights <= workspace_floats();
+}
+
+/// Here a Product's rows are the target channels, and its columns are taps and source channels.
+void add_thin_piece(const ConvArgs& args, const ConvPlan& plan, const Piece& piece, float* sums,
+                    Write write) {
+  const Pass& pass = plan.passes[0];
+  Scratch scratch;
+  const float* staged = plan.stage(data(args.in), piece, scratch.take<float>(plan.staged_size));
+  auto* segments = scratch.take<Segment>(piece.images * piece.steps);
+  for (Index line = 0; line < piece.images * piece.steps; ++line) {
+    const Index image = line / piece.steps;
+    const Index step = line % piece.steps;
+    segments[line] = {
+        plan.target_offset(pass, piece.first_image + image, piece.first_step + step, 0),
+        plan.staged_offset(pass, image, step, 0)};
+  }
+  const Panels panels(adjoining_taps(args) * args.in_channels);
+  for (Index tap = 0; tap < args.y.kernel * args.x.kernel; tap += adjoining_taps(args)) {
+    for (Index panel = 0; panel < panels.count; ++panel) {
+      float* out = sums + tap * args.in_channels + panel * panels.width;
+      multiply({
+          .rows = args.out_channels,
+          .columns = panels.columns_in(panel),
+          .segments = segments,
+          .segment_count = piece.images * piece.steps,
+          .depth = pass.x.count,
+          .left = data(args.out),
+          .left_rows = {nullptr, 1},
+          .left_step = args.out_channels,
+          .right = staged + plan.slot_offset(pass, tap / args.x.kernel, tap % args.x.kernel) +
+                   panel * panels.width,
+          .right_step = pass.x.source_step * args.in_channels,
+          .out = out,
+          .out_rows = {nullptr, pass.depth},
+          .bias = nullptr,
+          .addend = write == Write::Add ? out : nullptr,
+          .activation = {},
+      });
+    }
+  }
+}
+
+void sum_thin(const ConvArgs& args) {
+  Scratch scratch;
+  const ConvPlan plan(args, false, 0, scratch, true);
+  const Index depth = plan.passes[0].depth;
+  const Index size = args.out_channels * depth;
+  const Index chunks = clamp(workspace_floats() / size - 1, 1, min(kWantedTasks, plan.piece_count));
+  auto* sums = scratch.take<float>(chunks * size);
+  parallel_for(chunks, plan.cycles / 4, [&](Index chunk) {
+    const Range pieces = part_of(plan.piece_count, chunk, chunks);
+    for (Index index = pieces.first; index < pieces.last; ++index)
+      add_thin_piece(args, plan, plan.piece(index), sums + chunk * size,
+                     index == pieces.first ? Write::Overwrite : Write::Add);
+  });
+
+  for (Index chunk = 1; chunk < chunks; ++chunk)
+    copy_run(sums, sums + chunk * size, size, Write::Add);
+  const Index taps = depth / args.in_channels;
+  auto* turned = scratch.take<float>(depth);
+  for (Index target = 0; target < args.out_channels; ++target) {
+    copy_tile(float_tile(turned, taps, 1), float_tile(sums + target * depth, 1, args.in_channels),
+              args.in_channels, taps);
+    copy_run(data(args.weight) + target * depth, turned, depth, args.write);
+  }
+}
+
 }  // namespace
 
 void conv_weight_gradient(const ConvArgs& args) {
+  if (is_thin(args)) return sum_thin(args);
   if (winograd::suits(args, winograd::Direction::WeightGradient))
     return winograd::weight_gradient(args);
   for_each_plan(args, false, [&](const ConvPlan& plan, Scratch& scratch) {

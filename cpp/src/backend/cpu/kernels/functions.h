@@ -1,6 +1,7 @@
 // The functions that formulas may call, on vectors of floats and on integers.
 #pragma once
 
+#include <numbers>
 #include <unsupported/Eigen/SpecialFunctions>
 
 #include "backend/cpu/kernels/simd.h"
@@ -28,9 +29,40 @@ inline Vec expm1(Vec x) {
   const Vec half = tanh(0.5F * x);  // which does not cancel near zero
   return pick(abs(x) < 1, 2 * half / (1 - half), exp(x) - 1);
 }
-inline Vec pow(Vec x, Vec y) { return packet::generic_pow(x.lanes, y.lanes); }
+
 inline Vec softplus(Vec x) { return at_least(x, 0) + log1p(exp(-abs(x))); }
 inline Vec normal_cdf(Vec x) { return 0.5F + 0.5F * Vec(packet::perf((x * 0.70710678F).lanes)); }
+
+/// For a positive, finite x and a finite y. Doubles hold the digits that 2^(y log2 x) would lose.
+inline Vec ordinary_pow(Vec x, Vec y) {
+  using Doubles [[gnu::vector_size(2 * sizeof(Packet))]] = double;
+  Vec exponent;
+  const Vec fraction = packet::pfrexp(x.lanes, exponent.lanes);
+  const Mask low = fraction < 0.70710678F;
+  const auto near_one = __builtin_convertvector(pick(low, 2 * fraction, fraction).lanes, Doubles);
+  const Doubles s = (near_one - 1) / (near_one + 1);
+  Doubles series{};  // of atanh(s) / s
+#pragma GCC unroll 8
+  for (int odd = 13; odd > 0; odd -= 2) series = series * (s * s) + 1.0 / odd;
+  const Doubles power = __builtin_convertvector(y.lanes, Doubles) *
+                        (__builtin_convertvector(pick(low, exponent - 1, exponent).lanes, Doubles) +
+                         s * series * (2 / std::numbers::ln2));
+
+  const Vec whole = rint(clamped(__builtin_convertvector(power, Packet), -200, 200));
+  const Doubles rest = (power - __builtin_convertvector(whole.lanes, Doubles)) * std::numbers::ln2;
+  Doubles sum = Doubles{} + 1;  // the series of exp(rest)
+#pragma GCC unroll 9
+  for (int n = 9; n > 0; --n) sum = sum * (rest * (1.0 / n)) + 1;
+  const Vec mantissa = pick(abs(whole) < 200, __builtin_convertvector(sum, Packet), 1);
+  return packet::pldexp(mantissa.lanes, whole.lanes);
+}
+
+inline Vec pow(Vec x, Vec y) {
+  const Mask special = x < 0x1p-126F || is_nan(0 * x * y);
+  const Vec ordinary = ordinary_pow(x, y);
+  return any_of(special) ? pick(special, packet::generic_pow(x.lanes, y.lanes), ordinary)
+                         : ordinary;
+}
 
 /// The slope of x * sigmoid(u), given u and x * du/dx.
 inline Vec gate_slope(Vec u, Vec x_times_slope) {

@@ -10,9 +10,37 @@ T* row_of(const Tile& tile, Index row) {
   return static_cast<T*>(tile.data) + row * tile.row_stride;
 }
 
+void check_indices(const char* op, const Tile& indices, Index rows, Index columns, Range valid) {
+  const Index step = indices.column_stride;
+  const Index count = step == 0 ? 1 : columns;
+  Index lowest = INT64_MAX;
+  Index highest = INT64_MIN;
+  for (Index row = 0; row < rows; ++row) {
+    const Index* in = row_of<Index>(indices, row);
+    for (Index i = 0; i < count; ++i) {
+      lowest = min(lowest, in[i * step]);
+      highest = max(highest, in[i * step]);
+    }
+  }
+  if (lowest < valid.first || highest >= valid.last)
+    reject_index(op, highest >= valid.last ? highest : lowest, valid.last);
+}
+
+/// One of `count` threads that share out whole rows by their offset.
+struct Owner {
+  bool owns(Index offset) const {
+    constexpr std::uint64_t kScrambler = 0x9E3779B97F4A7C15;
+    return static_cast<Index>(((static_cast<std::uint64_t>(offset) * kScrambler) >> 32) * count >>
+                              32) == index;
+  }
+
+  Index index = 0, count = 1;
+};
+
 /// Calls move(value, element) for each pair in a tile.
 template <class T, class Move>
-void for_each_pair(const Tile* tiles, Index rows, Index columns, Index unit, const Move& move) {
+void for_each_pair(const Tile* tiles, Index rows, Index columns, Index unit, Owner owner,
+                   const Move& move) {
   const Index value_step = tiles[Loop::kOut].column_stride;
   const Index element_step = tiles[Loop::kX].column_stride;
   const Index offset_step = tiles[Loop::kY].column_stride;
@@ -20,6 +48,7 @@ void for_each_pair(const Tile* tiles, Index rows, Index columns, Index unit, con
     T* __restrict values = row_of<T>(tiles[Loop::kOut], row);
     T* __restrict elements = row_of<T>(tiles[Loop::kX], row);
     const Index* offsets = row_of<Index>(tiles[Loop::kY], row);
+    if (!owner.owns(*offsets)) continue;
     if (offset_step == 0 && value_step == 1 && element_step == 1) {
       T* __restrict run = elements + *offsets * unit;
       for (Index i = 0; i < columns; ++i) move(values[i], run[i]);
@@ -32,18 +61,33 @@ void for_each_pair(const Tile* tiles, Index rows, Index columns, Index unit, con
 }
 
 template <class Move>
-void move_tiles(const Tiling& tiling, Range range, const IndexedArgs& args, const Move& move) {
-  const Index unit = args.offset_unit;
+void move_tiles(const Tiling& tiling, Range range, const IndexedArgs& args, Owner owner,
+                const Move& move) {
   tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
+    if (args.bound > 0) check_indices(args.op, tiles[Loop::kY], rows, columns, {0, args.bound});
+    const auto move_as = [&]<class T>(T) {
+      for_each_pair<T>(tiles, rows, columns, args.offset_unit, owner, move);
+    };
     switch (args.loop.operands[Loop::kX].dtype) {
       case DType::Bool:
-      case DType::UInt8: return for_each_pair<std::uint8_t>(tiles, rows, columns, unit, move);
-      case DType::Int32: return for_each_pair<std::int32_t>(tiles, rows, columns, unit, move);
-      case DType::Int64: return for_each_pair<std::int64_t>(tiles, rows, columns, unit, move);
-      case DType::Float32: return for_each_pair<float>(tiles, rows, columns, unit, move);
-      case DType::Float64: return for_each_pair<double>(tiles, rows, columns, unit, move);
+      case DType::UInt8: return move_as(std::uint8_t{});
+      case DType::Int32: return move_as(std::int32_t{});
+      case DType::Int64: return move_as(std::int64_t{});
+      case DType::Float32: return move_as(float{});
+      case DType::Float64: return move_as(double{});
     }
   });
+}
+
+void scatter_part(const IndexedArgs& args, const Loop& part, Owner owner) {
+  const Tiling tiling(part);
+  if (args.write == Write::Add) {
+    move_tiles(tiling, {0, tiling.count()}, args, owner,
+               [](auto& value, auto& element) { element += value; });
+  } else {
+    move_tiles(tiling, {0, tiling.count()}, args, owner,
+               [](auto& value, auto& element) { element = value; });
+  }
 }
 
 }  // namespace
@@ -57,19 +101,12 @@ void offsets(const OffsetsArgs& args) {
   parallel_ranges(
       tiling.count(), static_cast<double>(tiling.elements_per_tile()), [&](Range range) {
         tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
+          check_indices(args.op, tiles[Loop::kX], rows, columns, {-wrap, size});
           const Index out_step = tiles[Loop::kOut].column_stride;
           const Index in_step = tiles[Loop::kX].column_stride;
           for (Index row = 0; row < rows; ++row) {
             Index* out = row_of<Index>(tiles[Loop::kOut], row);
             const Index* in = row_of<Index>(tiles[Loop::kX], row);
-            Index lowest = INT64_MAX;
-            Index highest = INT64_MIN;
-            for (Index i = 0; i < columns; ++i) {
-              lowest = min(lowest, in[i * in_step]);
-              highest = max(highest, in[i * in_step]);
-            }
-            if (lowest < -wrap || highest >= size)
-              reject_index(args.op, highest >= size ? highest : lowest, size);
             for (Index i = 0; i < columns && out != in; ++i) {
               const Index index = in[i * in_step];
               out[i * out_step] =
@@ -84,7 +121,7 @@ void gather(const IndexedArgs& args) {
   const Tiling tiling(args.loop);
   parallel_ranges(
       tiling.count(), static_cast<double>(tiling.elements_per_tile()), [&](Range range) {
-        move_tiles(tiling, range, args, [](auto& value, auto& element) { value = element; });
+        move_tiles(tiling, range, args, {}, [](auto& value, auto& element) { value = element; });
       });
 }
 
@@ -94,26 +131,25 @@ void scatter(const IndexedArgs& args) {
   const Strided& x = loop.operands[Loop::kX];
   int cut = 0;
   while (cut + 1 < loop.rank && x.strides[cut] == 0) ++cut;
+  Index elements = 1;
+  for (int axis = 0; axis < loop.rank; ++axis) elements *= loop.shape[axis];
+  // Nor do rows with different offsets, and memory is faster in whole rows.
+  if (cut + 1 == loop.rank && loop.operands[Loop::kY].strides[cut] == 0 && loop.shape[cut] >= 16) {
+    const Index owners = available_threads();
+    return parallel_for(owners, static_cast<double>(elements) / 2,
+                        [&](Index index) { scatter_part(args, loop, {index, owners}); });
+  }
+
   const Index grain = x.strides[cut] == 1 ? 64 : 1;
   const Index grains = ceil_div(loop.shape[cut], grain);
   const Index parts = x.strides[cut] == 0 ? 1 : min(grains, available_threads());
-  Index elements = 1;
-  for (int axis = 0; axis < loop.rank; ++axis) elements *= loop.shape[axis];
-
   parallel_for(parts, static_cast<double>(elements), [&](Index index) {
     const Range range = part_of(grains, index, parts);
     Loop part = loop;
     part.shape[cut] = min(range.last * grain, loop.shape[cut]) - range.first * grain;
     for (Strided& operand : part.operands)
       operand.buffer.offset += range.first * grain * operand.strides[cut];
-    const Tiling tiling(part);
-    if (args.write == Write::Add) {
-      move_tiles(tiling, {0, tiling.count()}, args,
-                 [](auto& value, auto& element) { element += value; });
-    } else {
-      move_tiles(tiling, {0, tiling.count()}, args,
-                 [](auto& value, auto& element) { element = value; });
-    }
+    scatter_part(args, part, {});
   });
 }
 

@@ -39,7 +39,8 @@ template <class Expression>
   }
 }
 
-template <class Expression, class T>
+/// Elements are stored as T, and mean what they do as a Value.
+template <class Expression, class T, class Value = T>
 void evaluate_integers(const Rows& arguments) {
   const Rows tile = arguments;
   for (Index row = 0; row < tile.rows; ++row) {
@@ -48,7 +49,7 @@ void evaluate_integers(const Rows& arguments) {
     const T* y = tile.row<T>(Loop::kY, row);
     const T* g = tile.row<T>(Loop::kG, row);
     for (Index i = 0; i < tile.columns; ++i) {
-      out[i] = static_cast<T>(Expression{}(x[i], y[i], g[i], 0, 0));
+      out[i] = static_cast<Value>(Expression{}(Value(x[i]), Value(y[i]), Value(g[i]), 0, 0));
     }
   }
 }
@@ -63,8 +64,9 @@ RowsFunction function_for(const MapArgs& args, Value /*unused*/, Dx /*unused*/, 
     if (args.term == Term::Dx) return evaluate_floats<Dx>;
     if (args.term == Term::Dy) return evaluate_floats<Dy>;
     return evaluate_floats<Value>;
+  } else {
+    return evaluate_integers<Value, std::uint8_t, bool>;
   }
-  __builtin_unreachable();
 }
 
 #define RUSHLIGHT_EXPRESSION(expression)                                        \
@@ -153,15 +155,16 @@ void activate(const Activation& activation, float* values, Index rows, Index row
 }
 
 void map(const MapArgs& args) {
-  // As many elements as fill a stage.
-  const Tiling tiling(args.loop,
-                      args.arithmetic == DType::UInt8 ? 8 * kTileElements : kTileElements);
-  parallel_ranges(tiling.count(), cycles_for(tiling.elements_per_tile(), 8) + 50, [&](Range range) {
-    Evaluator evaluate(args);
-    tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
-      evaluate(tiles, rows, columns);
-    });
-  });
+  // As many elements as fill a stage. Eight bytes take about as long as one float.
+  const Index packing = args.arithmetic <= DType::UInt8 ? 8 : 1;
+  const Tiling tiling(args.loop, packing * kTileElements);
+  parallel_ranges(tiling.count(), cycles_for(tiling.elements_per_tile() / packing, 8) + 50,
+                  [&](Range range) {
+                    Evaluator evaluate(args);
+                    tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
+                      evaluate(tiles, rows, columns);
+                    });
+                  });
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -122,10 +122,7 @@ class Slab {
     return args_.scale.handle != nullptr ? data(args_.scale)[channel] : 1;
   }
   double inverse_deviation_of(Index group) const {
-    return 1 / __builtin_sqrtf(variance_of(group) + args_.epsilon);
-  }
-  Range channels_of(Index group) const {
-    return {group * args_.group_size, min(args_.channels, (group + 1) * args_.group_size)};
+    return inverse_deviation(variance_of(group), args_.epsilon);
   }
 
   /// Calls body(slope), where slope(z, v) scales v by the activation's slope at z.
@@ -217,7 +214,7 @@ class Slab {
     }
     if (misled) sums = moments_about(guess);
     for (Index group = 0; group < groups_; ++group) {
-      const Range members = channels_of(group);
+      const Range members = channels_of(args_, group);
       double mean = 0;
       for (Index c = members.first; c < members.last; ++c) mean += sums.first[c];
       mean /= static_cast<double>(members.size());
@@ -249,11 +246,11 @@ class Slab {
     const Affine affine{wide_row(), wide_row(), wide_row()};
     const float* shift = data(args_.shift);
     for (Index group = 0; group < groups_; ++group) {
-      const double inverse_deviation = inverse_deviation_of(group);
-      const Range members = channels_of(group);
+      const double inverse = inverse_deviation_of(group);
+      const Range members = channels_of(args_, group);
       for (Index c = members.first; c < members.last; ++c) {
         affine.mean[c] = mean_of(group);
-        affine.gain[c] = static_cast<float>(scale_of(c) * inverse_deviation);
+        affine.gain[c] = static_cast<float>(scale_of(c) * inverse);
         affine.shift[c] = shift != nullptr ? shift[c] : 0;
       }
     }
@@ -268,7 +265,7 @@ class Slab {
     const Correction correction{wide_row(), wide_row()};
     for (Index group = 0; group < groups_; ++group) {
       const double inverse = inverse_deviation_of(group);
-      const Range members = channels_of(group);
+      const Range members = channels_of(args_, group);
       double sum = 0;
       double moment = 0;
       for (Index c = members.first; c < members.last; ++c) {
@@ -316,6 +313,7 @@ void for_each_slab(const NormArgs& args, Index shares, const Body& body) {
 }  // namespace
 
 void norm(const NormArgs& args) {
+  if (args.planar) return plane_norm(args);
   if (is_row_norm(args)) return row_norm(args);
   for_each_slab(args, min(args.slabs, 64),
                 [](Slab& slab, Index /*share*/, bool /*first*/) { slab.forward(); });
@@ -328,7 +326,9 @@ void norm_gradient(const NormGradientArgs& args) {
   Scratch scratch;
   auto* dscale = scratch.take<float>(shares * channels);
   auto* dshift = scratch.take<float>(shares * channels);
-  if (is_row_norm(args.norm)) {
+  if (args.norm.planar) {
+    plane_norm_gradient(args, shares, dscale, dshift);
+  } else if (is_row_norm(args.norm)) {
     row_norm_gradient(args, shares, dscale, dshift);
   } else {
     for_each_slab(args.norm, shares, [&](Slab& slab, Index share, bool first) {

@@ -1,7 +1,5 @@
 #include "backend/cpu/kernels/row_norm.h"
 
-#include "backend/cpu/kernels/simd.h"
-
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
@@ -9,42 +7,29 @@ Vec load_or_default(const auto& lanes, const float* values, Index i, float fallb
   return values != nullptr ? lanes.load(values + i) : Vec(fallback);
 }
 
-float inverse_deviation(float variance, float epsilon) {
-  return 1 / __builtin_sqrtf(variance + epsilon);
-}
-
 }  // namespace
 
 void row_norm(const NormArgs& args) {
   const Index length = args.channels;
-  const auto count = static_cast<float>(length);
   const float* scale = data(args.scale);
   const float* shift = data(args.shift);
-  parallel_ranges(
-      args.slabs, cycles_for(length, 6) + 60, [&](Range range) __attribute__((flatten)) {
-        for (Index row = range.first; row < range.last; ++row) {
-          const float* x = data(args.x) + row * length;
-          float* y = data(args.y) + row * length;
-          // Summed as deviations from the first value, so that a constant row has its exact mean.
-          const float mean = x[0] + sum_row(length, [&](Index i, auto lanes) {
-                                      return lanes.load_or(x + i, x[0]) - x[0];
-                                    }) / count;
-          const float variance = sum_row(length,
-                                         [&](Index i, auto lanes) {
-                                           const Vec centred = lanes.load_or(x + i, mean) - mean;
-                                           return centred * centred;
-                                         }) /
-                                 count;
-          data(args.mean)[row] = mean;
-          data(args.variance)[row] = variance;
-          const Vec inverse = inverse_deviation(variance, args.epsilon);
-          for_each_vector(length, [&](Index i, auto lanes) {
-            lanes.store(y + i, multiply_add((lanes.load(x + i) - mean) * inverse,
-                                            load_or_default(lanes, scale, i, 1),
-                                            load_or_default(lanes, shift, i, 0)));
-          });
-        }
-      });
+  parallel_ranges(args.slabs, cycles_for(length, 6) + 60,
+                  [&](Range range) __attribute__((flatten)) {
+                    for (Index row = range.first; row < range.last; ++row) {
+                      const float* x = data(args.x) + row * length;
+                      float* y = data(args.y) + row * length;
+                      const Moments moments = moments_of(x, length);
+                      data(args.mean)[row] = moments.mean;
+                      data(args.variance)[row] = moments.variance;
+                      const Vec mean = moments.mean;
+                      const Vec inverse = inverse_deviation(moments.variance, args.epsilon);
+                      for_each_vector(length, [&](Index i, auto lanes) {
+                        lanes.store(y + i, multiply_add((lanes.load(x + i) - mean) * inverse,
+                                                        load_or_default(lanes, scale, i, 1),
+                                                        load_or_default(lanes, shift, i, 0)));
+                      });
+                    }
+                  });
 }
 
 void row_norm_gradient(const NormGradientArgs& args, Index shares, float* dscale, float* dshift) {

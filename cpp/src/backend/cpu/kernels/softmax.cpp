@@ -1,15 +1,63 @@
 // Softmax and the negative log-likelihood, along the rows of [rows, classes].
 #include "backend/cpu/kernels/functions.h"
+#include "backend/cpu/kernels/tiles.h"
 #include "backend/geometry.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
+/// One row, in vectors along it.
+struct Along {
+  void for_each(const auto& body) const { for_each_vector(length, body); }
+  Vec sum(const auto& term) const { return sum_row(length, term); }
+  static Vec greatest(Vec candidates) { return packet::predux_max(candidates.lanes); }
+
+  Index length;
+};
+
+/// Short rows, transposed so that each has a lane.
+struct Across {
+  void for_each(const auto& body) const {
+    for (Index i = 0; i < length; ++i) body(i * kLanes, Whole{});
+  }
+  Vec sum(const auto& term) const {
+    Vec total = 0;
+    for_each([&](Index i, Whole lanes) { total += term(i, lanes); });
+    return total;
+  }
+  static Vec greatest(Vec candidates) { return candidates; }
+
+  Index length;
+};
+
+/// Calls body(walk, result, first, second) on all rows, where the walk is Along or Across.
 template <class Body>
-void for_each_row(Index rows, Index length, double cycles_per_vector, const Body& body) {
-  const double cycles = cycles_for(round_up(length, kLanes), cycles_per_vector) + 30;
-  parallel_ranges(rows, cycles, [&](Range range) __attribute__((flatten)) {
-    for (Index row = range.first; row < range.last; ++row) body(row * length);
+void for_each_row(const SoftmaxArgs& args, float* result, const float* first, const float* second,
+                  double cycles_per_vector, const Body& body) {
+  const Index length = args.length;
+  if (length >= kLanes) {
+    const double cycles = cycles_for(round_up(length, kLanes), cycles_per_vector) + 30;
+    return parallel_ranges(args.rows, cycles, [&](Range range) __attribute__((flatten)) {
+      for (Index start = range.first * length; start < range.last * length; start += length)
+        body(Along{length}, result + start, first + start, second + start);
+    });
+  }
+  const double cycles = static_cast<double>(length) * cycles_per_vector + 100;
+  parallel_ranges(ceil_div(args.rows, kLanes), cycles, [&](Range range) __attribute__((flatten)) {
+    float turned[3][kLanes * kLanes] = {};
+    for (Index row = range.first * kLanes; row < range.last * kLanes; row += kLanes) {
+      const Index rows = min(kLanes, args.rows - row);
+      const auto turn = [&](float* to, const float* from) {
+        copy_tile(float_tile(to, kLanes, 1), float_tile(from + row * length, 1, length), length,
+                  rows);
+      };
+      if (args.write == Write::Add) turn(turned[0], result);
+      turn(turned[1], first);
+      if (second != first) turn(turned[2], second);
+      body(Across{length}, turned[0], turned[1], turned[second != first ? 2 : 1]);
+      copy_tile(float_tile(result + row * length, length, 1), float_tile(turned[0], 1, kLanes),
+                rows, length);
+    }
   });
 }
 
@@ -35,51 +83,44 @@ void for_each_label(const NllArgs& args, double cycles, const Body& body) {
 }  // namespace
 
 void softmax(const SoftmaxArgs& args) {
-  const Index length = args.length;
-  for_each_row(args.rows, length, 25, [&](Index start) {
-    const float* x = data(args.x) + start;
-    float* y = data(args.y) + start;
+  const bool logarithm = args.logarithm;
+  const auto body = [=](auto row, float* y, const float* x, const float* /*unused*/) {
     Vec tops = -kInfinity;
-    for_each_vector(
-        length, [&](Index i, auto lanes) { tops = at_least(tops, lanes.load_or(x + i, tops)); });
-    const Vec top = packet::predux_max(tops.lanes);
-
-    if (args.logarithm) {
-      const Vec log_sum = log(sum_row(length, [&](Index i, auto lanes) {
-        return exp(lanes.load_or(x + i, -kInfinity) - top);
-      }));
+    row.for_each([&](Index i, auto lanes) { tops = at_least(tops, lanes.load_or(x + i, tops)); });
+    const Vec top = row.greatest(tops);
+    const Vec sum = row.sum([&](Index i, auto lanes) {
+      const Vec power = exp(lanes.load_or(x + i, -kInfinity) - top);
+      if (!logarithm) lanes.store(y + i, power);
+      return power;
+    });
+    if (logarithm) {
       // Subtracting the two apart keeps the small one when the scores are huge.
-      for_each_vector(length, [&](Index i, auto lanes) {
+      row.for_each([&, log_sum = log(sum)](Index i, auto lanes) {
         lanes.store(y + i, (lanes.load(x + i) - top) - log_sum);
       });
     } else {
-      const Vec inverse = 1 / sum_row(length, [&](Index i, auto lanes) {
-                            const Vec power = exp(lanes.load_or(x + i, -kInfinity) - top);
-                            lanes.store(y + i, power);
-                            return power;
-                          });
-      for_each_vector(
-          length, [&](Index i, auto lanes) { lanes.store(y + i, lanes.load(y + i) * inverse); });
+      row.for_each([&, inverse = 1 / sum](Index i, auto lanes) {
+        lanes.store(y + i, lanes.load(y + i) * inverse);
+      });
     }
-  });
+  };
+  for_each_row(args, data(args.y), data(args.x), data(args.x), 25, body);
 }
 
 void softmax_gradient(const SoftmaxArgs& args) {
-  const Index length = args.length;
   const bool logarithm = args.logarithm;
-  for_each_row(args.rows, length, logarithm ? 20 : 6, [&](Index start) {
-    const float* y = data(args.y) + start;
-    const float* dy = data(args.dy) + start;
-    float* dx = data(args.x) + start;
-    const Vec sum = sum_row(length, [&](Index i, auto lanes) {
+  const Write write = args.write;
+  const auto body = [=](auto row, float* dx, const float* y, const float* dy) {
+    const Vec sum = row.sum([&](Index i, auto lanes) {
       return logarithm ? lanes.load(dy + i) : lanes.load(dy + i) * lanes.load(y + i);
     });
-    for_each_vector(length, [&](Index i, auto lanes) {
+    row.for_each([&](Index i, auto lanes) {
       const Vec g = lanes.load(dy + i);
       const Vec out = lanes.load(y + i);
-      put(lanes, dx + i, logarithm ? g - exp(out) * sum : out * (g - sum), args.write);
+      put(lanes, dx + i, logarithm ? g - exp(out) * sum : out * (g - sum), write);
     });
-  });
+  };
+  for_each_row(args, data(args.x), data(args.y), data(args.dy), logarithm ? 20 : 6, body);
 }
 
 void nll(const NllArgs& args) {

@@ -95,6 +95,12 @@ bool copy_floats(const Tile& to, const Tile& from, Index rows, Index columns) {
   const auto* source = static_cast<const float*>(from.data);
   const Index to_stride = to.row_stride;
   const Index from_stride = from.row_stride;
+  if (to.column_stride == -1) {  // the same copy, from the other end
+    return copy_floats(
+        float_tile(target - (columns - 1), to_stride, 1),
+        float_tile(source + (columns - 1) * from.column_stride, from_stride, -from.column_stride),
+        rows, columns);
+  }
   if (to.column_stride != 1) return false;
   if (from.column_stride == 1) {
     for (Index row = 0; row < rows; ++row) {
@@ -151,7 +157,8 @@ void copy(const CopyArgs& args) {
   void* constant = args.constant_dtype == DType::Float64 ? static_cast<void*>(&real) : &integer;
   const Tile everywhere{constant, args.constant_dtype, 0, 0};
 
-  const Tiling tiling(args.loop);
+  // A copy stages nothing, and a transposition reads faster in long runs.
+  const Tiling tiling(args.loop, 8 * kTileElements);
   parallel_ranges(tiling.count(), cycles_for(tiling.elements_per_tile(), 4) + 30, [&](Range range) {
     tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
       const Tile& from = tiles[Loop::kX];
