@@ -466,6 +466,8 @@ for shape, dim in [
     *[((5, length), 1) for length in LENGTHS[1:]],
     ((2, 5, 3, 4), 1),
     ((6, 5), 0),
+    ((3, 7, 5, 9), 1),
+    ((2, 1, 4, 5), 1),
     ((3, 5000), -1),
 ]:
     functional("softmax", shape, dim=dim)

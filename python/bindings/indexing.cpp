@@ -154,7 +154,7 @@ void def_scatter(py::module_& module, TensorClass& tensor, const std::string& na
   def_both(
       module, tensor, name.c_str(),
       [=](const Tensor& x, Index dim, const Tensor& index, const Operand& source) {
-        return scatter_(clone(x), dim, index, source, write);
+        return scatter(x, dim, index, source, write);
       },
       "dim"_a, "index"_a, "src"_a, doc);
   tensor.def((name + '_').c_str(),

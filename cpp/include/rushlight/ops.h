@@ -129,6 +129,8 @@ Tensor index_select(const Tensor& x, Index dim, const Tensor& indices);
 /// result[i, j] = x[indices[i, j], j], for dim 0.
 Tensor gather(const Tensor& x, Index dim, const Tensor& indices);
 /// x[indices[i, j], j] = values[i, j], for dim 0. With Write::Add, repeated indices sum up.
+Tensor scatter(const Tensor& x, Index dim, const Tensor& indices, const Operand& values,
+               Write write = Write::Overwrite);
 Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand& values,
                 Write write = Write::Overwrite);
 /// NumPy's x[i, :, j]: an undefined entry stands for a whole dimension. The indices broadcast, and

@@ -212,21 +212,21 @@ struct NormGradientArgs {
 
 // Classes
 
-/// Along the rows of dense [rows, length].
+/// Along the middle axis of dense [outer, length, inner].
 struct SoftmaxArgs {
-  Index rows, length;
+  Index outer, length, inner;
   bool logarithm;
   Buffer x, y;
   Buffer dy;    ///< for the gradient, which reads y and dy, and writes x
   Write write;  ///< of the gradient
 };
 
-/// losses[row] = -weight[label] * scores[row, label], or 0 where the label is the ignored one.
-/// Any other label outside the classes is an error.
+/// losses[row] = -weight[label] * scores[row / inner, label, row % inner], or 0 where the label is
+/// the ignored one. Any other label outside the classes is an error.
 struct NllArgs {
   const char* op;  ///< for that error
-  Index rows, classes, ignored_label;
-  Buffer scores;         ///< the gradient overwrites these, and reads `losses`
+  Index rows, classes, inner, ignored_label;
+  Buffer scores;         ///< the gradient writes the labels' among these, and reads `losses`
   Buffer labels;         ///< Int64
   Buffer class_weights;  ///< optional
   Buffer losses;

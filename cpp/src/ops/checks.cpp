@@ -45,6 +45,15 @@ int kind_of(DType dtype) {
   return static_cast<int>(dtype != DType::Bool) + static_cast<int>(is_floating(dtype));
 }
 
+Dims class_order(const Array& scores, int axis) {
+  constexpr Index kShortestRun = 16;
+  constexpr Index kMostClasses = 1024;  // that a plain running sum adds up accurately
+  const Dims rows = Dims::ascending(scores.rank());
+  const bool stays = scores.order() == rows && scores.size(axis) <= kMostClasses &&
+                     scores.shape().slice(axis + 1, scores.rank()).product() >= kShortestRun;
+  return stays ? rows : with_innermost(rows, axis);
+}
+
 DType promote(const Array& a, const Array& b) {
   if (kind_of(a.dtype()) == kind_of(b.dtype()) && (a.rank() == 0) != (b.rank() == 0)) {
     return a.rank() > 0 ? a.dtype() : b.dtype();

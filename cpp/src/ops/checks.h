@@ -23,6 +23,9 @@ Index positive(std::string_view op, std::string_view name, Index value);
 void check_arithmetic(std::string_view op, const Array& array);
 
 void check_broadcasts_to(std::string_view op, const Dims& shape, const Dims& target);
+/// The layout in which kernels take scores along `axis`: with that axis innermost, unless the
+/// scores are row-major and lie side by side in runs that fill vectors.
+Dims class_order(const Array& scores, int axis);
 
 /// PyTorch's rule: an array without dimensions counts only if it is of a higher kind (bool,
 /// integer, floating) than the other.

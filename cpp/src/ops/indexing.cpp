@@ -36,7 +36,7 @@ struct Selection {
 
   /// So that a write that is going to fail changes nothing.
   void check(const Array& x, std::span<const Array> indices) const {
-    if (wraps() || indices[0].numel() == 0) return;  // run() begins with the offsets
+    if (wraps() || into_copy || indices[0].numel() == 0) return;  // or run() checks in time
     kernels_of(x).offsets({loop_over(indices[0], {indices[0]}), op, x.shape()[indexed[0]], 1, false,
                            Write::Overwrite});
   }
@@ -68,6 +68,7 @@ struct Selection {
   Dims walked;       ///< for each axis of `shape`, the array's axis that moves with it, or -1
   int trailing = 0;  ///< the last axes of `shape`, which follow those that the indices broadcast to
   bool in_place_of_dims = true;
+  bool into_copy = false;  ///< whether the array is one that nobody else has seen
 };
 
 std::span<const Array> keep_indices(ForwardCall& call, Index first) {
@@ -228,6 +229,22 @@ Selected elements(const char* op, const Tensor& x, Index dim, const Tensor& indi
           {checked_indices(op, indices)}};
 }
 
+Tensor scattered(const Tensor& x, Index dim, const Tensor& indices, const Operand& values,
+                 Write write, bool into_copy) {
+  Selected selected = elements("scatter_", x, dim, indices);
+  selected.selection.into_copy = into_copy;
+  Tensor source = values.beside(x);
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    if (source.rank() != x.rank() || source.size(axis) < indices.size(axis)) {
+      fail(ErrorKind::Shape, "scatter_: the values (shape ", source.shape(),
+           ") must cover the indices (shape ", indices.shape(), ")");
+    }
+    if (source.size(axis) > indices.size(axis))
+      source = narrow(source, axis, 0, indices.size(axis));
+  }
+  return selected.put_in(into_copy ? clone(x) : x, source, write);
+}
+
 }  // namespace
 
 Tensor take(const Tensor& x, Inputs indices, bool in_place_of_dims) {
@@ -249,19 +266,14 @@ Tensor gather(const Tensor& x, Index dim, const Tensor& indices) {
   return elements("gather", x, dim, indices).take_from(x);
 }
 
+Tensor scatter(const Tensor& x, Index dim, const Tensor& indices, const Operand& values,
+               Write write) {
+  return scattered(x, dim, indices, values, write, true);
+}
+
 Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand& values,
                 Write write) {
-  const Selected selected = elements("scatter_", x, dim, indices);
-  Tensor source = values.beside(x);
-  for (int axis = 0; axis < source.rank(); ++axis) {
-    if (source.rank() != x.rank() || source.size(axis) < indices.size(axis)) {
-      fail(ErrorKind::Shape, "scatter_: the values (shape ", source.shape(),
-           ") must cover the indices (shape ", indices.shape(), ")");
-    }
-    if (source.size(axis) > indices.size(axis))
-      source = narrow(source, axis, 0, indices.size(axis));
-  }
-  return selected.put_in(x, source, write);
+  return scattered(x, dim, indices, values, write, false);
 }
 
 Tensor nonzero(const Tensor& x) {

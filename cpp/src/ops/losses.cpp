@@ -69,8 +69,7 @@ class Nll final : public Op {
   Array forward(ForwardCall& call) const override {
     const int axis = class_axis(caller_, call.input(0));
     check(call, axis);
-    const Array scores =
-        laid_out(call.input(0), with_innermost(Dims::ascending(call.input(0).rank()), axis));
+    const Array scores = laid_out(call.input(0), class_order(call.input(0), axis));
     const Array labels = contiguous(converted(call.input(1), DType::Int64));
     const Array class_weights = contiguous(call.input(2));
     const Array losses = floats_beside(scores, labels.shape());
@@ -96,8 +95,10 @@ class Nll final : public Op {
       copy(per_row, call.gradient());
     }
     const Dims& shape = call.input_shape(0);
-    Array scores = floats_beside(
-        labels, shape, with_innermost(Dims::ascending(shape.size()), shape.size() > 1 ? 1 : 0));
+    const Dims rows = Dims::ascending(shape.size());
+    Array scores =
+        floats_beside(labels, shape, call.input_order(0) == rows ? rows : with_innermost(rows, 1));
+    fill(scores, 0);
     kernels_of(scores).nll_gradient(describe(scores, labels, call.kept(1), per_row));
     call.give(0, std::move(scores));
   }
@@ -125,15 +126,12 @@ class Nll final : public Op {
 
   NllArgs describe(const Array& scores, const Array& labels, const Array& class_weights,
                    const Array& losses) const {
-    return {caller_,
-            labels.numel(),
-            scores.size(class_axis(caller_, scores)),
-            ignored_label_,
-            buffer_of(scores),
-            buffer_of(labels),
-            buffer_of(class_weights),
-            buffer_of(losses),
-            {}};
+    const int axis = class_axis(caller_, scores);
+    return {caller_,           labels.numel(),
+            scores.size(axis), scores.size(axis) > 1 ? scores.strides()[axis] : 1,
+            ignored_label_,    buffer_of(scores),
+            buffer_of(labels), buffer_of(class_weights),
+            buffer_of(losses), {}};
   }
 
   const char* caller_;

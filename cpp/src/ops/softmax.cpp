@@ -35,12 +35,19 @@ class Softmax final : public Op {
 
  private:
   int axis_of(const Array& array) const { return resolve_axis(name(), dim_, array.rank()); }
-  Dims order_for(const Array& array) const { return with_innermost(array.order(), axis_of(array)); }
+  Dims order_for(const Array& array) const { return class_order(array, axis_of(array)); }
 
   SoftmaxArgs describe(const Array& x, const Array& y, const Array& dy, Write write) const {
     const Index length = y.size(axis_of(y));
-    return {y.numel() / length, length,        logarithm_, buffer_of(x),
-            buffer_of(y),       buffer_of(dy), write};
+    const Index inner = length > 1 ? y.strides()[axis_of(y)] : 1;
+    return {y.numel() / (length * inner),
+            length,
+            inner,
+            logarithm_,
+            buffer_of(x),
+            buffer_of(y),
+            buffer_of(dy),
+            write};
   }
 
   Index dim_;

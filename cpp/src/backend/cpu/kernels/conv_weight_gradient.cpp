@@ -84,6 +84,15 @@ void add_piece(const ConvPlan& plan, const Pass& pass, const Index* row_table, c
   });
 }
 
+/// Each share of the weights stages the source anew, and each chunk of the pieces has sums of its
+/// own. This many shares balance the two costs.
+Index most_shares(const ConvPlan& plan) {
+  const auto staged = static_cast<double>(plan.staged_size * plan.piece_count + 1);
+  const double balanced =
+      __builtin_sqrt(4.0 * kWantedTasks * static_cast<double>(plan.packed_size) / staged);
+  return max(static_cast<Index>(balanced) + 1, ceil_div(kWantedTasks, plan.piece_count));
+}
+
 void sum_over_pixels(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
   auto* row_tables = scratch.take<const Index*>(plan.pass_count);
   for (Index i = 0; i < plan.pass_count; ++i) {
@@ -91,12 +100,13 @@ void sum_over_pixels(const ConvArgs& args, const ConvPlan& plan, Scratch& scratc
   }
 
   // Only bundles make a second pass, and those have one panel, so every pass splits the same way.
-  // A task stages all channels, so it takes enough panels to make that worth while.
+
   const Index panels_per_group = plan.passes[0].panels.count;
   const Index panels = plan.groups * panels_per_group;
   const Index depth = plan.passes[0].depth;
-  const Index row_shares = ceil_div(depth, kRowsPerTask);
-  const Index panel_shares = clamp(panels * depth / kRowsPerTask, 1, panels);
+  const Index wanted = most_shares(plan);
+  const Index panel_shares = clamp(panels * depth / kRowsPerTask, 1, min(panels, wanted));
+  const Index row_shares = min(ceil_div(depth, kRowsPerTask), ceil_div(wanted, panel_shares));
   const Index shares = row_shares * panel_shares;
   const Index chunks = clamp(workspace_floats() / plan.packed_size, 1,
                              min(ceil_div(kWantedTasks, shares), plan.piece_count));

@@ -12,12 +12,12 @@ T* row_of(const Tile& tile, Index row) {
 
 void check_indices(const char* op, const Tile& indices, Index rows, Index columns, Range valid) {
   const Index step = indices.column_stride;
-  const Index count = step == 0 ? 1 : columns;
+
   Index lowest = INT64_MAX;
   Index highest = INT64_MIN;
   for (Index row = 0; row < rows; ++row) {
     const Index* in = row_of<Index>(indices, row);
-    for (Index i = 0; i < count; ++i) {
+    for (Index i = 0; i < columns; ++i) {
       lowest = min(lowest, in[i * step]);
       highest = max(highest, in[i * step]);
     }
@@ -39,8 +39,13 @@ struct Owner {
 
 /// Calls move(value, element) for each pair in a tile.
 template <class T, class Move>
-void for_each_pair(const Tile* tiles, Index rows, Index columns, Index unit, Owner owner,
-                   const Move& move) {
+void for_each_pair(const IndexedArgs& args, const Tile* tiles, Index rows, Index columns,
+                   Owner owner, const Move& move) {
+  const auto place = [op = args.op, bound = args.bound, unit = args.offset_unit](Index offset) {
+    if (bound > 0 && (offset < 0 || offset >= bound)) [[unlikely]]
+      reject_index(op, offset, bound);
+    return offset * unit;
+  };
   const Index value_step = tiles[Loop::kOut].column_stride;
   const Index element_step = tiles[Loop::kX].column_stride;
   const Index offset_step = tiles[Loop::kY].column_stride;
@@ -50,11 +55,11 @@ void for_each_pair(const Tile* tiles, Index rows, Index columns, Index unit, Own
     const Index* offsets = row_of<Index>(tiles[Loop::kY], row);
     if (!owner.owns(*offsets)) continue;
     if (offset_step == 0 && value_step == 1 && element_step == 1) {
-      T* __restrict run = elements + *offsets * unit;
+      T* __restrict run = elements + place(*offsets);
       for (Index i = 0; i < columns; ++i) move(values[i], run[i]);
     } else {
       for (Index i = 0; i < columns; ++i) {
-        move(values[i * value_step], elements[i * element_step + offsets[i * offset_step] * unit]);
+        move(values[i * value_step], elements[i * element_step + place(offsets[i * offset_step])]);
       }
     }
   }
@@ -64,9 +69,8 @@ template <class Move>
 void move_tiles(const Tiling& tiling, Range range, const IndexedArgs& args, Owner owner,
                 const Move& move) {
   tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
-    if (args.bound > 0) check_indices(args.op, tiles[Loop::kY], rows, columns, {0, args.bound});
     const auto move_as = [&]<class T>(T) {
-      for_each_pair<T>(tiles, rows, columns, args.offset_unit, owner, move);
+      for_each_pair<T>(args, tiles, rows, columns, owner, move);
     };
     switch (args.loop.operands[Loop::kX].dtype) {
       case DType::Bool:

@@ -1,4 +1,4 @@
-// Softmax and the negative log-likelihood, along the rows of [rows, classes].
+// Softmax and the negative log-likelihood, along the classes of [outer, classes, inner].
 #include "backend/cpu/kernels/functions.h"
 #include "backend/cpu/kernels/tiles.h"
 #include "backend/geometry.h"
@@ -15,19 +15,21 @@ struct Along {
   Index length;
 };
 
-/// Short rows, transposed so that each has a lane.
+/// Several rows side by side, one to a lane.
+template <class Lanes>
 struct Across {
   void for_each(const auto& body) const {
-    for (Index i = 0; i < length; ++i) body(i * kLanes, Whole{});
+    for (Index i = 0; i < length; ++i) body(i * stride, lanes);
   }
   Vec sum(const auto& term) const {
     Vec total = 0;
-    for_each([&](Index i, Whole lanes) { total += term(i, lanes); });
+    for_each([&](Index i, Lanes same) { total += term(i, same); });
     return total;
   }
   static Vec greatest(Vec candidates) { return candidates; }
 
-  Index length;
+  Index length, stride;
+  Lanes lanes;
 };
 
 /// Calls body(walk, result, first, second) on all rows, where the walk is Along or Across.
@@ -35,18 +37,32 @@ template <class Body>
 void for_each_row(const SoftmaxArgs& args, float* result, const float* first, const float* second,
                   double cycles_per_vector, const Body& body) {
   const Index length = args.length;
+  if (const Index inner = args.inner; inner > 1) {
+    const Index strips = ceil_div(inner, kLanes);
+    const double cycles = static_cast<double>(length) * cycles_per_vector + 50;
+    return parallel_ranges(args.outer * strips, cycles, [&](Range range) __attribute__((flatten)) {
+      for (Index strip = range.first; strip < range.last; ++strip) {
+        const Index column = strip % strips * kLanes;
+        const Index start = strip / strips * length * inner + column;
+        for_each_vector(min(kLanes, inner - column), [&]<class Lanes>(Index /*zero*/, Lanes lanes) {
+          body(Across<Lanes>{length, inner, lanes}, result + start, first + start, second + start);
+        });
+      }
+    });
+  }
   if (length >= kLanes) {
     const double cycles = cycles_for(round_up(length, kLanes), cycles_per_vector) + 30;
-    return parallel_ranges(args.rows, cycles, [&](Range range) __attribute__((flatten)) {
+    return parallel_ranges(args.outer, cycles, [&](Range range) __attribute__((flatten)) {
       for (Index start = range.first * length; start < range.last * length; start += length)
         body(Along{length}, result + start, first + start, second + start);
     });
   }
+  // Short rows would leave lanes idle, so they are transposed.
   const double cycles = static_cast<double>(length) * cycles_per_vector + 100;
-  parallel_ranges(ceil_div(args.rows, kLanes), cycles, [&](Range range) __attribute__((flatten)) {
+  parallel_ranges(ceil_div(args.outer, kLanes), cycles, [&](Range range) __attribute__((flatten)) {
     float turned[3][kLanes * kLanes] = {};
     for (Index row = range.first * kLanes; row < range.last * kLanes; row += kLanes) {
-      const Index rows = min(kLanes, args.rows - row);
+      const Index rows = min(kLanes, args.outer - row);
       const auto turn = [&](float* to, const float* from) {
         copy_tile(float_tile(to, kLanes, 1), float_tile(from + row * length, 1, length), length,
                   rows);
@@ -54,19 +70,23 @@ void for_each_row(const SoftmaxArgs& args, float* result, const float* first, co
       if (args.write == Write::Add) turn(turned[0], result);
       turn(turned[1], first);
       if (second != first) turn(turned[2], second);
-      body(Across{length}, turned[0], turned[1], turned[second != first ? 2 : 1]);
+      body(Across<Whole>{length, kLanes, {}}, turned[0], turned[1],
+           turned[second != first ? 2 : 1]);
       copy_tile(float_tile(result + row * length, length, 1), float_tile(turned[0], 1, kLanes),
                 rows, length);
     }
   });
 }
 
-/// Calls body(row, label, weight) for each row. An ignored row has the label -1.
+/// Calls body(row, place of its label's score, weight) for each row. An ignored row has no place:
+/// -1.
 template <class Body>
-void for_each_label(const NllArgs& args, double cycles, const Body& body) {
+void for_each_label(const NllArgs& args, const Body& body) {
   const Index* labels = data<Index>(args.labels);
   const float* weights = data(args.class_weights);
-  parallel_ranges(args.rows, cycles, [&](Range range) {
+  parallel_ranges(args.rows, 6, [&](Range range) {
+    Index outer = range.first / args.inner;
+    Index inner = range.first % args.inner;
     for (Index row = range.first; row < range.last; ++row) {
       const Index label = labels[row];
       if (label == args.ignored_label) {
@@ -74,7 +94,12 @@ void for_each_label(const NllArgs& args, double cycles, const Body& body) {
       } else if (label < 0 || label >= args.classes) {
         reject_label(args.op, label, args.classes);
       } else {
-        body(row, label, weights != nullptr ? weights[label] : 1.0F);
+        body(row, (outer * args.classes + label) * args.inner + inner,
+             weights != nullptr ? weights[label] : 1.0F);
+      }
+      if (++inner == args.inner) {
+        inner = 0;
+        ++outer;
       }
     }
   });
@@ -127,8 +152,8 @@ void nll(const NllArgs& args) {
   const float* scores = data(args.scores);
   float* losses = data(args.losses);
   float* row_weights = data(args.row_weights);
-  for_each_label(args, 6, [&](Index row, Index label, float weight) {
-    losses[row] = label < 0 ? 0 : -weight * scores[row * args.classes + label];
+  for_each_label(args, [&](Index row, Index place, float weight) {
+    losses[row] = place < 0 ? 0 : -weight * scores[place];
     if (row_weights != nullptr) row_weights[row] = weight;
   });
 }
@@ -136,9 +161,8 @@ void nll(const NllArgs& args) {
 void nll_gradient(const NllArgs& args) {
   float* scores = data(args.scores);
   const float* losses = data(args.losses);
-  for_each_label(args, cycles_for(args.classes, 2) + 6, [&](Index row, Index label, float weight) {
-    fill(scores + row * args.classes, args.classes, 0);
-    if (label >= 0) scores[row * args.classes + label] = -weight * losses[row];
+  for_each_label(args, [&](Index row, Index place, float weight) {
+    if (place >= 0) scores[place] = -weight * losses[row];
   });
 }
 
