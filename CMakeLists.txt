@@ -6,6 +6,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(rushlight VERSION ${version} LANGUAGES CXX)
 
 option(RUSHLIGHT_PYTHON "Build the Python module" OFF)
+option(RUSHLIGHT_OPENCL "Build the OpenCL path, if Khronos's headers are found" ON)
 option(RUSHLIGHT_TESTS "Build the C++ tests" OFF)
 option(RUSHLIGHT_INSTALL "Install the C++ library" ${PROJECT_IS_TOP_LEVEL})
 option(RUSHLIGHT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -18,4 +18,10 @@ endif()
 find_path(RUSHLIGHT_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED
           HINTS $ENV{CONDA_PREFIX} ${json_wheels} PATH_SUFFIXES include)
 
+# Only the headers: the loader is opened at run time.
+find_path(RUSHLIGHT_OPENCL_INCLUDE_DIR CL/cl.h HINTS $ENV{CONDA_PREFIX} PATH_SUFFIXES include)
+if(RUSHLIGHT_OPENCL AND NOT RUSHLIGHT_OPENCL_INCLUDE_DIR)
+  message(STATUS "Building without OpenCL, whose headers (CL/cl.h) were not found")
+endif()
+
 find_package(Threads REQUIRED)

@@ -1,6 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/backend/cpu/kernels/*.cpp)
-list(REMOVE_ITEM sources ${kernel_sources})
+file(GLOB opencl_sources CONFIGURE_DEPENDS src/backend/opencl/*.cpp)
+list(REMOVE_ITEM sources ${kernel_sources} ${opencl_sources})
 
 add_library(rushlight STATIC ${sources})
 add_library(rushlight::rushlight ALIAS rushlight)
@@ -10,7 +11,21 @@ target_include_directories(rushlight PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SO
 target_include_directories(rushlight SYSTEM PRIVATE ${RUSHLIGHT_JSON_INCLUDE_DIR})
 target_link_libraries(rushlight PUBLIC Threads::Threads)
 # The time goes to the kernels. In the rest, -O3 would only add to the size of users' programs.
-target_compile_options(rushlight PRIVATE $<$<CONFIG:Release>:-O2>)
+target_compile_options(rushlight PRIVATE $<$<CONFIG:Release>:-O2> -ffunction-sections)
+target_link_options(rushlight INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--gc-sections>)
+
+if(RUSHLIGHT_OPENCL AND RUSHLIGHT_OPENCL_INCLUDE_DIR)
+  file(GLOB device_code CONFIGURE_DEPENDS src/backend/opencl/kernels/* src/backend/formula_functions.h
+       src/backend/philox.h)
+  set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  add_custom_command(OUTPUT embedded.cpp DEPENDS ${device_code} ${embed} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} "-DFILES=${device_code}" -DOUTPUT=embedded.cpp -P ${embed})
+  target_sources(rushlight PRIVATE ${opencl_sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
+  target_include_directories(rushlight SYSTEM PRIVATE ${RUSHLIGHT_OPENCL_INCLUDE_DIR})
+  target_link_libraries(rushlight PRIVATE ${CMAKE_DL_LIBS})
+  set_source_files_properties(src/backend/device.cpp src/core/system.cpp
+                              PROPERTIES COMPILE_DEFINITIONS RUSHLIGHT_OPENCL)
+endif()
 
 # Compiles the kernels for one instruction set, with the compiler flags that follow its name.
 function(rushlight_add_kernels isa)

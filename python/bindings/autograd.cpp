@@ -15,6 +15,7 @@ class ScriptedOp final : public Op {
       : name_(std::move(op_name)), backward_(hold(std::move(backward))), arguments_(arguments) {}
 
   std::string_view name() const override { return name_; }
+  bool crosses_devices() const override { return true; }
 
   Array forward(ForwardCall& call) const override {
     for (const Array& saved : std::span(call.inputs()).subspan(arguments_ + 1)) call.keep({saved});

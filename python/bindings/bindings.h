@@ -13,6 +13,7 @@ using namespace pybind11::literals;
 using TensorClass = py::class_<TensorImpl, std::shared_ptr<TensorImpl>>;
 
 void bind_runtime(py::module_& module);
+void bind_devices(py::module_& module);
 TensorClass bind_tensor(py::module_& module);
 void bind_numpy(py::module_& module, TensorClass& tensor);
 void bind_creation(py::module_& module, TensorClass& tensor);

@@ -167,7 +167,12 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
 
   def_maker(
       module, "tensor",
-      +[](const Wishes& wishes, const py::object& data) { return tensor_from(data, wishes.dtype); },
+      +[](const Wishes& wishes, const py::object& data) {
+        const bool is_tensor = py::isinstance<TensorImpl>(data);
+        const Device home = is_tensor ? data.cast<Tensor>().device() : Device();
+        const py::object values = is_tensor ? py::cast(to(data.cast<Tensor>(), Device())) : data;
+        return to(tensor_from(values, wishes.dtype), wishes.device.value_or(home));
+      },
       "A copy of an array, a number or nested sequences. Floats become float32.", "data"_a);
   def_maker(
       module, "full",
@@ -188,12 +193,14 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
   bind_draws(module);
   module.def(
       "as_tensor",
-      [](const py::object& data, std::optional<DType> dtype, std::optional<Device> /*device*/) {
+      [](const py::object& data, std::optional<DType> dtype, std::optional<Device> device) {
         const Tensor shared = as_operand(data);
         // An array is taken again, so that its values are converted just once.
         const bool copies = !shared.defined() || (dtype && *dtype != shared.dtype() &&
                                                   !py::isinstance<TensorImpl>(data));
-        return copies ? tensor_from(data, dtype) : to(shared, dtype.value_or(shared.dtype()));
+        const Tensor result =
+            copies ? tensor_from(data, dtype) : to(shared, dtype.value_or(shared.dtype()));
+        return to(result, device.value_or(result.device()));
       },
       "data"_a, "dtype"_a = py::none(), "device"_a = py::none(),
       "As `tensor`, but it shares memory and history where it can.");

@@ -103,13 +103,23 @@ void bind_files(py::module_& module) {
       "Write tensors, arrays and plain values, nested in dicts and lists, atomically.");
   module.def(
       "load",
-      [](const py::object& file, std::optional<Device> /*map_location*/,
-         std::optional<bool> /*weights_only*/) { return from_value(read_from(file, load)); },
+      [](const py::object& file, std::optional<Device> device,
+         std::optional<bool> /*weights_only*/) {
+        const Value value = read_from(file, load);
+        return from_value(!device ? value : value.map([&](const Value& leaf) {
+          return leaf.is<Tensor>() && leaf.label.empty() ? Value(to(leaf.as<Tensor>(), *device))
+                                                         : leaf;
+        }));
+      },
       "f"_a, "map_location"_a = py::none(), py::kw_only(), "weights_only"_a = py::none(),
       "What `save` was given, or a dict of the weights of any safetensors file. It runs no code.");
   module.def(
-      "load_model", [](const py::object& file) { return Frozen(read_from(file, load_graph)); },
-      "path"_a, "A model that was saved with an example, frozen. It needs no class.");
+      "load_model",
+      [](const py::object& file, std::optional<Device> device) {
+        return Frozen(read_from(file, load_graph), device.value_or(Device()));
+      },
+      "path"_a, "device"_a = py::none(),
+      "A model that was saved with an example, frozen. It needs no class.");
 }
 
 }  // namespace rushlight::python

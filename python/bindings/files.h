@@ -9,7 +9,7 @@ namespace rushlight::python {
 
 /// A graph, and the model that runs it. Python keeps both, so that it can save and export.
 struct Frozen {
-  explicit Frozen(Graph plain) : graph(std::move(plain)), model(graph) {}
+  Frozen(Graph plain, Device device) : graph(std::move(plain)), model(graph, device) {}
   Graph graph;
   FrozenModel model;
 };

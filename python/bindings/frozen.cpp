@@ -30,7 +30,7 @@ py::object call(const Frozen& self, const py::args& arguments) {
   std::vector<Tensor> inputs;
   inputs.reserve(arguments.size());
   for (const py::handle argument : arguments) inputs.push_back(to_tensor(argument, "each input"));
-  const std::vector<Tensor> outputs = self.model(inputs);
+  const std::vector<Tensor> outputs = FrozenModel(self.model)(inputs);  // a copy outlives a to()
   return from_value(self.graph.result.map([&](const Value& leaf) {
     return leaf.is<Index>() ? Value(outputs[leaf.as<Index>()]) : leaf;
   }));
@@ -85,14 +85,31 @@ void bind_preparation(py::module_& module) {
       });
 }
 
-}  // namespace
-
-Graph graph_of(const py::object& model, const py::object& example, const FreezeOptions& options) {
+std::vector<Tensor> inputs_of(const py::object& example) {
   const bool is_several = py::isinstance<py::tuple>(example) || py::isinstance<py::list>(example);
   std::vector<Tensor> inputs;
   for (const py::handle input : is_several ? example : py::object(py::make_tuple(example)))
     inputs.push_back(to_tensor(input, "each input of the example"));
+  return inputs;
+}
 
+/// The model itself or the owner of that method, or null.
+nn::Module* module_behind(const py::object& model) {
+  const py::object owner = py::getattr(model, "__self__", model);
+  return py::isinstance<nn::Module>(owner) ? owner.cast<nn::Module*>() : nullptr;
+}
+
+Frozen frozen(const FreezeOptions& options, const py::object& model, const py::object& example) {
+  Graph graph = graph_of(model, example, options);
+  const nn::Module* module = module_behind(model);
+  const auto device = module != nullptr ? module->device() : std::nullopt;
+  return {std::move(graph), device.value_or(inputs_of(example)[0].device())};
+}
+
+}  // namespace
+
+Graph graph_of(const py::object& model, const py::object& example, const FreezeOptions& options) {
+  const std::vector<Tensor> inputs = inputs_of(example);
   bool is_first_call = true;
   const auto forward = [&](Inputs given) {
     try {
@@ -106,11 +123,10 @@ Graph graph_of(const py::object& model, const py::object& example, const FreezeO
       fail(ErrorKind::Unsupported, std::string(py::str(error.value())));
     }
   };
-  const py::object owner = py::getattr(model, "__self__", model);
-  Graph graph =
-      trace(forward, inputs,
-            {py::isinstance<nn::Module>(owner) ? owner.cast<nn::Module*>() : nullptr,
-             options.dynamic_batch, options.batch_dims.value_or(BatchDims::value_type())});
+
+  Graph graph = trace(forward, inputs,
+                      {module_behind(model), options.dynamic_batch,
+                       options.batch_dims.value_or(BatchDims::value_type())});
 
   graph.classes = python_helper("_values", "class_names")(model, options.classes)
                       .cast<std::vector<std::string>>();
@@ -129,6 +145,16 @@ void bind_frozen(py::module_& module) {
       "A forward pass that stands alone. It takes any batch size, from any number of threads.");
   type.def("__call__", call,
            "Run the model. The result has the form that the forward pass returned.")
+      .def(
+          "to",
+          [](Frozen& self, Device device) -> Frozen& {
+            if (device != self.model.device()) self.model = FrozenModel(self.graph, device);
+            return self;
+          },
+          "device"_a, py::return_value_policy::reference,
+          "Move this model to a device, and return it.")
+      .def_property_readonly(
+          "device", [](const Frozen& self) { return self.model.device(); }, "Where it runs.")
       .def("save", save_frozen, "path"_a, "Write the graph and its weights, for `load_model`.")
       .def_property_readonly(
           "inputs",
@@ -174,11 +200,7 @@ void bind_frozen(py::module_& module) {
   def_pickling(type, "__reduce__", "reduce_frozen");
 
   def_freezing(
-      module, "freeze",
-      +[](const FreezeOptions& options, const py::object& model, const py::object& example) {
-        return Frozen(graph_of(model, example, options));
-      },
-      "model"_a, "example"_a,
+      module, "freeze", frozen, "model"_a, "example"_a,
       "Record a module in evaluation mode, or any function of tensors, as a `FrozenModel`.  "
       "`example` is a batch, or a tuple of inputs.");
 }

@@ -95,11 +95,12 @@ class LayerClass {
   template <class... Arguments, class... Extra>
   LayerClass& init_placed(Scripted<Layer>* (*make)(Arguments...), const Extra&... extra) {
     return init(
-        [make](Arguments... arguments, std::optional<Device> /*device*/,
-               std::optional<DType> dtype) {
+        [make](Arguments... arguments, std::optional<Device> device, std::optional<DType> dtype) {
           require_default("a layer", "dtype", dtype.value_or(DType::Float32) == DType::Float32,
                           "float32");
-          return make(arguments...);
+          std::unique_ptr<Scripted<Layer>> layer(make(arguments...));
+          if (device) layer->to(*device);
+          return layer.release();
         },
         extra..., "device"_a = py::none(), "dtype"_a = py::none());
   }

@@ -133,9 +133,10 @@ void bind_changes(ModuleClass& type) {
       .def(
           "to",
           [](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
-            const std::optional<DType> dtype = conversion_from(arguments, keywords).dtype;
-            require_default("Module.to", "dtype", dtype.value_or(DType::Float32) == DType::Float32,
-                            "float32");
+            const Conversion wanted = conversion_from(arguments, keywords);
+            require_default("Module.to", "dtype",
+                            wanted.dtype.value_or(DType::Float32) == DType::Float32, "float32");
+            if (wanted.device) self.cast<const Module&>().to(*wanted.device);
             return self;
           },
           "Move the parameters and buffers to a device.")

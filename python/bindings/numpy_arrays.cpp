@@ -184,7 +184,8 @@ void bind_numpy(py::module_& module, TensorClass& tensor) {
       .def("numpy", to_numpy,
            "An array that shares this tensor's memory. Autograd cannot see writes through it.")
       .def(
-          "tolist", [](const Tensor& self) { return to_numpy(self).attr("tolist")(); },
+          "tolist",
+          [](const Tensor& self) { return to_numpy(to(self.detach(), Device())).attr("tolist")(); },
           "The values as nested lists.")
       .def(
           "__array__",

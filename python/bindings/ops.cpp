@@ -13,7 +13,7 @@ void bind_copies(py::module_& module, TensorClass& tensor) {
       .def("fill_", copy_, "value"_a, "Set every element to `value`.")
       .def(
           "zero_", [](const Tensor& self) { return copy_(self, 0); }, "Set every element to 0.")
-      .def("cpu", [](const Tensor& self) { return self; }, "This tensor on the CPU.");
+      .def("cpu", [](const Tensor& self) { return to(self, Device()); }, "This tensor on the CPU.");
 
   const std::pair<const char*, DType> conversions[] = {
       {"bool", DType::Bool},  {"byte", DType::UInt8},    {"int", DType::Int32},
@@ -28,16 +28,20 @@ void bind_copies(py::module_& module, TensorClass& tensor) {
           "to",
           [](const Tensor& self, const py::args& arguments, const py::kwargs& keywords) {
             const Conversion wanted = conversion_from(arguments, keywords);
-            const Tensor result = to(self, wanted.dtype.value_or(self.dtype()));
+            const Tensor result = to(to(self, wanted.dtype.value_or(self.dtype())),
+                                     wanted.device.value_or(self.device()));
             return wanted.copy && result.is(self) ? clone(self) : result;
           },
           "This tensor with a dtype, on a device, or like another tensor; itself if nothing "
           "changes.")
-      .def("type", to, "dtype"_a, "This tensor with another dtype.")
+      .def("type", py::overload_cast<const Tensor&, DType>(to), "dtype"_a,
+           "This tensor with another dtype.")
       .def(
           "type_as",
-          [](const Tensor& self, const Tensor& other) { return to(self, other.dtype()); },
-          "other"_a, "This tensor with the dtype of `other`.")
+          [](const Tensor& self, const Tensor& other) {
+            return to(to(self, other.dtype()), other.device());
+          },
+          "other"_a, "This tensor with the dtype and device of `other`.")
       .def(
           "repeat",
           [](const Tensor& self, const py::args& counts) {

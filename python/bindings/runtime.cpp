@@ -1,4 +1,4 @@
-// The process: errors, the GIL, threads and devices.
+// The process: errors, the GIL and threads.
 #include "rushlight/runtime.h"
 
 #include <array>
@@ -80,23 +80,6 @@ void bind_errors(py::module_& module) {
   });
 }
 
-void bind_device(py::module_& module) {
-  py::class_<Device>(module, "device", "Where a tensor's memory lies and its kernels run.")
-      .def(py::init<Device>(), "type"_a)
-      .def_property_readonly("type", &Device::name)
-      .def("__str__", &Device::name)
-      .def("__repr__", [](Device self) { return text("device(type='", self.name(), "')"); })
-      .def("__hash__", [](Device self) { return std::hash<std::string>()(self.name()); })
-      .def("__eq__",
-           [](Device self, const py::object& other) {
-             return py::isinstance<Device>(other) && other.cast<Device>() == self;
-           })
-      .def(py::pickle([](Device self) { return self.name(); },
-                      [](const std::string& name) { return Device(name); }));
-
-  module.def("devices", devices, "The names of the devices that can be used.");
-}
-
 }  // namespace
 
 py::object call_python(py::handle callable, const py::tuple& arguments, py::handle keywords) {
@@ -146,7 +129,7 @@ void bind_runtime(py::module_& module) {
   // The GIL is released inside long kernels only, so it guards every tensor's history and shape.
   set_long_work_hooks({release_gil, restore_gil});
   bind_errors(module);
-  bind_device(module);
+  bind_devices(module);
 
   module.def("set_num_threads", set_num_threads, "count"_a,
              "Set how many threads the kernels use. Results do not depend on it.");
@@ -171,17 +154,9 @@ void bind_runtime(py::module_& module) {
         return rows;
       });
 
-  py::class_<MemoryStats>(module, "MemoryStats", "The memory of tensors and kernels, in bytes.")
-      .def_readonly("live_bytes", &MemoryStats::live_bytes, "Held by tensors and running kernels.")
-      .def_readonly("peak_bytes", &MemoryStats::peak_bytes,
-                    "The most that was live since reset_peak_memory().")
-      .def_readonly("cached_bytes", &MemoryStats::cached_bytes, "Kept by the pool for reuse.")
-      .def_readonly("system_allocations", &MemoryStats::system_allocations,
-                    "Requests passed on to the system.");
-  module.def("set_workspace_limit", set_workspace_limit, "bytes"_a,
-             "Cap the scratch memory of each op, over all its threads. None lifts the cap.");
-  module.def("memory_stats", memory_stats, "The state of the memory pool.");
-  module.def("reset_peak_memory", reset_peak_memory, "Measure the peak from now on.");
+  module.def(
+      "set_workspace_limit", set_workspace_limit, "bytes"_a,
+      "Cap the scratch memory of each op on the CPU, over all its threads. None lifts the cap.");
 }
 
 }  // namespace rushlight::python

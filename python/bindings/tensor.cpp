@@ -54,7 +54,7 @@ void enable_buffer_protocol(PyHeapTypeObject* type) {
 }
 
 std::string describe(const Tensor& self) {
-  std::string notes;
+  std::string notes = self.device().is_cpu() ? "" : text(", device='", self.device().name(), "'");
   if (self.numel() == 0 && self.rank() > 1)
     notes += text(", size=", std::string(py::str(py::cast(self.shape()))));
   if (self.dtype() != DType::Float32 && self.dtype() != DType::Int64 &&
@@ -67,8 +67,8 @@ std::string describe(const Tensor& self) {
                             : text(", grad_fn=<", history.substr(0, history.find('(')), '>');
   }
   const py::str values = py::module_::import("numpy").attr("array2string")(
-      to_numpy(self), "precision"_a = 4, "separator"_a = ", ", "prefix"_a = "tensor(",
-      "floatmode"_a = "maxprec_equal");
+      to_numpy(to(self.detach(), Device())), "precision"_a = 4, "separator"_a = ", ",
+      "prefix"_a = "tensor(", "floatmode"_a = "maxprec_equal");
   return text(self.is_parameter() ? "Parameter containing:\n" : "", "tensor(", std::string(values),
               notes, ')');
 }

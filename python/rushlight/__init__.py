@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from rushlight import autograd, classic, nn, optim
 from rushlight._core import (
     ArgumentError,
+    DeviceActivity,
     DTypeError,
     FormatError,
     FrozenModel,
@@ -44,6 +45,7 @@ from rushlight._core import (
     concat,
     cos,
     device,
+    device_activity,
     devices,
     div,
     dot,
@@ -146,6 +148,7 @@ from rushlight._core import (
     std,
     sub,
     sum,
+    synchronize,
     t,
     tanh,
     tensor,
@@ -188,6 +191,7 @@ double = dtype.float64
 __all__ = [
     "ArgumentError",
     "DTypeError",
+    "DeviceActivity",
     "FloatTensor",
     "FormatError",
     "FrozenModel",
@@ -231,6 +235,7 @@ __all__ = [
     "cos",
     "data",
     "device",
+    "device_activity",
     "devices",
     "div",
     "dot",
@@ -356,6 +361,7 @@ __all__ = [
     "std",
     "sub",
     "sum",
+    "synchronize",
     "t",
     "tanh",
     "tensor",

@@ -33,11 +33,14 @@ def _construct(cls: type, *arguments: Any, **keywords: Any) -> Any:
 
 
 def reduce_tensor(tensor: Tensor) -> Reduced:
-    return _rebuild_tensor, (tensor.numpy(), isinstance(tensor, Parameter), tensor.requires_grad)
+    facts = tensor.device, isinstance(tensor, Parameter), tensor.requires_grad
+    return _rebuild_tensor, (tensor.cpu().numpy(), *facts)
 
 
-def _rebuild_tensor(array: Any, is_parameter: bool, requires_grad: bool) -> Tensor:
-    tensor = _core.tensor(array, dtype=getattr(_core.dtype, array.dtype.name))
+def _rebuild_tensor(
+    array: Any, device: _core.device, is_parameter: bool, requires_grad: bool
+) -> Tensor:
+    tensor = _core.tensor(array, dtype=getattr(_core.dtype, array.dtype.name), device=device)
     return (
         Parameter(tensor, requires_grad) if is_parameter else tensor.requires_grad_(requires_grad)
     )
@@ -86,11 +89,11 @@ def restore_attributes(instance: object, state: dict[str, Any]) -> None:
 def reduce_frozen(model: _core.FrozenModel) -> Reduced:
     file = io.BytesIO()
     model.save(file)
-    return _rebuild_frozen, (file.getvalue(),)
+    return _rebuild_frozen, (file.getvalue(), model.device)
 
 
-def _rebuild_frozen(contents: bytes) -> _core.FrozenModel:
-    return _core.load_model(contents)
+def _rebuild_frozen(contents: bytes, device: _core.device) -> _core.FrozenModel:
+    return _core.load_model(contents, device)
 
 
 # Optimizers and schedules

@@ -56,11 +56,23 @@ class ErrorContext {
 
 std::ostream& operator<<(std::ostream& stream, DType dtype);
 
+/// Refers to anything that can be printed. With these, hundreds of messages share one function.
+struct Printable {
+  template <class T>
+  explicit Printable(const T& part)
+      : value(&part), print([](std::ostream& stream, const void* own) {
+          stream << *static_cast<const T*>(own);
+        }) {}
+
+  const void* value;
+  void (*print)(std::ostream&, const void*);
+};
+
+std::string joined(std::initializer_list<Printable> parts);
+
 template <class... Parts>
 std::string text(const Parts&... parts) {
-  std::ostringstream stream;
-  (stream << ... << parts);
-  return stream.str();
+  return joined({Printable(parts)...});
 }
 
 /// Throws an Error. By convention the parts read "op: the rule, and the actual values".

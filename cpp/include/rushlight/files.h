@@ -24,7 +24,7 @@ Value load(const Source& source);
 /// The graph of a model that was saved with an example.
 Graph load_graph(const Source& source);
 /// Such a model, ready to run.
-FrozenModel load_model(const Source& source);
+FrozenModel load_model(const Source& source, Device device = {});
 /// Writes a graph with the weights that it uses.
 void save_graph(const Graph& graph, const Destination& destination);
 

@@ -11,7 +11,9 @@ namespace rushlight {
 /// never changes, so any number of threads may run it, and copies share it.
 class FrozenModel {
  public:
-  explicit FrozenModel(Graph graph);
+  explicit FrozenModel(Graph graph, Device device = {});
+
+  Device device() const;
 
   /// For a model with one input and one output.
   Tensor operator()(const Tensor& input) const;
@@ -19,9 +21,10 @@ class FrozenModel {
   std::vector<Tensor> operator()(Inputs inputs) const;
 
   // These two write to the caller's memory, which is row-major and does not overlap the inputs.
-  // Once a batch size has run, they allocate nothing.
+  // Once a batch size has run on the CPU, they allocate nothing.
 
-  /// For one float32 input and output. The batch size follows from the length of the input.
+  /// For one float32 input and output, in the host's memory wherever the model runs. The batch size
+  /// follows from the length of the input.
   void run(std::span<const float> input, std::span<float> output) const;
   /// The arrays have exactly the types below. Array::borrow() wraps any memory.
   void run(std::span<const Array> inputs, std::span<const Array> outputs) const;
@@ -36,8 +39,7 @@ class FrozenModel {
   std::shared_ptr<const Runner> runner_;
 };
 
-inline FrozenModel freeze(nn::Module& module, const Tensor& example) {
-  return FrozenModel(trace(module, example));
-}
+/// On the module's device.
+FrozenModel freeze(nn::Module& module, const Tensor& example);
 
 }  // namespace rushlight

@@ -80,8 +80,8 @@ struct TraceOptions {
   std::vector<std::optional<Index>> batch_dims = {};
 };
 
-/// Records a forward pass, with copies of the weights. It runs the pass several times, and fails
-/// with the reason if one graph cannot stand for it.
+/// Records a forward pass, with copies of the weights in the host's memory. It runs the pass
+/// several times, and fails with the reason if one graph cannot stand for it.
 Graph trace(const Forward& forward, Inputs example, const TraceOptions& options = {});
 Graph trace(nn::Module& module, const Tensor& example);
 

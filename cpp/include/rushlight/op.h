@@ -27,6 +27,8 @@ class Op {
 
   virtual std::string_view name() const = 0;
   virtual Record attributes() const { return {}; }
+  /// Whether its inputs may lie on different devices.
+  virtual bool crosses_devices() const { return false; }
   /// Checks the inputs and computes the result. A result that shares input 0's memory is a view.
   virtual Array forward(ForwardCall& call) const = 0;
   /// Passes a gradient to each input that wants one. Never called if the result is not floating.

@@ -87,6 +87,7 @@ Tensor row_major_copy(const Tensor& x);
 /// These two return `x` itself if it already is as asked.
 Tensor contiguous(const Tensor& x);
 Tensor to(const Tensor& x, DType dtype);
+Tensor to(const Tensor& x, Device device);
 /// Broadcasts and converts `source`, which may overlap `x`.
 Tensor copy_(const Tensor& x, const Operand& source);
 Tensor cat(Inputs tensors, Index dim = 0);

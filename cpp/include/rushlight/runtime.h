@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "rushlight/types.h"
+#include "rushlight/device.h"
 
 namespace rushlight {
 
@@ -26,8 +26,8 @@ struct MemoryStats {
   Index cached_bytes = 0;        ///< kept by the pool for reuse
   Index system_allocations = 0;  ///< requests that the pool passed on to the system
 };
-MemoryStats memory_stats();
-void reset_peak_memory();
+MemoryStats memory_stats(Device device = {});
+void reset_peak_memory(Device device = {});
 
 /// Caps the scratch memory that one op uses at a time, over all its threads. Kernels then work in
 /// smaller pieces or on fewer threads, and an op that still cannot fit fails. Tensors do not count.

@@ -35,8 +35,7 @@ class Tensor {
   DType dtype() const { return array().dtype(); }
   Device device() const { return array().device(); }
 
-  /// The address of element (0, ..., 0); the others follow array().strides(). Every read by the
-  /// host comes through here.
+  /// The address of element (0, ..., 0); the others follow array().strides(). Only on the CPU.
   void* host_data() const;
   bool is_writable() const;
   /// The value of a tensor with one element.
@@ -65,11 +64,14 @@ class Tensor {
   Tensor detach() const { return Tensor(array()); }
   /// Drops this tensor's history.
   void detach_() const;
-  /// Points this tensor at other memory and keeps its identity.
+  /// Points this tensor at other memory and keeps its identity. Its gradient follows to that
+  /// device.
   void set_data(const Tensor& data) const;
 
  private:
   TensorImpl& state() const;
+  /// Every read by the host comes through here.
+  const Array& read() const;
 
   std::shared_ptr<TensorImpl> impl_;
 };

@@ -3,6 +3,8 @@
 #include <cstdlib>
 
 #include "array/storage.h"
+#include "backend/backend.h"
+#include "core/memory_pool.h"
 #include "rushlight/error.h"
 
 namespace rushlight {
@@ -26,6 +28,9 @@ Array Array::empty(const Dims& shape, const Dims& order, DType dtype, Device dev
   }
   Index bytes = 0;
   if (__builtin_mul_overflow(shape.product(), size_of(dtype), &bytes)) throw std::bad_alloc();
+  if (const Index most = device.backend().most_elements(); shape.product() > most)
+    throw OutOfMemory(text("a tensor on ", device.name(), " holds at most ", most,
+                           " elements, but got shape ", shape));
   Dims strides = shape;
   Index stride = 1;
   for (int i = shape.size() - 1; i >= 0; --i) {
@@ -94,7 +99,7 @@ bool Array::may_overlap(const Array& other) const {
   // Memory that came back from NumPy has a second storage, but its handle is still its address.
   const bool comparable =
       storage_ == other.storage_ || storage_->is_borrowed() || other.storage_->is_borrowed();
-  if (!comparable) return false;
+  if (!comparable || device() != other.device()) return false;
   const auto addresses = [](const Array& array) {
     const auto base = reinterpret_cast<std::intptr_t>(array.storage_->handle());
     const auto [first, last] = array.extent();

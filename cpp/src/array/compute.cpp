@@ -21,6 +21,30 @@ Matrices matrices(const Array& array) {
   return {buffer_of(array), rank == 3 ? strides[0] : 0, strides[rank - 2], strides[rank - 1]};
 }
 
+/// Between the host and an accelerator, for two arrays that are laid out alike and dense.
+void transfer(const Array& to, const Array& from) {
+  const auto in_bytes = [](const Array& array) {
+    return Buffer{array.storage()->handle(), array.offset() * size_of(array.dtype())};
+  };
+  const auto address = [&](const Array& array) {
+    return static_cast<std::byte*>(array.storage()->handle()) + in_bytes(array).offset;
+  };
+  const Index bytes = to.numel() * size_of(to.dtype());
+  if (from.device().is_cpu()) {
+    dynamic_cast<Accelerator&>(to.device().backend()).upload(in_bytes(to), address(from), bytes);
+  } else {
+    dynamic_cast<Accelerator&>(from.device().backend())
+        .download(address(to), in_bytes(from), bytes);
+  }
+}
+
+void copy_across(const Array& to, const Array& from) {
+  if (!to.device().is_cpu() && !from.device().is_cpu()) return copy(to, moved(from, Device()));
+  if (to.shape() == from.shape() && to.dtype() == from.dtype() && to.is_dense())
+    return transfer(to, laid_out(from, to.order()));
+  copy(to, moved(from, to.device()));
+}
+
 }  // namespace
 
 Loop loop_over(const Array& to, const Variables& from) {
@@ -64,8 +88,10 @@ void fill(const Array& to, Scalar value) {
 }
 
 void copy(const Array& to, const Array& from, Write write) {
-  if (write == Write::Add) return evaluate({Formula::add}, {to, from}, to);
-  if (to.numel() > 0) kernels_of(to).copy({loop_over(to, {from}), {}, 0, 0});
+  if (to.numel() == 0) return;
+  if (write == Write::Add) return evaluate({Formula::add}, {to, moved(from, to.device())}, to);
+  if (to.device() != from.device()) return copy_across(to, from);
+  kernels_of(to).copy({loop_over(to, {from}), {}, 0, 0});
 }
 
 Array copy_of(const Array& array) {
@@ -77,6 +103,13 @@ Array copy_of(const Array& array) {
 Array converted(const Array& array, DType dtype) {
   if (!array.defined() || array.dtype() == dtype) return array;
   Array result = empty_like(array, dtype);
+  copy(result, array);
+  return result;
+}
+
+Array moved(const Array& array, Device device) {
+  if (!array.defined() || array.device() == device) return array;
+  Array result = Array::empty(array.shape(), array.order(), array.dtype(), device);
   copy(result, array);
   return result;
 }

@@ -19,12 +19,13 @@ Array empty_like(const Array& array, DType dtype);
 Array constant(Scalar value, Device device);
 
 void fill(const Array& to, Scalar value);
-/// Broadcasts and converts. The two must not overlap.
+/// Broadcasts, converts and moves between devices. The two must not overlap.
 void copy(const Array& to, const Array& from, Write write = Write::Overwrite);
 Array copy_of(const Array& array);
 
 // These return their argument if it already is as asked, or is undefined.
 Array converted(const Array& array, DType dtype);
+Array moved(const Array& array, Device device);
 Array laid_out(const Array& array, const Dims& order);
 Array contiguous(const Array& array);
 Array reshaped(const Array& array, const Dims& shape);

@@ -1,5 +1,6 @@
 #include "array/compute.h"
 #include "array/storage.h"
+#include "autograd/move.h"
 #include "autograd/view_history.h"
 #include "autograd/watcher.h"
 #include "core/profiler.h"
@@ -7,6 +8,39 @@
 #include "rushlight/error.h"
 
 namespace rushlight {
+namespace {
+
+bool is_mixed(const Op& op, Inputs inputs) {
+  return inputs.size() > 1 && inputs[0].defined() &&
+         std::ranges::any_of(inputs.subspan(1),
+                             [device = inputs[0].device()](const Tensor& input) {
+                               return input.defined() && input.device() != device;
+                             }) &&
+         !op.crosses_devices();
+}
+
+/// As in PyTorch, a single number on the CPU may join tensors elsewhere. Nothing else moves
+/// unasked.
+std::vector<Tensor> on_one_device(const Op& op, Inputs inputs, bool in_place) {
+  const auto may_move = [&](const Tensor& input) {
+    return !input.defined() ||
+           (input.rank() == 0 && input.device().is_cpu() && !(in_place && input.is(inputs[0])));
+  };
+  const Tensor& anchor = *std::ranges::find_if_not(inputs, may_move);
+  std::vector<Tensor> together;
+  for (const Tensor& input : inputs) {
+    if (!may_move(input) && input.device() != anchor.device()) {
+      fail(ErrorKind::State, op.name(), ": one input is on ", anchor.device().name(), " (shape ",
+           anchor.shape(), ") but another is on ", input.device().name(), " (shape ", input.shape(),
+           "); bring them together with to()");
+    }
+    const bool moves = input.defined() && input.device() != anchor.device();
+    together.push_back(moves ? apply_op<Move>({input}, anchor.device()) : input);
+  }
+  return together;
+}
+
+}  // namespace
 
 /// One use of an op.
 class Application {
@@ -95,12 +129,16 @@ class Application {
 };
 
 Tensor apply_op(std::shared_ptr<const Op> op, Inputs inputs) {
+  if (is_mixed(*op, inputs)) [[unlikely]]
+    return apply_op(op, on_one_device(*op, inputs, false));
   if (Watcher* watcher = Watcher::current()) return watcher->apply(std::move(op), inputs, false);
   const Profiler::Span span(op->name(), "forward");
   return Application(std::move(op), inputs).make_result();
 }
 
 Tensor apply_op_in_place(std::shared_ptr<const Op> op, Inputs inputs) {
+  if (is_mixed(*op, inputs)) [[unlikely]]
+    return apply_op_in_place(op, on_one_device(*op, inputs, true));
   if (Watcher* watcher = Watcher::current()) return watcher->apply(std::move(op), inputs, true);
   const Profiler::Span span(op->name(), "forward");
   Application(std::move(op), inputs).overwrite_input();

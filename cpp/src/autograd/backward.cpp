@@ -54,6 +54,10 @@ Array seed_for(const Tensor& output, const Tensor& gradient) {
          " but its tensor has shape ", output.shape());
   }
   check_current("backward", gradient.array());
+  if (gradient.device() != output.device() && gradient.rank() > 0) {
+    fail(ErrorKind::State, "backward: the gradient is on ", gradient.device().name(),
+         " but its tensor is on ", output.device().name());
+  }
   return converted(gradient.array(), DType::Float32);
 }
 
@@ -68,7 +72,7 @@ class BackwardPass {
     }
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       Array seed = seed_for(outputs[i], gradients.empty() ? Tensor() : gradients[i]);
-      accumulate(pending_for(outputs[i].impl()->node), std::move(seed));
+      pass_to(outputs[i].impl()->node, std::move(seed));
     }
   }
 
@@ -118,6 +122,11 @@ class BackwardPass {
     return pending_.try_emplace(node->sequence, Pending{node, {}}).first->second.gradient;
   }
 
+  void pass_to(const std::shared_ptr<Node>& node, Array gradient) {
+    if (gradient.device() != node->device) gradient = moved(gradient, node->device);
+    accumulate(pending_for(node), std::move(gradient));
+  }
+
  private:
   struct Pending {
     std::shared_ptr<Node> node;
@@ -156,14 +165,14 @@ void BackwardCall::give(Index input, Array gradient) {
     fail(ErrorKind::Shape, "backward: '", node_.op->name(), "' gave input ", input, " of shape ",
          input_shape(input), " a ", gradient.dtype(), " gradient of shape ", gradient.shape());
   }
-  accumulate(pass_.pending_for(node_.sources[input]), std::move(gradient));
+  pass_.pass_to(node_.sources[input], std::move(gradient));
 }
 
 std::pair<Array, Write> BackwardCall::destination(Index input, const Dims& order,
                                                   const Array& spare) {
   const auto usable = [&](const Array& array) {
     return array.defined() && array.is_exclusive() && array.shape() == input_shape(input) &&
-           array.is_dense_in(order);
+           array.is_dense_in(order) && array.device() == gradient_.device();
   };
   const Array& total = pass_.pending_for(node_.sources[input]);
   if (usable(total)) return {total, Write::Add};
@@ -188,6 +197,7 @@ void autograd::backward(const std::vector<Tensor>& outputs, const std::vector<Te
       copy(Array(total.array()), gradient, Write::Add);
       total.array().storage()->note_write();
     } else {
+      if (gradient.device() != tensor.device()) gradient = moved(gradient, tensor.device());
       tensor.impl()->grad = Tensor(owned(std::move(gradient), tensor.array().order()));
     }
   }

@@ -25,6 +25,7 @@ Node::Node(std::shared_ptr<const Op> maker, std::vector<std::shared_ptr<Node>> i
       sources(std::move(inputs)),
       shape(value.shape()),
       order(value.order()),
+      device(value.device()),
       sequence(nodes_made.fetch_add(1, std::memory_order_relaxed) + 1) {}
 
 Node::~Node() {

@@ -21,6 +21,7 @@ struct Node {
   std::vector<Kept> kept;
   bool released = false;  ///< whether a backward pass has freed `kept`
   Dims shape, order;
+  Device device;
   /// Rises with every node made, so a node's is higher than those of all its sources.
   std::uint64_t sequence;
   /// The tensor whose grad() receives this node's gradient, if any.

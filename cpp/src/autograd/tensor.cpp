@@ -26,17 +26,23 @@ const Array& Tensor::array() const { return state().data; }
 Index Tensor::size(Index dim) const { return shape()[resolve_axis("size", dim, rank())]; }
 bool Tensor::is_writable() const { return array().storage()->is_writable(); }
 
-void* Tensor::host_data() const {
-  const Array& data = array();
-  check_current("read", data);
+const Array& Tensor::read() const {
+  check_current("read", array());
   if (Watcher* watcher = Watcher::current()) watcher->read(*this);
+  return array();
+}
+
+void* Tensor::host_data() const {
+  const Array& data = read();
+  if (!device().is_cpu())
+    fail(ErrorKind::DType, "the host cannot share the memory of a tensor on ", device().name(),
+         "; copy it with cpu() first");
   return static_cast<std::byte*>(data.storage()->handle()) + data.offset() * size_of(data.dtype());
 }
 
 template <class T>
 std::vector<T> Tensor::to_vector() const {
-  host_data();
-  const Array data = array();
+  const Array data = read();
   std::vector<T> values(data.numel());
   copy(host_array(values.data(), data.shape()), data);
   return values;
@@ -52,6 +58,7 @@ Scalar Tensor::item() const {
     fail(ErrorKind::Shape, "item: only a tensor with one element is a number, but this has shape ",
          shape());
   }
+  if (!device().is_cpu()) return Tensor(moved(Array(read()), Device())).item();
   const void* element = host_data();
   switch (dtype()) {
     case DType::Bool: return *static_cast<const std::uint8_t*>(element) != 0;
@@ -105,6 +112,9 @@ void Tensor::set_grad(const Tensor& gradient) const {
          "grad: must be float32 of shape ", shape(), ", but got ", gradient.dtype(), " of shape ",
          gradient.shape());
   }
+  if (gradient.defined() && gradient.device() != device())
+    fail(ErrorKind::State, "grad: must be on ", device().name(), ", but is on ",
+         gradient.device().name());
   if (gradient.is(*this)) fail(ErrorKind::State, "grad: a tensor cannot be its own gradient");
   state().grad = gradient;
 }
@@ -133,6 +143,10 @@ void Tensor::set_data(const Tensor& data) const {
   }
   TensorImpl& self = state();
   const bool resized = data.shape() != shape();
+  if (data.device() != device()) {
+    if (self.grad.defined()) self.grad = Tensor(moved(self.grad.array(), data.device()));
+    if (requires_grad() && is_leaf()) self.node->device = data.device();
+  }
   self.data = data.array();
   self.base = nullptr;
   self.made_without_grad = false;

@@ -54,6 +54,13 @@ void prepend_unit_axis(Loop& loop) {
 
 Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
+/// The inputs first, first + dilation, ... of one pooled output.
+struct Window {
+  Index first, count;
+  Index first_tap;     ///< which tap of the kernel `first` is
+  Index padded_count;  ///< also counts cells in the padding
+};
+
 Window sliding_window(const Sweep& sweep, Index output) {
   const Index start = output * sweep.stride - sweep.padding;
   const auto taps_before = [&](Index position) {
@@ -62,25 +69,6 @@ Window sliding_window(const Sweep& sweep, Index output) {
   const Index skipped = taps_before(0);
   return {start + skipped * sweep.dilation, taps_before(sweep.in) - skipped, skipped,
           taps_before(sweep.in + sweep.padding)};
-}
-
-}  // namespace
-
-Loop simplify(const Loop& loop) {
-  Loop simple = loop;
-  sort_axes(simple);
-  merge_axes(simple);
-  while (simple.rank < 2) prepend_unit_axis(simple);
-
-  const int last = simple.rank - 1;
-  for (const Strided& operand : simple.operands) {
-    const Index* unit = std::find(operand.strides, operand.strides + last, 1);
-    if (std::abs(operand.strides[last]) > 1 && unit != operand.strides + last) {
-      swap_axes(simple, static_cast<int>(unit - operand.strides), last - 1);
-      break;
-    }
-  }
-  return simple;
 }
 
 void list_windows(const PoolAxis& axis, Window* windows) {
@@ -108,6 +96,65 @@ void list_windows(const PoolAxis& axis, Window* windows) {
     }
     windows[output] = {first, next - first, 0, next - first};
   }
+}
+
+float link_value(Pooling pooling, const Window& window, Index cell, Index tap_unit) {
+  switch (pooling) {
+    case Pooling::Max: return static_cast<float>((window.first_tap + cell) * tap_unit);
+    case Pooling::Mean: return 1 / static_cast<float>(window.count);
+    case Pooling::PaddedMean: return 1 / static_cast<float>(window.padded_count);
+    case Pooling::Sum: break;
+  }
+  return 1;
+}
+
+}  // namespace
+
+Loop simplify(const Loop& loop) {
+  Loop simple = loop;
+  sort_axes(simple);
+  merge_axes(simple);
+  while (simple.rank < 2) prepend_unit_axis(simple);
+
+  const int last = simple.rank - 1;
+  for (const Strided& operand : simple.operands) {
+    const Index* unit = std::find(operand.strides, operand.strides + last, 1);
+    if (std::abs(operand.strides[last]) > 1 && unit != operand.strides + last) {
+      swap_axes(simple, static_cast<int>(unit - operand.strides), last - 1);
+      break;
+    }
+  }
+  return simple;
+}
+
+Links link(Pooling pooling, const PoolAxis& axis, bool transposed, Index stride, Index tap_unit,
+           Scratch& scratch) {
+  auto* windows = scratch.take<Window>(axis.sweep.out);
+  list_windows(axis, windows);
+  const auto for_each_cell = [&](const auto& body) {
+    for (Index out = 0; out < axis.sweep.out; ++out) {
+      for (Index cell = 0; cell < windows[out].count; ++cell) {
+        const Index in = windows[out].first + cell * axis.sweep.dilation;
+        body(transposed ? in : out, Link{(transposed ? out : in) * stride,
+                                         link_value(pooling, windows[out], cell, tap_unit)});
+      }
+    }
+  };
+
+  // A counting sort by position.
+  const Index positions = transposed ? axis.sweep.in : axis.sweep.out;
+  auto* starts = scratch.take<Index>(positions + 2);
+  for (Index i = 0; i < positions + 2; ++i) starts[i] = 0;
+  for_each_cell([&](Index position, Link) { ++starts[position + 2]; });
+  for (Index i = 2; i < positions + 2; ++i) starts[i] += starts[i - 1];
+  auto* links = scratch.take<Link>(starts[positions + 1]);
+  for_each_cell([&](Index position, Link one) { links[starts[position + 1]++] = one; });
+  return {starts, links};
+}
+
+void reject_probabilities(const char* op, const char* role, float lowest, float highest) {
+  fail(ErrorKind::Shape, op, ": ", role, " must lie in [0, 1], but ranges from ", lowest, " to ",
+       highest);
 }
 
 void reject_index(const char* op, Index index, Index size) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/kernels.h"
+#include "core/scratch.h"
 
 namespace rushlight {
 
@@ -9,18 +10,29 @@ namespace rushlight {
 /// innermost. If an input runs along another axis, that one comes just before it.
 Loop simplify(const Loop& loop);
 
-/// The inputs first, first + dilation, ... of one pooled output.
-struct Window {
-  Index first, count;
-  Index first_tap;     ///< which tap of the kernel `first` is
-  Index padded_count;  ///< also counts cells in the padding
+/// One input that an output reads, or the reverse, along one axis.
+struct Link {
+  Index offset;  ///< of the other end, in floats
+  float value;   ///< this axis's part of the tap's number for Max, or else of the divisor's inverse
 };
 
-/// Fills in one window per output.
-void list_windows(const PoolAxis& axis, Window* windows);
+/// The links of position i are links[starts[i] .. starts[i + 1]).
+struct Links {
+  const Link* of(Index position) const { return links + starts[position]; }
+  Index count_of(Index position) const { return starts[position + 1] - starts[position]; }
+
+  Index* starts;
+  Link* links;
+};
+
+/// Links from outputs to inputs or, if `transposed`, from inputs to outputs.
+Links link(Pooling pooling, const PoolAxis& axis, bool transposed, Index stride, Index tap_unit,
+           Scratch& scratch);
 
 // The errors that only a kernel can find.
 [[noreturn]] void reject_label(const char* op, Index label, Index classes);
 [[noreturn]] void reject_index(const char* op, Index index, Index size);
+[[noreturn]] void reject_probabilities(const char* op, const char* role, float lowest,
+                                       float highest);
 
 }  // namespace rushlight

@@ -233,6 +233,13 @@ struct NllArgs {
   Buffer row_weights;  ///< optional: weight[label], or 0
 };
 
+/// Fails unless two single floats lie in [0, 1].
+struct ProbabilityArgs {
+  const char* op;  ///< for that error
+  const char* role;
+  Buffer lowest, highest;
+};
+
 // Random numbers
 
 enum class Distribution : std::uint8_t { Uniform, Normal, Integer };
@@ -293,6 +300,7 @@ struct Kernels {
   void (*softmax_gradient)(const SoftmaxArgs&);
   void (*nll)(const NllArgs&);
   void (*nll_gradient)(const NllArgs&);
+  void (*check_probabilities)(const ProbabilityArgs&);
   void (*random)(const RandomArgs&);
   void (*update)(const UpdateArgs&);
 };

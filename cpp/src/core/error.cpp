@@ -27,4 +27,10 @@ ErrorContext::~ErrorContext() { innermost = outer_; }
 
 std::ostream& operator<<(std::ostream& stream, DType dtype) { return stream << name_of(dtype); }
 
+std::string joined(std::initializer_list<Printable> parts) {
+  std::ostringstream stream;
+  for (const Printable& part : parts) part.print(stream, part.value);
+  return stream.str();
+}
+
 }  // namespace rushlight

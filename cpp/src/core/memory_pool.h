@@ -1,14 +1,79 @@
-// Host memory is recycled, so that a steady training step asks the system for nothing.
+// Memory is recycled, so that a steady training step asks the system for nothing.
 #pragma once
 
-#include "rushlight/types.h"
+#include <array>
+#include <mutex>
+#include <new>
+#include <stdexcept>
 
-namespace rushlight::memory_pool {
+#include "rushlight/runtime.h"
 
-/// A block aligned to a cache line. Throws std::bad_alloc.
+namespace rushlight {
+
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(const std::string& message) : message_(message) {}
+  const char* what() const noexcept override { return message_.what(); }
+
+ private:
+  std::runtime_error message_;  // copies without throwing, unlike a string
+};
+
+/// Keeps released blocks by size class. While it keeps one, it uses the first pointer's worth of
+/// it.
+class MemoryPool {
+ public:
+  MemoryPool() = default;
+  MemoryPool(const MemoryPool&) = delete;
+  MemoryPool& operator=(const MemoryPool&) = delete;
+  virtual ~MemoryPool() = default;
+
+  /// Null if there is no room, even without the blocks that are kept.
+  void* acquire(Index bytes);
+  /// `bytes` is what the block was acquired with.
+  void release(void* block, Index bytes) noexcept;
+
+  MemoryStats stats();
+  void reset_peak();
+
+ protected:
+  std::mutex mutex_;
+
+ private:
+  /// Null if there is no room.
+  virtual void* obtain(Index bytes) = 0;
+  virtual void give_back(void* block, Index bytes) noexcept = 0;
+
+  struct FreeBlock {
+    FreeBlock* below;
+  };
+
+  /// A stack, so the block handed out next is the one most likely to be in cache.
+  struct Shelf {
+    FreeBlock* top = nullptr;
+    Index block_bytes = 0;
+    Index last_request = 0;
+  };
+
+  void* take(Shelf& shelf);
+  void* allocate(Index bytes);
+  void shrink_cache_to(Index bytes);
+  void release_idle();
+
+  static constexpr int kLargestBlockBits = 46;
+  std::array<Shelf, std::size_t{4} * kLargestBlockBits> shelves_;
+  MemoryStats stats_;
+  Index requests_ = 0;
+  Index recent_peak_ = 0;
+};
+
+MemoryPool& host_pool();
+
+namespace memory_pool {
+
+/// Host memory, aligned to a cache line. Throws std::bad_alloc.
 void* acquire(Index bytes);
-
-/// `bytes` is what the block was acquired with.
 void release(void* block, Index bytes) noexcept;
 
-}  // namespace rushlight::memory_pool
+}  // namespace memory_pool
+}  // namespace rushlight

@@ -1,5 +1,6 @@
 #include "core/system.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -168,6 +169,17 @@ void release(void* block, Index bytes) {
   } else {
     munmap(block, bytes);
   }
+}
+
+#ifdef RUSHLIGHT_OPENCL  // a static program that names dlopen gets a warning from the linker
+void* open_library(const std::string& name) { return dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL); }
+void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
+#endif
+
+std::optional<fs::path> cache_folder() {
+  if (const auto caches = environment("XDG_CACHE_HOME")) return fs::path(*caches) / "rushlight";
+  if (const auto home = environment("HOME")) return fs::path(*home) / ".cache" / "rushlight";
+  return std::nullopt;
 }
 
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {

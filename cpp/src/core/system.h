@@ -46,6 +46,13 @@ void release(void* block, Index bytes);
 /// bytes.
 void allow_access(void* block, Index used, Index bytes);
 
+/// A shared library, which stays open, and one of its symbols. Either is null if there is none.
+void* open_library(const std::string& name);
+void* find_symbol(void* library, const char* name);
+
+/// Where Rushlight keeps what it can make again, if the user has such a place.
+std::optional<std::filesystem::path> cache_folder();
+
 /// Any of the three may be null.
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 

@@ -31,5 +31,10 @@ Index available_threads();
 /// Runs the pieces in turn on this thread, between the hooks of runtime.h. The jobs that they start
 /// then find the interpreter's lock already released.
 void run_as_long_work(const Job& job);
+/// The same for one call that may block.
+template <class Body>
+void run_as_long_work(const Body& body) {
+  run_as_long_work(job_of([&](Index /*piece*/) { body(); }, 1, 0));
+}
 
 }  // namespace rushlight

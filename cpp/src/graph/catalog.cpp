@@ -69,7 +69,8 @@ Tensor padded(const Call& c) {
   std::vector<Index> widths;
   for (int axis = before.size() - 1; axis >= 0; --axis)
     widths.insert(widths.end(), {before[axis], after[axis]});
-  return nn::pad(c[0], widths, "constant", c.number("value"));
+  const bool has_mode = c.find("mode") != nullptr;
+  return nn::pad(c[0], widths, has_mode ? c.string("mode") : "constant", c.number("value"));
 }
 
 /// The operands from `first` on, each at the dimension that it indexes.

@@ -4,6 +4,7 @@
 #include "graph/catalog.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
+#include "rushlight/ops.h"
 
 namespace rushlight {
 namespace {
@@ -19,12 +20,16 @@ class InNode final : public ErrorContext {
 
 class PlainEvaluation final : public Evaluation {
  public:
-  explicit PlainEvaluation(Inputs inputs) : inputs_(inputs) {}
+  explicit PlainEvaluation(Inputs inputs) : inputs_(inputs), device_(inputs[0].device()) {}
 
  private:
-  Tensor input(Index number, const TensorType& /*type*/) override { return inputs_[number]; }
+  Tensor input(Index number, const TensorType& /*type*/) override {
+    return to(inputs_[number], device_);
+  }
+  Tensor constant(const Tensor& value) override { return to(value, device_); }
 
   Inputs inputs_;
+  Device device_;
 };
 
 /// For each node, the last one that takes its value: -1 for none, and past the end for an output.

@@ -18,7 +18,7 @@ class Evaluation {
 
  private:
   virtual Tensor input(Index number, const TensorType& type) = 0;
-  virtual Tensor constant(const Tensor& value) { return value; }
+  virtual Tensor constant(const Tensor& value) = 0;
   virtual void observe(const Tensor& /*value*/) {}
 
   Tensor value_of(const Graph& graph, Index number, Index batch, Device device, Inputs values);

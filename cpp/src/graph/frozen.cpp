@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "array/compute.h"
+#include "array/host.h"
 #include "array/storage.h"
 #include "autograd/node.h"
 #include "autograd/watcher.h"
@@ -11,12 +12,13 @@
 #include "graph/optimize.h"
 #include "graph/program.h"
 #include "ops/checks.h"
+#include "rushlight/nn/module.h"
 
 namespace rushlight {
 
 class FrozenModel::Runner {
  public:
-  explicit Runner(Graph plain) : graph(optimized(std::move(plain))) {
+  Runner(Graph plain, Device place) : graph(optimized(std::move(plain), place)), device(place) {
     for (Index input = 0; input < graph.input_count(); ++input) {
       samples_.push_back(type_from(graph.nodes[input].attributes_at(1)));
       batch_dims_.push_back(graph.batch_dim(input));
@@ -49,6 +51,7 @@ class FrozenModel::Runner {
     for (Index i = 0; i < std::ssize(inputs); ++i) {
       const Dims expected =
           batch_dims_[i] >= 0 ? samples_[i].shape.with(batch_dims_[i], batch) : samples_[i].shape;
+      if (inputs[i].defined()) check_device(inputs[i]);
       if (inputs[i].shape() == expected) continue;
       fail(ErrorKind::Shape, "the frozen model's input ", i, " must have shape ", describe_shape(i),
            ", but has shape ", inputs[i].shape());
@@ -58,7 +61,14 @@ class FrozenModel::Runner {
 
   const TensorType& sample(Index input) const { return samples_[input]; }
 
+  void check_device(const Array& array) const {
+    if (array.device() != device)
+      fail(ErrorKind::State, "the frozen model is on ", device.name(), ", but got a tensor on ",
+           array.device().name());
+  }
+
   const Graph graph;
+  const Device device;
 
  private:
   struct Planned {
@@ -110,7 +120,10 @@ void check_port(std::string_view role, std::size_t number, const Array& array,
 
 }  // namespace
 
-FrozenModel::FrozenModel(Graph graph) : runner_(std::make_shared<const Runner>(std::move(graph))) {}
+FrozenModel::FrozenModel(Graph graph, Device device)
+    : runner_(std::make_shared<const Runner>(std::move(graph), device)) {}
+
+Device FrozenModel::device() const { return runner_->device; }
 
 Tensor FrozenModel::operator()(const Tensor& input) const {
   if (const std::size_t count = runner_->graph.outputs.size(); count != 1)
@@ -152,6 +165,7 @@ void FrozenModel::run(std::span<const Array> inputs, std::span<const Array> outp
   }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     check_port("output", i, outputs[i], program->outputs()[i]);
+    runner_->check_device(outputs[i]);
     check_writable("the frozen model", outputs[i]);
     const auto overlaps = [&](const Array& other) { return outputs[i].may_overlap(other); };
     if (std::ranges::any_of(inputs, overlaps) || std::ranges::any_of(outputs.first(i), overlaps))
@@ -180,6 +194,11 @@ void FrozenModel::run(std::span<const float> input, std::span<float> output) con
   if (before(input.data(), output.data() + output.size()) &&
       before(output.data(), input.data() + input.size()))
     reject_overlap();
+  if (!device().is_cpu()) {
+    const Tensor result =
+        (*this)(Tensor(moved(host_array(input.data(), inputs[0].shape), device())));
+    return copy(host_array(output.data(), outputs[0].shape), result.array());
+  }
   note_run();
   const std::array<Buffer, 2> ports{{{const_cast<float*>(input.data()), 0}, {output.data(), 0}}};
   program->run(ports.data(), Device());
@@ -198,6 +217,10 @@ std::vector<TensorType> FrozenModel::output_types(Index batch) const {
 const std::vector<std::string>& FrozenModel::classes() const { return runner_->graph.classes; }
 const std::optional<Preparation>& FrozenModel::preparation() const {
   return runner_->graph.preparation;
+}
+
+FrozenModel freeze(nn::Module& module, const Tensor& example) {
+  return FrozenModel(trace(module, example), module.device().value_or(example.device()));
 }
 
 }  // namespace rushlight

@@ -85,9 +85,10 @@ struct Chain {
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, Budget& budget)
+  Fuser(const Graph& graph, Budget& budget, Device device)
       : old_(graph),
         budget_(budget),
+        device_(device),
         types_(graph.types(graph.batch)),
         wider_types_(graph.types(graph.batch + 1)),
         sole_user_(graph.nodes.size(), kNobody),
@@ -304,7 +305,8 @@ class Fuser {
     const std::shared_ptr<const PackedLayer> layer = layer_for(chain);
     const auto [weight, is_new] = packed_weights_.try_emplace(packing_key(chain));
     if (is_new)
-      weight->second = emit(constant_node(Tensor(layer->pack(scaled_weight(chain).array()))));
+      weight->second =
+          emit(constant_node(Tensor(layer->pack(to(scaled_weight(chain), device_).array()))));
     const Index bias = emit(constant_node(floats(chain.shift)));
     const Index addend = chain.addend >= 0 ? renumbered_[chain.addend] : -1;
     const Index result =
@@ -334,6 +336,7 @@ class Fuser {
 
   const Graph& old_;
   Budget& budget_;
+  Device device_;
   std::vector<TensorType> types_, wider_types_;  ///< at two batch sizes
   std::vector<Index> sole_user_;
   std::vector<bool> absorbed_;
@@ -344,14 +347,19 @@ class Fuser {
 
 }  // namespace
 
-Graph optimized(Graph graph) {
+Graph optimized(Graph graph, Device device) {
   const Watcher::Scope unwatched(nullptr);
   const NoGrad no_grad;
   graph.check();
   prune(graph);
   Budget budget(graph);
   fold_constants(graph, budget);
-  return Fuser(graph, budget).fused();
+  Graph result = Fuser(graph, budget, device).fused();
+  for (Graph::Node& node : result.nodes) {
+    if (node.op == "constant")
+      node.attributes.set("value", to(node.attributes.tensor("value"), device));
+  }
+  return result;
 }
 
 }  // namespace rushlight

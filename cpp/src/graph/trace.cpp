@@ -102,7 +102,7 @@ class Tracing {
                                        : fit_batch({probe(1), probe(1), probe(1)});
     for (Graph::Node& node : fitted.nodes) {
       if (node.op == "constant" && node.attributes.find("name") != nullptr)
-        node.attributes.set("value", row_major_copy(node.attributes.tensor("value")));
+        node.attributes.set("value", row_major_copy(to(node.attributes.tensor("value"), Device())));
     }
     explained([&] { fitted.check(); }, "freeze");
     verify(fitted, given_batch_);
@@ -210,7 +210,11 @@ Graph trace(const Forward& forward, Inputs example, const TraceOptions& options)
   const EvaluationMode mode(options.module);
   Graph graph;
   try {
-    graph = Tracing(forward, example, options).graph();
+    // Only the example's shapes matter, so one on the CPU also serves a model that is elsewhere.
+    std::vector<Tensor> placed(example.begin(), example.end());
+    const auto device = options.module != nullptr ? options.module->device() : std::nullopt;
+    for (Tensor& input : placed) input = to(input, device.value_or(input.device()));
+    graph = Tracing(forward, placed, options).graph();
   } catch (...) {
     mode.restore();
     throw;

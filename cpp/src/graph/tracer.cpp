@@ -71,7 +71,8 @@ Tensor Tracer::apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place)
   }
 
   Tensor result = apply_op(std::move(op), inputs);
-  if (node.op == "convert") {  // a copy of a value that never changes is that value
+  // A copy of a value that never changes is that value, and a graph has one device.
+  if (node.op == "convert" || node.op == "to") {
     add_alias(result, result.dtype() == inputs[0].dtype()
                           ? node.inputs[0]
                           : converted(node.inputs[0], result.dtype()));
@@ -108,7 +109,8 @@ Graph::Node Tracer::node_for(const Op& op, Inputs inputs) {
   if (node.op == "leaky_relu_") node.op = "leaky_relu";
   if (node.op.starts_with("rand"))
     refuse("the forward pass draws random numbers, as dropout does before eval()");
-  if (node.op != "copy_" && !is_in_catalog(node.op)) bypass(text("the op '", node.op, "'"));
+  if (node.op != "copy_" && node.op != "to" && !is_in_catalog(node.op))
+    bypass(text("the op '", node.op, "'"));
   if (node.op == "batch_norm") {
     if (node.attributes.flag("training") && inputs[3].defined())
       refuse("a batch norm is in training mode; call eval() on the modules that a function uses");
@@ -185,7 +187,7 @@ Index Tracer::constant_for(const Tensor& tensor) {
     if (value.array().is_same_window(tensor.array()))
       return emit({"constant", {}, {{"name", name}, {"value", value}}});
   }
-  return emit({"constant", {}, {{"value", row_major_copy(tensor.detach())}}});
+  return emit({"constant", {}, {{"value", row_major_copy(to(tensor.detach(), Device()))}}});
 }
 
 Index Tracer::value_of(Alias& alias) {

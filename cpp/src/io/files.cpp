@@ -21,8 +21,9 @@ Value load(const Source& source) {
 
 Graph load_graph(const Source& source) { return read_archive(source, read_graph); }
 
-FrozenModel load_model(const Source& source) {
-  return read_archive(source, [](Archive& archive) { return FrozenModel(read_graph(archive)); });
+FrozenModel load_model(const Source& source, Device device) {
+  return read_archive(source,
+                      [&](Archive& archive) { return FrozenModel(read_graph(archive), device); });
 }
 
 void save_graph(const Graph& graph, const Destination& destination) {

@@ -97,7 +97,7 @@ void write_safetensors(const Destination& destination, const Named<Tensor>& tens
     const auto length = std::bit_cast<std::array<char, kLengthBytes>>(std::uint64_t{header.size()});
     stream.write(length.data(), length.size()) << header;
     for (const std::size_t i : order_in_file(tensors)) {
-      const Tensor rows = contiguous(tensors[i].second.detach());
+      const Tensor rows = contiguous(to(tensors[i].second.detach(), Device()));
       stream.write(static_cast<const char*>(rows.host_data()), bytes_of(rows));
     }
   });

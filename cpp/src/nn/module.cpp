@@ -186,6 +186,28 @@ void Module::train(bool mode) {
 
 void Module::zero_grad(bool set_to_none) const { clear_gradients(parameters(), set_to_none); }
 
+void Module::to(Device device) const {
+  // All are copied first, so that a lack of memory leaves the model as it was.
+  std::vector<std::pair<Tensor, Tensor>> moves;
+  for (const auto& [name, tensor] :
+       distinct(*this, true, &Member::tensor, MemberKind::Parameter, MemberKind::TransientBuffer)) {
+    if (tensor.device() == device) continue;
+    // Tensors that look at the same memory go on doing so.
+    const auto twin = std::ranges::find_if(
+        moves, [&](const auto& move) { return move.first.array().is_same_window(tensor.array()); });
+    moves.emplace_back(tensor,
+                       twin != moves.end() ? twin->second : rushlight::to(tensor.detach(), device));
+  }
+  for (const auto& [tensor, copy] : moves) tensor.set_data(copy);
+}
+
+std::optional<Device> Module::device() const {
+  for (const Member& member : Walk(*this, true).members) {
+    if (member.tensor.defined()) return member.tensor.device();
+  }
+  return std::nullopt;
+}
+
 void Module::register_parameter(std::string name, Tensor& slot) {
   slots_.push_back({std::move(name), MemberKind::Parameter, &slot});
 }

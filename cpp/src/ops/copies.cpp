@@ -4,9 +4,10 @@
 
 #include "array/compute.h"
 #include "array/storage.h"
+#include "autograd/move.h"
 #include "autograd/node.h"
 #include "ops/checks.h"
-#include "rushlight/nn/functional.h"
+
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 
@@ -39,6 +40,7 @@ class Convert final : public Op {
 class Assign final : public Op {
  public:
   std::string_view name() const override { return "copy_"; }
+  bool crosses_devices() const override { return true; }
 
   Array forward(ForwardCall& call) const override {
     const Array& target = call.input(0);
@@ -101,61 +103,6 @@ class Cat final : public Op {
   std::vector<Index> lengths_;
 };
 
-/// Adds `before` and `after` places of one value around each axis.
-class Pad final : public Op {
- public:
-  Pad(const Dims& before, const Dims& after, double value)
-      : before_(before), after_(after), value_(value) {}
-
-  std::string_view name() const override { return "pad"; }
-  Record attributes() const override {
-    return {{"before", list_of(before_)}, {"after", list_of(after_)}, {"value", value_}};
-  }
-
-  Array forward(ForwardCall& call) const override {
-    const Array& x = call.input(0);
-    Dims shape = x.shape();
-    for (int axis = 0; axis < x.rank(); ++axis) shape[axis] += before_[axis] + after_[axis];
-    Array result = Array::empty(shape, x.order(), x.dtype(), x.device());
-    fill(result, value_);
-    copy(interior_of(result), x);
-    return result;
-  }
-
-  void backward(BackwardCall& call) const override { call.give(0, interior_of(call.gradient())); }
-
- private:
-  Array interior_of(Array padded) const {
-    for (int axis = 0; axis < padded.rank(); ++axis) {
-      padded = padded.sliced(axis, before_[axis], padded.size(axis) - before_[axis] - after_[axis]);
-    }
-    return padded;
-  }
-
-  Dims before_, after_;
-  double value_;
-};
-
-/// Pads one axis with its own values.
-Tensor pad_from_within(const Tensor& x, int axis, Index before, Index after,
-                       std::string_view mode) {
-  const Index size = x.size(axis);
-  const Index most = mode == "reflect"                 ? size - 1
-                     : mode == "circular" || size == 0 ? size
-                                                       : std::max(before, after);
-  if (std::max(before, after) > most) {
-    fail(ErrorKind::Shape, "pad: '", mode, "' cannot add ", std::max(before, after),
-         " places to dim ", axis, " of shape ", x.shape());
-  }
-  const auto margin = [&](Index length, bool at_end) {
-    if (length == 0) return narrow(x, axis, 0, 0);
-    if (mode == "reflect") return narrow(x, axis, at_end ? size - 2 : length, length, -1);
-    if (mode == "circular") return narrow(x, axis, at_end ? 0 : size - length, length);
-    return expand(narrow(x, axis, at_end ? size - 1 : 0, 1), x.shape().with(axis, length));
-  };
-  return cat(std::array{margin(before, false), x, margin(after, true)}, axis);
-}
-
 }  // namespace
 
 Tensor clone(const Tensor& x) { return apply_op<Convert>({x}, x.dtype(), false); }
@@ -174,6 +121,10 @@ Tensor to(const Tensor& x, DType dtype) {
   return x.dtype() == dtype ? x : apply_op<Convert>({x}, dtype, false);
 }
 
+Tensor to(const Tensor& x, Device device) {
+  return x.device() == device ? x : apply_op<Move>({x}, device);
+}
+
 Tensor copy_(const Tensor& x, const Operand& source) {
   return apply_op_in_place(std::make_shared<Assign>(), std::array{x, source.beside(x)});
 }
@@ -181,7 +132,8 @@ Tensor copy_(const Tensor& x, const Operand& source) {
 bool have_same_bits(const Tensor& a, const Tensor& b) {
   if (a.dtype() != b.dtype() || a.shape() != b.shape()) return false;
   if (a.array().is_same_window(b.array())) return true;
-  return std::memcmp(contiguous(a.detach()).host_data(), contiguous(b.detach()).host_data(),
+  const auto rows_of = [](const Tensor& x) { return contiguous(to(x.detach(), Device())); };
+  return std::memcmp(rows_of(a).host_data(), rows_of(b).host_data(),
                      a.numel() * size_of(a.dtype())) == 0;
 }
 
@@ -235,37 +187,6 @@ Tensor repeat(const Tensor& x, const Dims& counts) {
     shape[axis] = Dims{shape[axis], counts[axis]}.product();
   }
   return reshape(result.is(x) ? row_major_copy(x) : result, shape);
-}
-
-Tensor nn::pad(const Tensor& input, const std::vector<Index>& widths, std::string_view mode,
-               double value) {
-  constexpr Index kWidest = Index{1} << 40;
-  if (widths.size() % 2 != 0 || std::ssize(widths) > Index{2} * input.rank() ||
-      std::ranges::any_of(widths,
-                          [](Index width) { return width > kWidest || width < -kWidest; })) {
-    fail(ErrorKind::Shape, "pad: needs two widths for each of the last dims of shape ",
-         input.shape(), ", but got ", Record{{"pad", widths}});
-  }
-  if (mode != "constant" &&
-      (value != 0 || (mode != "reflect" && mode != "replicate" && mode != "circular"))) {
-    fail(ErrorKind::Value,
-         "pad: the mode must be 'constant' or, without a value, 'reflect', 'replicate' or "
-         "'circular', but got '",
-         mode, "' with value ", value);
-  }
-  Tensor x = input;
-  Dims before = Dims::filled(x.rank(), 0);
-  Dims after = before;
-  for (std::size_t i = 0; i < widths.size(); i += 2) {
-    const int axis = x.rank() - 1 - static_cast<int>(i / 2);
-    before[axis] = std::max<Index>(widths[i], 0);
-    after[axis] = std::max<Index>(widths[i + 1], 0);
-    const Index cut = before[axis] - widths[i];
-    const Index length = x.size(axis) - cut - (after[axis] - widths[i + 1]);
-    if (length < x.size(axis)) x = narrow(x, axis, cut, length);
-    if (mode != "constant") x = pad_from_within(x, axis, before[axis], after[axis], mode);
-  }
-  return mode == "constant" ? apply_op<Pad>({x}, before, after, value) : x;
 }
 
 }  // namespace rushlight

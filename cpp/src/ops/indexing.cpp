@@ -170,7 +170,9 @@ struct Selected {
     while (values.rank() > selection.shape.size() && values.size(0) == 1)
       values = squeeze(values, 0);
     check_broadcasts_to(selection.op, values.shape(), selection.shape);
-    std::vector<Tensor> inputs{x, expand(to(values, x.dtype()), selection.shape)};
+    std::vector<Tensor> inputs{
+        x, expand(to(values.rank() == 0 ? to(values, x.device()) : values, x.dtype()),
+                  selection.shape)};
     inputs.insert(inputs.end(), indices.begin(), indices.end());
     return apply_op_in_place(std::make_shared<Put>(selection, write), inputs);
   }
@@ -199,7 +201,10 @@ Selected slices(const char* op, const Tensor& x, Inputs indices, bool in_place_o
     if (axis < std::ssize(indices) && indices[axis].defined()) {
       indexed.push_back(axis);
       common = broadcast_shapes(op, common, indices[axis].shape());
-      given.push_back(checked_indices(op, indices[axis]));
+      const Tensor index = checked_indices(op, indices[axis]);
+      // As in PyTorch, a subscript may come from the host.
+      given.push_back(form == Form::Subscript && index.device().is_cpu() ? to(index, x.device())
+                                                                         : index);
     } else {
       shape.push_back(x.shape()[axis]);
       walked.push_back(axis);
@@ -277,7 +282,8 @@ Tensor scatter_(const Tensor& x, Index dim, const Tensor& indices, const Operand
 }
 
 Tensor nonzero(const Tensor& x) {
-  const Tensor flags = contiguous(to(x.rank() > 0 ? x : flatten(x), DType::Bool));
+  // The result's size depends on the values, so the host reads them.
+  const Tensor flags = to(contiguous(to(x.rank() > 0 ? x : flatten(x), DType::Bool)), Device());
   const auto* flag = static_cast<const std::uint8_t*>(flags.host_data());
   const Index found = flags.numel() - std::count(flag, flag + flags.numel(), 0);
   const int last = flags.rank() - 1;
@@ -303,7 +309,7 @@ Tensor nonzero(const Tensor& x) {
     for (; axis >= 0 && ++position[axis] == flags.size(axis); --axis) position[axis] = 0;
     if (axis < 0) break;
   }
-  return Tensor(table.array().sliced(1, 0, x.rank()));
+  return Tensor(moved(table.array().sliced(1, 0, x.rank()), x.device()));
 }
 
 std::vector<Tensor> nonzero_by_dim(const Tensor& x) {

@@ -37,14 +37,11 @@ Tensor weighted(std::string_view op, const Tensor& losses, const Tensor& weight)
   return losses * weight;
 }
 
-void check_probabilities(std::string_view op, std::string_view role, const Tensor& values) {
+void check_probabilities(const char* op, const char* role, const Array& values) {
   if (values.numel() == 0 || Watcher::current() != nullptr) return;  // a graph holds no such check
-  const double lowest = amin(values.detach()).item().real();
-  const double highest = amax(values.detach()).item().real();
-  if (!(lowest >= 0 && highest <= 1)) {
-    fail(ErrorKind::Shape, op, ": ", role, " must lie in [0, 1], but ranges from ", lowest, " to ",
-         highest);
-  }
+  const Array lowest = reduced(values, Dims::ascending(values.rank()), Reduction::Min);
+  const Array highest = reduced(values, Dims::ascending(values.rank()), Reduction::Max);
+  kernels_of(values).check_probabilities({op, role, buffer_of(lowest), buffer_of(highest)});
 }
 
 int class_axis(std::string_view op, const Array& scores) {
@@ -151,10 +148,10 @@ Tensor nn::mse_loss(const Tensor& input, const Tensor& target, Reduce reduction)
 
 Tensor nn::binary_cross_entropy(const Tensor& input, const Tensor& target, const Tensor& weight,
                                 Reduce reduction) {
-  constexpr std::string_view kOp = "binary_cross_entropy";
+  constexpr const char* kOp = "binary_cross_entropy";
   const Tensor losses = compare(kOp, {Formula::binary_cross_entropy}, input, target);
-  check_probabilities(kOp, "the input", input);
-  check_probabilities(kOp, "the target", target);
+  check_probabilities(kOp, "the input", input.array());
+  check_probabilities(kOp, "the target", target.array());
   return reduce(weighted(kOp, losses, weight), reduction);
 }
 

@@ -165,14 +165,14 @@ Tensor randint(Index low, Index high, const Dims& shape, Device device) {
 
 Tensor randperm(Index count, Device device) {
   // Fisher and Yates's shuffle, from the inside out: each draw is read before its place is filled.
-  Tensor order = randint(0, std::numeric_limits<Index>::max(), {count}, device);
+  Tensor order = randint(0, std::numeric_limits<Index>::max(), {count});
   auto* values = static_cast<Index*>(order.host_data());
   for (Index i = 0; i < count; ++i) {
     const Index place = values[i] % (i + 1);
     values[i] = values[place];
     values[place] = i;
   }
-  return order;
+  return to(order, device);
 }
 
 Tensor multinomial(const Tensor& weights, Index samples, bool replacement) {

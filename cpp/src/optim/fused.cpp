@@ -45,7 +45,7 @@ AdamOptions decoupled(AdamOptions options) {
   return options;
 }
 
-/// A parameter's state of that name, made or brought into the parameter's layout if need be.
+/// A parameter's state of that name, made or brought to its device and layout if need be.
 Array state_array(Record& state, const char* name, const Array& parameter) {
   const auto* held = std::get_if<Tensor>(state.find(name));
   if (held == nullptr) {
@@ -55,8 +55,8 @@ Array state_array(Record& state, const char* name, const Array& parameter) {
     return zeros;
   }
   Array array = held->array();
-  if (!array.is_dense_in(parameter.order()))
-    state.set(name, Tensor(array = laid_out(array, parameter.order())));
+  if (!array.is_dense_in(parameter.order()) || array.device() != parameter.device())
+    state.set(name, Tensor(array = laid_out(moved(array, parameter.device()), parameter.order())));
   check_writable("optimizer", array);
   return array;
 }
@@ -97,8 +97,11 @@ void FusedOptimizer::step() {
       check_float("optimizer", "a parameter", data);
       check_writable("optimizer", data);
       const Dims order = data.order();
-      Operands& own = operands.emplace_back(Operands{
-          data, laid_out(data, order), laid_out(Array(parameter.grad().array()), order), {}});
+      Operands& own = operands.emplace_back(
+          Operands{data,
+                   laid_out(data, order),
+                   laid_out(moved(Array(parameter.grad().array()), data.device()), order),
+                   {}});
       UpdateSlot& slot = slots.emplace_back(
           UpdateSlot{data.numel(), buffer_of(own.dense_parameter), buffer_of(own.gradient), {}, 1});
 
@@ -116,11 +119,14 @@ void FusedOptimizer::step() {
         slot.state[i] = buffer_of(own.state[i]);
       }
     }
-    if (slots.empty()) continue;
-
-    args.slots = slots.data();
-    args.slot_count = std::ssize(slots);
-    kernels_of(operands[0].parameter).update(args);
+    // One call for each run of parameters on one device.
+    for (std::size_t first = 0, last = 0; first < slots.size(); first = last) {
+      const Array& leader = operands[first].parameter;
+      while (last < slots.size() && operands[last].parameter.device() == leader.device()) ++last;
+      args.slots = &slots[first];
+      args.slot_count = static_cast<Index>(last - first);
+      kernels_of(leader).update(args);
+    }
     for (const Operands& own : operands) {
       if (!own.dense_parameter.is_same_window(own.parameter))
         copy(own.parameter, own.dense_parameter);

@@ -9,12 +9,12 @@
 namespace rushlight::optim {
 namespace {
 
-Record deep_copy(const Record& state) {
+Record deep_copy(const Record& state, Device device) {
   Record copy = state;
   for (const auto& [name, value] : state.entries()) {
     const auto* tensor = std::get_if<Tensor>(&value);
     if (tensor == nullptr) continue;
-    copy.set(name, clone(tensor->detach()));
+    copy.set(name, clone(to(tensor->detach(), name == "step" ? Device() : device)));
   }
   return copy;
 }
@@ -108,7 +108,8 @@ void Optimizer::load_state_dict(const OptimizerState& saved) {
     }
     for (std::size_t j = 0; j < own.size(); ++j) {
       const auto found = saved.state.find(numbers[j]);
-      Record state = found != saved.state.end() ? deep_copy(found->second) : Record();
+      Record state =
+          found != saved.state.end() ? deep_copy(found->second, own[j].device()) : Record();
       check_state(own[j], state);
       replacements.emplace_back(state_of(own[j]).get(), std::move(state));
     }

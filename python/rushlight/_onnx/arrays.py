@@ -60,7 +60,9 @@ def _cat(node: Node) -> Wire:
 def _pad(node: Node) -> Wire:
     x = node.inputs[0].widened()
     widths = node.wire("before")("Concat", node.wire("after"), axis=0)
-    return x("Pad", widths, node.wire("value", np.float64).astype(node.dtype).astype(x.dtype))
+    mode = node.attributes.get("mode", "constant")
+    value = node.wire("value", np.float64).astype(node.dtype).astype(x.dtype)
+    return x("Pad", widths, value, mode={"replicate": "edge", "circular": "wrap"}.get(mode, mode))
 
 
 class _Subscript:

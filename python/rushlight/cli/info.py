@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import rushlight as rl
+from rushlight._core import _opencl_advice
 from rushlight.cli import runs
 from rushlight.cli.terminal import say, say_table
 from rushlight.cli.use import add_model_argument
@@ -40,6 +41,10 @@ def _describe_build() -> None:
     say(f"Threads: {rl.get_num_threads()}")
     say(f"Eigen: {rl.eigen_version()}")
     say(f"Devices: {', '.join(rl.devices())}")
+    for name in rl.devices()[1:]:
+        say(f"  {name}: {rl.device(name).description}")
+    if advice := _opencl_advice():
+        say(f"OpenCL: {advice}")
 
 
 def _shape(sizes: Iterable[int | None]) -> str:

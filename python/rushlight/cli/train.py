@@ -36,6 +36,14 @@ _LEAST_EPOCHS, _MOST_EPOCHS, _WANTED_STEPS = 5, 100, 750
 _VALIDATION_FRACTION, _MOST_VALIDATION = 0.1, 1000
 
 
+def add_device_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--device",
+        default="cpu",
+        help="cpu (the default), opencl, or another that `rushlight info` lists",
+    )
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data", metavar="DATA", nargs="?", help=f"{DATA_HELP} (default: a built-in sample of MNIST)"
@@ -54,9 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="go on with RUN, or with the latest run, under its own settings",
     )
     start.add_argument("--overwrite", action="store_true", help="replace the run that RUN holds")
-    run.add_argument(
-        "--device", default="cpu", help="one that `rushlight info` lists (default: cpu)"
-    )
+    add_device_argument(run)
 
     recipe = parser.add_argument_group("the recipe")
     recipe.add_argument(
@@ -230,10 +236,12 @@ def _train(settings: Settings, data: Splits, folder: Path, device: rl.device) ->
     settings.write(folder)
 
     say(f"Images of {channels}x{height}x{width} in {len(data.classes):,} classes: {sizes}")
-    say(
-        f"Training a {settings.model} of {weights:,} weights in {folder} (threads: "
-        f"{rl.get_num_threads()}, instruction set: {rl.instruction_set()})"
+    hardware = (
+        f"threads: {rl.get_num_threads()}, instruction set: {rl.instruction_set()}"
+        if device.type == "cpu"
+        else f"{device}: {device.description}"
     )
+    say(f"Training a {settings.model} of {weights:,} weights in {folder} ({hardware})")
     started = time.perf_counter()
     history = rl.fit(
         model,
@@ -250,7 +258,7 @@ def _train(settings: Settings, data: Splits, folder: Path, device: rl.device) ->
     model.save(folder / runs.MODEL_FILE, rl.zeros(1, channels, height, width))
     replace(settings, model_digest=runs.digest_of(folder / runs.MODEL_FILE)).write(folder)
 
-    scoring = score(rl.load_model(folder / runs.MODEL_FILE), data.test)
+    scoring = score(rl.load_model(folder / runs.MODEL_FILE, device), data.test)
     say(f"Test accuracy: {scoring.accuracy:.2%} ({scoring.correct:,} of {len(data.test):,})")
     facts = {
         "Images": f"{channels}×{height}×{width}, in {len(data.classes):,} classes",

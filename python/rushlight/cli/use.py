@@ -10,7 +10,7 @@ from typing import Any
 import rushlight as rl
 from rushlight.cli import runs
 from rushlight.cli.terminal import number, say, say_table
-from rushlight.cli.train import DATA_HELP, SAMPLE_NOTICE
+from rushlight.cli.train import DATA_HELP, SAMPLE_NOTICE, add_device_argument
 from rushlight.data import DIGITS_SAMPLE, DataError, Subset, open_dataset
 from rushlight.data.datasets import source_of
 from rushlight.data.folders import pictures_below
@@ -39,13 +39,14 @@ def add_eval_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--report", metavar="FILE", type=Path, help="also write a report on this data"
     )
+    add_device_argument(parser)
 
 
 def run_eval(options: argparse.Namespace) -> None:
     if options.report:
         _check_suffix(options.report, ".html")
     path = runs.model_file(options.model)
-    model, settings = rl.load_model(path), runs.settings_behind(path)
+    model, settings = rl.load_model(path, options.device), runs.settings_behind(path)
     source = settings.data if options.data is None and settings else options.data
     if source is None and not options.json:
         say(SAMPLE_NOTICE)
@@ -63,7 +64,9 @@ def run_eval(options: argparse.Namespace) -> None:
         )
     is_new = isinstance(images, Subset) and not _was_trained_on(train, str(source), settings)
     images = source_of(images) if is_new else images
-    scoring = score(model if len(sample) != 2 else lambda x: model(x.flatten(1)), images)
+    scoring = score(
+        model if len(sample) != 2 else lambda x: model(x.flatten(1).to(model.device)), images
+    )
     if options.report:
         write_report(
             options.report, scoring, title=f"{options.model} on {source or 'a sample of MNIST'}"
@@ -132,11 +135,12 @@ def add_predict_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--top", metavar="N", type=number(int, 1), default=1, help="print the N likeliest classes"
     )
+    add_device_argument(parser)
     parser.epilog = "Each line has the path, the class and the confidence, with tabs between them."
 
 
 def run_predict(options: argparse.Namespace) -> None:
-    model = rl.load_model(runs.model_file(options.model))
+    model = rl.load_model(runs.model_file(options.model), options.device)
     classes = _class_names(model)
     paths = [
         path

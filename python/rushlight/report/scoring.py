@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rushlight.data import DataLoader
 from rushlight.training import probabilities
-from rushlight.training.batches import check_classes
+from rushlight.training.batches import check_classes, device_of
 from rushlight.training.inference import BATCH_SIZE, evaluating
 
 
@@ -56,7 +56,11 @@ def score(model: Callable[..., Any], data: Any) -> Scoring:
     """Run a classifier over a data set of pictures that has `labels` and `classes`."""
     loader = DataLoader(data, BATCH_SIZE)
     check_classes(getattr(model, "classes", None), loader)
+    place = device_of(model)
     with evaluating(model):
-        answers = [(labels, *probabilities(model(images)).max(1)) for images, labels in loader]
+        answers = [
+            (labels, *probabilities(model(images.to(place)).cpu()).max(1))
+            for images, labels in loader
+        ]
     labels, confidence, guesses = (np.concatenate(parts) for parts in zip(*answers, strict=True))
     return Scoring(data, labels, guesses, confidence)

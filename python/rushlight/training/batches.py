@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from rushlight._core import Tensor, as_tensor
+from rushlight._core import FrozenModel, Tensor, as_tensor, device
 from rushlight.data import DataLoader, Splits, TensorDataset
 from rushlight.data.datasets import source_of
-from rushlight.nn import functional
+from rushlight.nn import Module, functional
 
 Loss = Callable[[Any, Any], Tensor]
 
@@ -37,10 +38,18 @@ def as_loader(data: Any, batch_size: int, shuffle: bool = False) -> Any:
     return loader
 
 
-def fields_of(batch: Any) -> Sequence[Any]:
-    """Arrays, and other libraries' tensors, become ours."""
+def device_of(model: object) -> device | None:
+    """Where a model takes its inputs. A plain function gets them where they are."""
+    if isinstance(model, Module):
+        tensors = itertools.chain(model.parameters(), model.buffers())
+        return next((tensor.device for tensor in tensors), None)
+    return model.device if isinstance(model, FrozenModel) else None
+
+
+def fields_of(batch: Any, place: device | None) -> Sequence[Any]:
+    """Arrays, and other libraries' tensors, become ours, on that device."""
     return [
-        as_tensor(field) if not isinstance(field, Tensor) and hasattr(field, "__array__") else field
+        as_tensor(field, device=place) if hasattr(field, "__array__") else field
         for field in (batch if isinstance(batch, list | tuple) else [batch])
     ]
 
@@ -63,12 +72,12 @@ def check_classes(learned: object, loader: Any) -> None:
             )
 
 
-def split_batch(batch: Any) -> tuple[list[Any], Tensor]:
+def split_batch(batch: Any, place: device | None) -> tuple[list[Any], Tensor]:
     """The inputs, and the target, which comes last."""
-    *inputs, target = fields_of(batch)
+    *inputs, target = fields_of(batch, place)
     if not inputs:
         raise ValueError("each sample must be (input, ..., target), but has only one field")
-    return inputs, target if isinstance(target, Tensor) else as_tensor(target)
+    return inputs, target if isinstance(target, Tensor) else as_tensor(target, device=place)
 
 
 def as_scores(output: Tensor, labels: Tensor) -> Tensor:
@@ -91,18 +100,23 @@ def default_loss(output: Tensor, target: Tensor) -> Tensor:
 class Tally:
     """Sums the loss and, where targets are labels of scores, the right answers."""
 
-    def __init__(self) -> None:
-        self.sums = {"samples": 0, "loss": 0.0, "labels": 0, "correct": 0}
+    def __init__(self, sums: dict[str, float] | None = None) -> None:
+        # The counts stay tensors, on their device, until someone asks for them.
+        self._sums: dict[str, Any] = sums or {"samples": 0, "loss": 0.0, "labels": 0, "correct": 0}
+
+    @property
+    def sums(self) -> dict[str, float]:
+        return {name: int(n) if isinstance(n, Tensor) else n for name, n in self._sums.items()}
 
     def add(self, output: Any, target: Tensor, loss: float) -> None:
-        sums, samples = self.sums, len(target)
+        sums, samples = self._sums, len(target)
         sums["samples"] += samples
         sums["loss"] += loss * samples
         if isinstance(output, Tensor) and not target.is_floating_point():
             scores = as_scores(output, target)
             if scores.ndim == target.ndim + 1 and scores.size(1) > 1:
-                sums["labels"] += int((target >= 0).sum())  # negative ones are to be ignored
-                sums["correct"] += int((scores.argmax(1) == target.long()).sum())
+                sums["labels"] += (target >= 0).sum()  # negative ones are to be ignored
+                sums["correct"] += (scores.argmax(1) == target.long()).sum()
 
     def means(self) -> dict[str, float]:
         sums = self.sums

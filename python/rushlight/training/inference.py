@@ -19,6 +19,7 @@ from rushlight.training.batches import (
     check_classes,
     classes_of,
     default_loss,
+    device_of,
     fields_of,
     split_batch,
 )
@@ -49,27 +50,28 @@ def evaluate(
 
     `data` and `loss` are as for `fit`. The model may be frozen.
     """
-    tally, loader = Tally(), as_loader(data, batch_size)
+    tally, loader, place = Tally(), as_loader(data, batch_size), device_of(model)
     check_classes(getattr(model, "classes", None), loader)
     with evaluating(model):
-        for inputs, target in map(split_batch, loader):
+        for batch in loader:
+            inputs, target = split_batch(batch, place)
             output = model(*inputs)
             tally.add(output, target, float((loss or default_loss)(output, target)))
     return tally.means() | {"samples": tally.sums["samples"]}
 
 
 def predict(model: Model, data: Any, *, batch_size: int = BATCH_SIZE) -> Tensor:
-    """The model's output for every sample, in order.
+    """The model's output for every sample, in order, on the model's device.
 
     `data` is a tensor or array, a tuple of inputs, a data set or loader, whose targets are
     ignored, or a list of picture files, for a frozen model that knows its preparation.
     """
     if isinstance(data, list) and data and isinstance(data[0], str | os.PathLike):
         data = ImageFiles(data, cache_bytes=0, **picture_options(model))
-    outputs = []
+    outputs, place = [], device_of(model)
     with evaluating(model):
         for batch in as_loader(data, batch_size):
-            fields = fields_of(batch)
+            fields = fields_of(batch, place)
             has_target = len(fields) > 1 and not isinstance(data, tuple)
             outputs.append(model(*fields[: -1 if has_target else None]))
     return cat(outputs)

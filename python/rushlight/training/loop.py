@@ -27,6 +27,7 @@ from rushlight.training.batches import (
     check_classes,
     classes_of,
     default_loss,
+    device_of,
     split_batch,
 )
 from rushlight.training.history import History
@@ -166,6 +167,7 @@ class Training:
         )
         seed = self.loader.seed if is_ours and self.loader.seed is not None else fresh_seed()
         self.position = Position(seed, len(getattr(self.loader, "dataset", ())), self._batches)
+        self._device = device_of(self.model)
         self._checkpoint: Checkpoint | None = None
         self._written = time.monotonic()
         self._is_stopped = False
@@ -255,7 +257,7 @@ class Training:
         return batches
 
     def _learn(self, batch: Any) -> None:
-        inputs, target = split_batch(batch)
+        inputs, target = split_batch(batch, self._device)
         if self.schedule == "cosine":
             share = (1 + math.cos(math.pi * self.step / (self.epochs * self._batches))) / 2
             for group in self.optimizer.param_groups:

@@ -44,7 +44,7 @@ class Position:
             )
         self.seed, self.batch, self.seconds = state["seed"], state["batch"], state["seconds"]
         self.generator_at_start = state["generator_at_start"]
-        self.tally.sums = state["tally"]
+        self.tally = Tally(state["tally"])
         self.history[:] = state["history"]
         self.history.best_epoch = state["best_epoch"]
         self.best_weights = state["best_weights"]

@@ -79,6 +79,10 @@ class Module {
   virtual void train(bool mode);
   void eval() { train(false); }
   void zero_grad(bool set_to_none = true) const;
+  /// Moves the parameters, their gradients and the buffers. Each stays the tensor that it was.
+  void to(Device device) const;
+  /// Of the first parameter or buffer. Without one, nothing.
+  std::optional<Device> device() const;
 
   /// This module, if its forward() is that of Layer or of one of the Presets that derive from it.
   /// Any other subclass may compute something else.

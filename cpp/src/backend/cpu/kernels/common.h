@@ -31,6 +31,7 @@ void softmax(const SoftmaxArgs& args);
 void softmax_gradient(const SoftmaxArgs& args);
 void nll(const NllArgs& args);
 void nll_gradient(const NllArgs& args);
+void check_probabilities(const ProbabilityArgs& args);
 void random(const RandomArgs& args);
 void update(const UpdateArgs& args);
 

@@ -6,58 +6,6 @@
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
-/// One input that an output reads, or the reverse, along one axis.
-struct Link {
-  Index offset;  ///< of the other end, in floats
-  float
-      value;  ///< for Max, this axis's part of the tap's number; otherwise of the divisor's inverse
-};
-
-/// The links of position i are links[starts[i] .. starts[i + 1]).
-struct Links {
-  const Link* of(Index position) const { return links + starts[position]; }
-  Index count_of(Index position) const { return starts[position + 1] - starts[position]; }
-
-  Index* starts;
-  Link* links;
-};
-
-float link_value(Pooling pooling, const Window& window, Index cell, Index tap_unit) {
-  switch (pooling) {
-    case Pooling::Max: return static_cast<float>((window.first_tap + cell) * tap_unit);
-    case Pooling::Mean: return 1 / static_cast<float>(window.count);
-    case Pooling::PaddedMean: return 1 / static_cast<float>(window.padded_count);
-    case Pooling::Sum: break;
-  }
-  return 1;
-}
-
-/// Links from outputs to inputs or, if `transposed`, from inputs to outputs.
-Links link(Pooling pooling, const PoolAxis& axis, bool transposed, Index stride, Index tap_unit,
-           Scratch& scratch) {
-  auto* windows = scratch.take<Window>(axis.sweep.out);
-  list_windows(axis, windows);
-  const auto for_each_cell = [&](const auto& body) {
-    for (Index out = 0; out < axis.sweep.out; ++out) {
-      for (Index cell = 0; cell < windows[out].count; ++cell) {
-        const Index in = windows[out].first + cell * axis.sweep.dilation;
-        body(transposed ? in : out, Link{(transposed ? out : in) * stride,
-                                         link_value(pooling, windows[out], cell, tap_unit)});
-      }
-    }
-  };
-
-  // A counting sort by position.
-  const Index positions = transposed ? axis.sweep.in : axis.sweep.out;
-  auto* starts = scratch.take<Index>(positions + 2);
-  for (Index i = 0; i < positions + 2; ++i) starts[i] = 0;
-  for_each_cell([&](Index position, Link) { ++starts[position + 2]; });
-  for (Index i = 2; i < positions + 2; ++i) starts[i] += starts[i - 1];
-  auto* links = scratch.take<Link>(starts[positions + 1]);
-  for_each_cell([&](Index position, Link one) { links[starts[position + 1]++] = one; });
-  return {starts, links};
-}
-
 /// The links of one pixel of the result. A `Side` other than 0 is their count along both axes.
 template <int Side>
 struct Neighbourhood {

@@ -1,40 +1,11 @@
-// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011), a generator that maps a counter to four
-// words. A block of 64 elements comes from 16 counters: element j is word j / 16 of counter j % 16.
-// That is the same for every vector width, and lets the compiler run the counters side by side.
 #include "backend/cpu/kernels/functions.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
-constexpr Index kCounters = 16;
-constexpr Index kBlock = 4 * kCounters;
-
-void philox(const RandomArgs& args, Index block, std::uint32_t (&words)[kBlock]) {
-  for (Index lane = 0; lane < kCounters; ++lane) {
-    const auto counter = static_cast<std::uint64_t>(block * kCounters + lane);
-    auto a = static_cast<std::uint32_t>(counter);
-    auto b = static_cast<std::uint32_t>(counter >> 32);
-    auto c = static_cast<std::uint32_t>(args.stream);
-    auto d = static_cast<std::uint32_t>(args.stream >> 32);
-    auto low_key = static_cast<std::uint32_t>(args.seed);
-    auto high_key = static_cast<std::uint32_t>(args.seed >> 32);
-#pragma GCC unroll 10
-    for (int round = 0; round < 10; ++round) {
-      const std::uint64_t first = std::uint64_t{0xD2511F53} * a;
-      const std::uint64_t second = std::uint64_t{0xCD9E8D57} * c;
-      a = static_cast<std::uint32_t>(second >> 32) ^ b ^ low_key;
-      b = static_cast<std::uint32_t>(second);
-      c = static_cast<std::uint32_t>(first >> 32) ^ d ^ high_key;
-      d = static_cast<std::uint32_t>(first);
-      low_key += 0x9E3779B9;
-      high_key += 0xBB67AE85;
-    }
-    words[lane] = a;
-    words[lane + kCounters] = b;
-    words[lane + 2 * kCounters] = c;
-    words[lane + 3 * kCounters] = d;
-  }
-}
+using Word = std::uint32_t;
+using DoubleWord = std::uint64_t;
+#include "backend/philox.h"
 
 /// Box and Muller's transform, pairing the two halves of a block of uniform draws.
 void make_normal(float (&draws)[kBlock]) {
@@ -77,7 +48,9 @@ void random(const RandomArgs& args) {
                   [&](Range range) {
                     for (Index block = range.first; block < range.last; ++block) {
                       std::uint32_t words[kBlock];
-                      philox(args, block, words);
+                      for (Index lane = 0; lane < kCounters; ++lane)
+                        philox(args.seed, args.stream, block * kCounters + lane, words + lane,
+                               kCounters);
                       (integers ? store_integers : store_floats)(args, block, words);
                     }
                   });

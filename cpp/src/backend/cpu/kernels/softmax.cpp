@@ -166,4 +166,10 @@ void nll_gradient(const NllArgs& args) {
   });
 }
 
+void check_probabilities(const ProbabilityArgs& args) {
+  const float lowest = *data(args.lowest);
+  const float highest = *data(args.highest);
+  if (!(lowest >= 0 && highest <= 1)) reject_probabilities(args.op, args.role, lowest, highest);
+}
+
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

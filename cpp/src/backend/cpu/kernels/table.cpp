@@ -27,6 +27,7 @@ constinit const Kernels kKernels{
     .softmax_gradient = softmax_gradient,
     .nll = nll,
     .nll_gradient = nll_gradient,
+    .check_probabilities = check_probabilities,
     .random = random,
     .update = update,
 };

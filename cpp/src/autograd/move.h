@@ -1,0 +1,21 @@
+#pragma once
+
+#include "array/compute.h"
+#include "rushlight/op.h"
+
+namespace rushlight {
+
+/// To another device. The backward pass brings each gradient to its node's device by itself.
+class Move final : public Op {
+ public:
+  explicit Move(Device device) : device_(device) {}
+
+  std::string_view name() const override { return "to"; }
+  Array forward(ForwardCall& call) const override { return moved(call.input(0), device_); }
+  void backward(BackwardCall& call) const override { call.give(0, call.gradient()); }
+
+ private:
+  Device device_;
+};
+
+}  // namespace rushlight

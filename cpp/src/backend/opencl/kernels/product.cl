@@ -1,0 +1,152 @@
+// The tiled product, behind matrix products and all three passes of convolution.
+//
+// A work-group of GROUP_ROWS x GROUP_COLUMNS items has one tile of the result, and each item keeps
+// ITEM_ROWS x ITEM_VECTORS vectors of it in registers. The group copies DEPTH steps of both factors
+// to local memory at a time, finding each element's place as it goes. It reads a factor along the
+// axis that is dense in memory (LEFT_ALONG_DEPTH, RIGHT_ALONG_DEPTH), in runs of LEFT_RUN or
+// RIGHT_RUN floats.
+#include "product_parts.cl"
+
+#define ITEMS (GROUP_ROWS * GROUP_COLUMNS)
+#define TILE_ROWS (GROUP_ROWS * ITEM_ROWS)
+#define TILE_COLUMNS (GROUP_COLUMNS * ITEM_VECTORS * LANES)
+
+typedef JOIN(float, LEFT_RUN) LeftRun;
+typedef JOIN(float, RIGHT_RUN) RightRun;
+
+// The left tile keeps its factor's layout. The padding and the order of an item's rows spread a
+// group's reads over the banks of local memory.
+#if LEFT_ALONG_DEPTH
+#define LEFT_LENGTH DEPTH
+#define LEFT_PITCH (DEPTH + (LEFT_RUN > 4 ? LEFT_RUN : 4))
+#define LEFT_LINES TILE_ROWS
+#define LEFT_AT(row, k) ((row) * LEFT_PITCH + (k))
+#define OWN_ROW(i) ((i) * GROUP_ROWS + item / GROUP_COLUMNS)
+#else
+#define LEFT_LENGTH TILE_ROWS
+#define LEFT_PITCH TILE_ROWS
+#define LEFT_LINES DEPTH
+#define LEFT_AT(row, k) ((k) * LEFT_PITCH + (row))
+#define OWN_ROW(i) (item / GROUP_COLUMNS * ITEM_ROWS + (i))
+#endif
+#define RIGHT_PITCH (TILE_COLUMNS + RIGHT_ALONG_DEPTH * LANES)
+#define OWN_COLUMN(j) (((j) * GROUP_COLUMNS + item % GROUP_COLUMNS) * LANES)
+
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
+#define SHARED(i, count) for (int i = item; i < (count); i += ITEMS)
+#define ALIGNED __attribute__((aligned(64)))
+
+#define ADD_STEP(k)                                                               \
+  {                                                                               \
+    Vec factors[ITEM_VECTORS];                                                    \
+    UNROLLED (j, ITEM_VECTORS)                                                    \
+      factors[j] = *(local Vec*)(right_tile + (k) * RIGHT_PITCH + OWN_COLUMN(j)); \
+    UNROLLED (i, ITEM_ROWS) {                                                     \
+      const float value = left_tile[LEFT_AT(OWN_ROW(i), k)];                      \
+      UNROLLED (j, ITEM_VECTORS) sums[i][j] += value * factors[j];                \
+    }                                                                             \
+  }
+
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(struct Product product,
+                                                                        BUFFER(const float, left),
+                                                                        BUFFER(const float, right),
+                                                                        RESULTS) {
+  local float left_tile[LEFT_LINES * LEFT_PITCH] ALIGNED;
+  local float right_tile[DEPTH * RIGHT_PITCH] ALIGNED;
+  local Place rows[TILE_ROWS], left_steps[DEPTH];
+  local int columns[TILE_COLUMNS], right_steps[DEPTH];
+
+  const int item = get_local_id(0);
+  const int across = (product.columns - 1) / TILE_COLUMNS + 1;
+  const int down = (product.rows - 1) / TILE_ROWS + 1;
+  int group = get_group_id(0);
+  const int first_column = group % across * TILE_COLUMNS;
+  const int first_row = (group /= across) % down * TILE_ROWS;
+  const int batch = (group /= down) % product.batch;
+  const int part = group / product.batch;
+  const int end = min(product.depth, (part + 1) * product.part_depth);
+  left_at += batch * product.left.batch_step, right_at += batch * product.right.batch_step;
+
+  // Beyond the edges, a tile repeats the factors' first row and column. Those sums are dropped.
+  SHARED (i, TILE_ROWS)
+    rows[i] = place_of(product.left.free, first_row + i < product.rows ? first_row + i : 0);
+  SHARED (i, TILE_COLUMNS)
+    columns[i] =
+        place_of(product.right.free, first_column + i < product.columns ? first_column + i : 0)
+            .offset;
+
+  Vec sums[ITEM_ROWS][ITEM_VECTORS];
+  UNROLLED (i, ITEM_ROWS * ITEM_VECTORS) sums[i / ITEM_VECTORS][i % ITEM_VECTORS] = 0;
+
+  for (int start = part * product.part_depth; start < end; start += DEPTH) {
+    const int steps = min(DEPTH, end - start);
+    SHARED (k, steps) {
+      left_steps[k] = place_of(product.left.depth, start + k);
+      right_steps[k] = place_of(product.right.depth, start + k).offset;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    SHARED (run, LEFT_LINES * LEFT_LENGTH / LEFT_RUN) {
+      const int line = run / (LEFT_LENGTH / LEFT_RUN);
+      const int along = run % (LEFT_LENGTH / LEFT_RUN) * LEFT_RUN;
+      const int k = LEFT_ALONG_DEPTH ? along : line;
+      if (k >= steps) continue;
+      const Place row = rows[LEFT_ALONG_DEPTH ? line : along];
+      const Place step = left_steps[k];
+      *(local LeftRun*)(left_tile + line * LEFT_PITCH + along) =
+          IS_INSIDE(row, step)
+              ? *(global const LeftRun*)(left + (left_at + row.offset + step.offset))
+              : (LeftRun)product.padding_value;
+    }
+    SHARED (run, DEPTH * TILE_COLUMNS / RIGHT_RUN) {
+      const int runs = (RIGHT_ALONG_DEPTH ? DEPTH : TILE_COLUMNS) / RIGHT_RUN;
+      const int k = RIGHT_ALONG_DEPTH ? run % runs * RIGHT_RUN : run / runs;
+      const int column = RIGHT_ALONG_DEPTH ? run / runs : run % runs * RIGHT_RUN;
+      if (k >= steps) continue;
+      const RightRun values =
+          *(global const RightRun*)(right + (right_at + columns[column] + right_steps[k]));
+#if RIGHT_ALONG_DEPTH
+      float lanes[RIGHT_RUN];
+      JOIN(vstore, RIGHT_RUN)(values, 0, lanes);
+      UNROLLED (i, RIGHT_RUN) right_tile[(k + i) * RIGHT_PITCH + column] = lanes[i];
+#else
+      *(local RightRun*)(right_tile + k * RIGHT_PITCH + column) = values;
+#endif
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    if (UNROLLS_DEPTH && steps == DEPTH) {
+      UNROLLED (k, DEPTH) ADD_STEP(k)
+    } else {
+      for (int k = 0; k < steps; ++k) ADD_STEP(k)
+    }
+  }
+
+  // A loop over a copy keeps this code short, and the sums themselves in registers.
+  float results[ITEM_ROWS * ITEM_VECTORS][LANES];
+  UNROLLED (i, ITEM_ROWS * ITEM_VECTORS)
+    store_lanes(results[i], sums[i / ITEM_VECTORS][i % ITEM_VECTORS]);
+  for (int i = 0; i < ITEM_ROWS * ITEM_VECTORS; ++i) {
+    const int row = first_row + OWN_ROW(i / ITEM_VECTORS);
+    const int column = first_column + OWN_COLUMN(i % ITEM_VECTORS);
+    const int lanes = row < product.rows ? min(LANES, product.columns - column) : 0;
+    if (lanes <= 0) continue;
+    if (product.parts > 1) {
+      for (int lane = 0; lane < lanes; ++lane)
+        partial[PARTIAL_AT(part, batch, row) + column + lane] = results[i][lane];
+      continue;
+    }
+    const int row_start = OUT_AT(batch, row);
+#ifndef ACTIVATION
+    if (lanes == LANES && product.out_column_step == 1) {
+      Vec total = load_lanes(results[i]);
+      if (bias) total += load_lanes(bias + bias_at + batch * product.bias_batch_step + column);
+      if (addend) total += load_lanes(addend + addend_at + row_start + column);
+      store_lanes(out + out_at + row_start + column, total);
+      continue;
+    }
+#endif
+    for (int lane = 0; lane < lanes; ++lane)
+      FINISH(results[i][lane], batch, row_start, column + lane)
+  }
+}

@@ -1,0 +1,85 @@
+// A device's one in-order queue. Kernels and uploads return at once, and only a read waits.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "backend/opencl/programs.h"
+#include "rushlight/device.h"
+
+namespace rushlight::opencl {
+
+#include "backend/opencl/kernels/layouts.h"
+
+/// The bytes of a kernel's arguments, one after another.
+class Arguments {
+ public:
+  template <class T>
+  void add(const T& value) {
+    const auto* start = reinterpret_cast<const std::byte*>(&value);
+    bytes_.insert(bytes_.end(), start, start + sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+    ends_.push_back(bytes_.size());
+  }
+  void pass_to(cl_kernel kernel) const;
+
+ private:
+  std::vector<std::byte> bytes_;
+  std::vector<std::size_t> ends_;
+};
+
+/// What the host throws for a Fault.
+struct Check {
+  enum class Kind : std::uint8_t { Position, Label, Probability };
+  Kind kind;
+  const char* op;
+  const char* role = nullptr;
+  friend bool operator==(const Check&, const Check&) = default;
+};
+
+class Queue {
+ public:
+  explicit Queue(cl_device_id device);
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  /// Null if the device has no room.
+  cl_mem create_buffer(Index bytes);
+  void launch(const Source& source, const char* kernel, Index groups, Index group_size,
+              const Arguments& arguments, const Check* may_fail);
+  void upload(cl_mem to, Index offset, const void* from, Index bytes);
+  /// Waits even for no bytes.
+  void download(void* to, cl_mem from, Index offset, Index bytes);
+  void finish();
+  DeviceActivity activity();
+
+ private:
+  /// An upload's bytes, kept until the device has taken them.
+  struct Parcel {
+    std::vector<std::byte> bytes;
+    cl_event delivered;
+  };
+
+  cl_int number_of(const Check& check);
+  void drop_delivered_parcels();
+  [[noreturn]] static void raise(const Check& check, const Fault& fault);
+
+  cl_context context_;
+  cl_command_queue queue_;
+  Programs programs_;
+  cl_mem fault_;
+
+  std::mutex mutex_;
+  DeviceActivity activity_;
+  std::deque<Parcel> parcels_;
+  Index parcel_bytes_ = 0;
+  cl_event milestone_ = nullptr;
+  std::vector<Check> checks_;
+  bool may_have_fault_ = false;
+};
+
+/// Whether this process is a fork of one that had used OpenCL. Drivers hang there.
+bool is_forked();
+void watch_for_forks();
+
+}  // namespace rushlight::opencl

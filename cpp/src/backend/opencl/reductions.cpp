@@ -1,0 +1,73 @@
+// Reductions, and the softmax and the losses that are built like them.
+#include "backend/opencl/launchers.h"
+
+namespace rushlight::opencl {
+namespace {
+
+/// Work-items that already read side by side, in neighbouring columns, need no team.
+Index team_along(const Hardware& hardware, Index length, Index inner) {
+  return inner >= 32 ? 1 : team_for(hardware, length);
+}
+
+template <class... Values>
+void launch_softmax(const SoftmaxArgs& args, const char* kernel, const Values&... values) {
+  OpenClDevice& device = device_of(args.y);
+  const Index team = team_along(device.hardware, args.length, args.inner);
+  const Index rows = args.outer * args.inner;
+  device.launch(Source("softmax.cl").define("TEAM", team), kernel, teams(device, rows, team), rows,
+                args.length, divisor_of(args.inner), args.logarithm, values...);
+}
+
+void launch_nll(const NllArgs& args, bool is_gradient) {
+  OpenClDevice& device = device_of(args.losses);
+  device.launch(Source("losses.cl"), "nll", device.items(args.rows), args.rows, args.classes,
+                divisor_of(args.inner), static_cast<std::uint64_t>(args.ignored_label), is_gradient,
+                args.scores, args.labels, args.class_weights, args.losses, args.row_weights,
+                Check{Check::Kind::Label, args.op});
+}
+
+}  // namespace
+
+void reduce(const ReduceArgs& args) {
+  OpenClDevice& device = device_of(args.out);
+  const bool locates = args.reduction >= Reduction::ArgMax;
+  const Index team = team_along(device.hardware, args.length, args.inner);
+  // Short parts keep a running sum accurate, and give all units work. Their results are reduced
+  // again.
+  const Index longest = team * (device.hardware.is_gpu ? 64 : 256);
+  const Index part_length = locates ? std::max<Index>(args.length, 1) : longest;
+  const Index parts = std::max<Index>(ceil_div(args.length, part_length), 1);
+  const Index count = args.outer * parts * args.inner;
+
+  const char* type = args.dtype == DType::Float32 ? "float" : "long";
+  const Source source = Source("reduce.cl")
+                            .define("T", type)
+                            .define("RESULT", locates ? "long" : type)
+                            .define("REDUCTION", static_cast<Index>(args.reduction))
+                            .define("TEAM", team);
+  const auto launch = [&](float divisor, Buffer out) {
+    device.launch(source, "reduce", teams(device, count, team), count, args.length,
+                  divisor_of(args.inner), divisor_of(parts), part_length, divisor, args.in, out);
+  };
+  if (parts == 1) return launch(args.divisor, args.out);
+  const Temporary partial(device, count * size_of(args.dtype));
+  launch(1, partial.at());
+  reduce({args.reduction, args.dtype, args.outer, parts, args.inner, args.divisor, partial.at(),
+          args.out});
+}
+
+void softmax(const SoftmaxArgs& args) { launch_softmax(args, "softmax", args.x, args.y); }
+void softmax_gradient(const SoftmaxArgs& args) {
+  launch_softmax(args, "softmax_gradient", args.write, args.x, args.y, args.dy);
+}
+
+void nll(const NllArgs& args) { launch_nll(args, false); }
+void nll_gradient(const NllArgs& args) { launch_nll(args, true); }
+
+void check_probabilities(const ProbabilityArgs& args) {
+  device_of(args.lowest)
+      .launch(Source("losses.cl"), "check_probabilities", {1, 1}, args.lowest, args.highest,
+              Check{Check::Kind::Probability, args.op, args.role});
+}
+
+}  // namespace rushlight::opencl
