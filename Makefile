@@ -7,10 +7,10 @@ BUILD := build/venv
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 PIP := .venv/bin/python -m pip install --quiet
-CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h')
+CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h' -o -name '*.cl')
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
 
-.PHONY: demo test test-slow compare benchmark fuzz lint format stubs clean
+.PHONY: demo test test-slow test-opencl compare benchmark benchmark-opencl fuzz lint format stubs clean
 
 demo: .venv/rushlight.stamp
 	.venv/bin/rushlight train
@@ -22,11 +22,18 @@ test: .venv/rushlight.stamp .venv/test.group
 test-slow: .venv/rushlight.stamp .venv/test.group
 	.venv/bin/pytest -q -m slow
 
+# PoCL would otherwise compile each of some hundred kernels twice.
+test-opencl: .venv/rushlight.stamp .venv/test.group
+	POCL_WORK_GROUP_SPECIALIZATION=0 .venv/bin/pytest -q -m opencl
+
 compare: .venv/rushlight.stamp .venv/test.group .venv/compare.group
 	.venv/bin/pytest -q -m pytorch
 
 benchmark: .venv/rushlight.stamp .venv/benchmark.group
 	.venv/bin/python -m benchmarks --publish
+
+benchmark-opencl: .venv/rushlight.stamp .venv/opencl-benchmark.group
+	.venv/bin/python -m benchmarks.opencl
 
 fuzz: .venv/rushlight.stamp .venv/test.group
 	.venv/bin/cmake -S . -B build/fuzz -G Ninja -DRUSHLIGHT_TESTS=ON -DRUSHLIGHT_SANITIZE=ON \

@@ -26,10 +26,11 @@ def main() -> None:
     )
     options = parser.parse_args()
 
+    contenders = {name: CONTENDERS[name] for name in (OURS, *options.peers)}
     results: Results = {}
     for workload in options.workloads:
         tasks = [task for task in options.tasks if workload in WORKLOADS or task == "training"]
-        results[workload] = race(workload, tasks, [OURS, *options.peers], options.rounds)
+        results[workload] = race(workload, tasks, contenders, options.rounds)
         print(
             workload,
             *(f"{task} {result.ratio:.2f}×" for task, result in results[workload].items()),

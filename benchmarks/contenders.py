@@ -60,7 +60,7 @@ def _inference(predict: Callable[[Any], Any], inputs: Iterable[Any]) -> Step:
     return lambda: predict(next(rotation))
 
 
-def _rushlight(workload: Workload, task: Task) -> Step:
+def rushlight(workload: Workload, task: Task, device: str = "cpu") -> Step:
     import rushlight as rl
 
     model, loss = workload.build(rl.nn)
@@ -68,7 +68,8 @@ def _rushlight(workload: Workload, task: Task) -> Step:
         inputs = _inputs(workload, task)
         frozen = rl.freeze(model, inputs[0])
         return _inference(lambda x: frozen(x).numpy(), inputs)
-    batches = [(rl.tensor(x), rl.tensor(y)) for x, y in workload.batches(BATCHES)]
+    model.to(device)
+    batches = [[rl.tensor(a, device=device) for a in pair] for pair in workload.batches(BATCHES)]
     return _training(lambda x, y: loss(model(x), y), rl.optim.Adam(model.parameters()), batches)
 
 
@@ -102,6 +103,24 @@ def _pytorch(workload: Workload, task: Task, tuned: bool = False, compiled: bool
     return _training(torch.compile(loss_of) if compiled else loss_of, optimizer, batches)
 
 
+def pytorch_on_cuda(workload: Workload, _task: Task) -> Step:
+    """Eager, in true float32, with cuDNN's fastest algorithms and the fused Adam."""
+    import torch
+
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    model, loss = workload.build(torch.nn)
+    optimizer = torch.optim.Adam(model.cuda().parameters(), fused=True)
+    batches = [[torch.tensor(a).cuda() for a in pair] for pair in workload.batches(BATCHES)]
+    return _training(lambda x, y: loss(model(x), y), optimizer, batches)
+
+
+def tinygrad(workload: Workload, _task: Task) -> Step:
+    from benchmarks import tinygrad_model
+
+    return tinygrad_model.jitted_step(workload, BATCHES)
+
+
 def _jax(workload: Workload, task: Task) -> Step:
     from benchmarks import jax_model
 
@@ -127,7 +146,7 @@ def _onnx_runtime(workload: Workload, task: Task, threads: int = 0) -> Step:
 
 _TORCH = ["torch", "torch._dynamo"]  # its optimizers import the compiler
 CONTENDERS = {
-    OURS: Contender(_rushlight, ["rushlight", "numpy.random"]),
+    OURS: Contender(rushlight, ["rushlight", "numpy.random"]),
     "PyTorch": Contender(_pytorch, _TORCH, tasks=TASKS[:1]),
     "PyTorch tuned": Contender(partial(_pytorch, tuned=True), _TORCH, _NO_TRIMMING),
     "PyTorch compiled": Contender(

@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import argparse
 import statistics
-import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
 import rushlight as rl
 from benchmarks.op_cases import Case, Names, cases
 from benchmarks.publish import markdown
+from benchmarks.timing import median_seconds, side_by_side
 
 LIBRARIES = rl, torch
-
-
-class Timing(NamedTuple):
-    ratio: float
-    ours: float
-    theirs: float
 
 
 def forward_and_backward(expression: str, names: Names) -> tuple[Callable[[], object], int]:
@@ -44,22 +38,6 @@ def forward_and_backward(expression: str, names: Names) -> tuple[Callable[[], ob
     return both, 2 * moved
 
 
-def median_seconds(run: Callable[[], object], duration: float = 0.02) -> float:
-    time.sleep(0.015)  # for the other library's threads to stop spinning
-    times: list[float] = []
-    deadline = time.perf_counter() + duration
-    while (start := time.perf_counter()) < deadline or len(times) < 3:
-        run()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
-
-
-def measure(runs: list[Callable[[], object]], turns: int) -> Timing:
-    times = [[median_seconds(run) for run in runs] for _ in range(turns)]
-    ours, theirs = map(statistics.median, zip(*times, strict=True))
-    return Timing(theirs / ours, ours, theirs)
-
-
 def peaks() -> tuple[float, float]:
     """The better library's FLOP/s in a large product, and bytes/s in a copy of 4 MB."""
 
@@ -79,9 +57,9 @@ def row_for(case: Case, peak_flops: float, peak_bytes: float) -> tuple[float, li
     (ours, moved), (theirs, _) = (
         forward_and_backward(case.expression, case.names(m)) for m in LIBRARIES
     )
-    timing = measure([ours, theirs], turns=2)
+    timing = side_by_side([ours, theirs], turns=2)
     if timing.ratio < 1:
-        timing = measure([ours, theirs], turns=7)
+        timing = side_by_side([ours, theirs], turns=7)
     work, peak, unit = (
         (3 * case.flop, peak_flops, "GFLOP/s") if case.flop else (moved, peak_bytes, "GB/s")
     )

@@ -32,7 +32,7 @@ def table(results: Results, task: Task) -> str:
     """Milliseconds, the ratio to the fastest peer and, for training, the peak memory."""
     rows = {workload: tasks[task] for workload, tasks in results.items() if task in tasks}
     names = list(next(iter(rows.values())).rounds[0])
-    weighed = [name for name in (OURS, "PyTorch") if name in names and task == "training"]
+    weighed = [OURS, "PyTorch"] if "PyTorch" in names else []
     mean = statistics.geometric_mean(result.ratio for result in rows.values())
     return markdown(
         [
@@ -42,7 +42,7 @@ def table(results: Results, task: Task) -> str:
                     workload,
                     *(f"{1e3 * result.seconds(name):.3g}" for name in names),
                     f"{result.ratio:.2f}×",
-                    *(f"{result.peak_bytes[name] / 1e6:.0f}" for name in weighed),
+                    *(f"{result.peak_bytes[name] / 1e6:.1f}" for name in weighed),
                 ]
                 for workload, result in rows.items()
             ),
@@ -81,16 +81,20 @@ def chart(results: Results) -> str:
     return _mark("svg", marks, xmlns="http://www.w3.org/2000/svg", width=630, height=y + 22, **font)
 
 
-def publish(results: Results) -> None:
+def write_tables(tables: dict[str, str]) -> None:
     """Replaces what stands between <!-- name --> and <!-- end --> in the performance page."""
+    page = (DOCS / "performance.md").read_text()
+    for name, text in tables.items():
+        page = re.sub(rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{text}\n", page)
+    (DOCS / "performance.md").write_text(page)
+
+
+def publish(results: Results) -> None:
     main = {name: tasks for name, tasks in results.items() if name in WORKLOADS}
     others = {name: tasks for name, tasks in results.items() if name not in WORKLOADS}
     tables: dict[str, str] = {task: table(main, task) for task in TITLES if main}
     if others:
         tables["others"] = table(others, "training")
-    page = (DOCS / "performance.md").read_text()
-    for name, text in tables.items():
-        page = re.sub(rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{text}\n", page)
-    (DOCS / "performance.md").write_text(page)
+    write_tables(tables)
     if main:
         (DOCS / "speed.svg").write_text(chart(main))

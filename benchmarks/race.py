@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from benchmarks.contenders import CONTENDERS, OURS, Step, Task
+from benchmarks.contenders import OURS, Contender, Step, Task
 from benchmarks.workloads import ALL_WORKLOADS
 
 TURNS = 3
@@ -48,11 +48,11 @@ def _resident_bytes(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def _prepare(contender: str, workload: str, task: Task) -> int:
+def _prepare(contender: Contender, workload: str, task: Task) -> int:
     """Returns how far the memory rose, beyond the libraries that are loaded anyway."""
-    CONTENDERS[contender].import_libraries()
+    contender.import_libraries()
     before = _resident_bytes("RssAnon")
-    _steps[task] = CONTENDERS[contender].prepare(ALL_WORKLOADS[workload], task)
+    _steps[task] = contender.prepare(ALL_WORKLOADS[workload], task)
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     for _ in range(3):  # the first compiles, if it will
         _steps[task]()
@@ -69,7 +69,7 @@ def _time_steps(task: Task, seconds: float) -> list[float]:
 
 
 def race(
-    workload: str, tasks: list[Task], contenders: list[str], rounds: int
+    workload: str, tasks: list[Task], contenders: dict[str, Contender], rounds: int
 ) -> dict[Task, Result]:
     """The contenders take turns. Only one runs at a time."""
     with ExitStack() as stack:
@@ -78,17 +78,17 @@ def race(
             processes[name] = stack.enter_context(
                 ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
             )
-            with mock.patch.dict(os.environ, CONTENDERS[name].environment):
+            with mock.patch.dict(os.environ, contenders[name].environment):
                 processes[name].submit(int).result()
         results = {}
         for task in tasks:
             entrants = {
                 name: process
                 for name, process in processes.items()
-                if task in CONTENDERS[name].tasks
+                if task in contenders[name].tasks
             }
             preparing = {
-                name: process.submit(_prepare, name, workload, task)
+                name: process.submit(_prepare, contenders[name], workload, task)
                 for name, process in entrants.items()
             }
             peaks = {name: future.result() for name, future in preparing.items()}

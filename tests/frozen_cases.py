@@ -6,7 +6,7 @@ from pathlib import Path
 import rushlight as rl
 from benchmarks.workloads import WORKLOADS
 from tests.op_cases import CASES
-from tests.test_ops import draw
+from tests.op_checks import draw
 
 # They draw random numbers, update statistics, or look at values to find a shape.
 REFUSED = [

@@ -9,7 +9,7 @@ import rushlight as rl
 from rushlight._onnx import RULES
 from tests.frozen_cases import FREEZABLE, REFUSED, frozen_and_inputs
 from tests.helpers import onnx_outputs, relative_error
-from tests.test_ops import TOLERANCE, draw
+from tests.op_checks import TOLERANCE, draw
 
 
 @pytest.mark.parametrize("case", FREEZABLE, ids=lambda case: case.name)

@@ -1,141 +1,33 @@
-"""Runs the table in op_cases.py."""
+"""Runs the table in op_cases.py on the CPU."""
 
-import ctypes
-import mmap
-import zlib
-
-import numpy as np
 import pytest
 
 import rushlight as rl
-from tests.helpers import relative_error, run_python
-from tests.op_cases import CASES
-
-TOLERANCE = 1e-5
-STEP = 1e-7
-DIRECTIONS = 2
-
-every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-
-
-def contiguous(array):
-    return array.copy()
-
-
-def transposed(array):
-    return array.T.copy().T
-
-
-def scattered(array):
-    """Backwards, misaligned and with gaps. A read of the gaps would spread NaN."""
-    memory = np.full(
-        [2 * size + 1 for size in array.shape],
-        np.nan if array.dtype.kind == "f" else 99,
-        array.dtype,
-    )
-    view = memory[..., *[slice(-2, 0, -2)] * array.ndim]
-    view[...] = array
-    return view
-
-
-def fenced(array):
-    """Channels last, as kernels take it without a copy, and ending at an unreadable page."""
-    size = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
-    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
-    fence = ctypes.c_void_p(memory.ctypes.data + size)
-    assert ctypes.CDLL(None).mprotect(fence, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
-    order = (0, 2, 3, 1) if array.ndim == 4 else range(array.ndim)
-    view = (
-        memory[size - array.nbytes : size]
-        .view(array.dtype)
-        .reshape([array.shape[axis] for axis in order])
-    )
-    view = view.transpose(np.argsort(order))
-    view[...] = array
-    return view
-
-
-def draw(case):
-    random = np.random.default_rng(zlib.crc32(case.name.encode()))
-    return [operand.draw(random) for operand in case.inputs], random
-
-
-def as_tensors(case, arrays, layout=contiguous):
-    tensors = [rl.from_numpy(layout(np.asarray(array))) for array in arrays]
-    return [
-        rl.nn.Parameter(t) if operand.differentiable else t
-        for t, operand in zip(tensors, case.inputs, strict=True)
-    ]
-
-
-def widened(arrays):
-    return [array.astype(np.float64) if array.dtype.kind == "f" else array for array in arrays]
-
-
-def gradients(case, tensors, upstream, uses=1):
-    for tensor in tensors:
-        tensor.grad = None
-    rl.autograd.backward([case.op(*tensors) for _ in range(uses)], [rl.from_numpy(upstream)] * uses)
-    return {i: tensor.grad.numpy() for i, tensor in enumerate(tensors) if tensor.requires_grad}
+from tests.helpers import run_python
+from tests.op_checks import (
+    bits_of,
+    check_gradients,
+    check_values,
+    every_case,
+    every_differentiable_case,
+)
 
 
 @every_case
 def test_values_match_float64_numpy(case):
-    arrays, _ = draw(case)
-    expected = np.asarray(case.reference(*widened(arrays)))
-    for layout in contiguous, transposed, scattered, fenced:
-        tensors = as_tensors(case, arrays, layout)
-        result = case.op(*tensors).numpy()
-        if expected.dtype.kind == "f":
-            assert result.dtype == np.float32
-            assert relative_error(result, expected) < TOLERANCE, layout.__name__
-        else:
-            np.testing.assert_array_equal(result, expected, strict=True)
-        for tensor, array in zip(tensors, arrays, strict=True):
-            assert np.array_equal(tensor.numpy(), array), "an input was changed"
+    check_values(case, "cpu")
 
 
-@pytest.mark.parametrize(
-    "case", [c for c in CASES if any(i.differentiable for i in c.inputs)], ids=lambda c: c.name
-)
+@every_differentiable_case
 def test_gradients_match_finite_differences(case):
-    arrays, random = draw(case)
-    arrays64 = widened(arrays)
-    upstream = np.asarray(random.normal(size=np.shape(case.reference(*arrays64))), np.float32)
-    found = gradients(case, as_tensors(case, arrays), upstream)
-
-    # Along a normal direction, the slopes differ by about the norm of the gradient's error.
-    for index, gradient in found.items():
-        for direction in random.normal(size=(DIRECTIONS, *gradient.shape)):
-            ahead, behind = (
-                case.reference(
-                    *arrays64[:index], arrays64[index] + step * direction, *arrays64[index + 1 :]
-                )
-                for step in (STEP, -STEP)
-            )
-            slope = np.sum((ahead - behind) * upstream) / (2 * STEP)
-            assert (
-                abs(np.sum(gradient * direction) - slope)
-                <= 3 * TOLERANCE * np.linalg.norm(gradient) + 1e-7
-            )
-
-    # A second use of the same inputs takes the kernels' path that adds to a gradient.
-    for layout, uses in (contiguous, 2), (transposed, 2), (scattered, 1), (fenced, 1):
-        again = gradients(case, as_tensors(case, arrays, layout), layout(upstream), uses)
-        for index, gradient in found.items():
-            assert relative_error(again[index], uses * gradient) < TOLERANCE, layout.__name__
+    check_gradients(case, "cpu")
 
 
 @every_case
 def test_bits_do_not_depend_on_threads(case):
-    arrays, _ = draw(case)
-
     def bits(threads):
         rl.set_num_threads(threads)
-        tensors = as_tensors(case, arrays)
-        result = case.op(*tensors)
-        found = gradients(case, tensors, result.numpy()).values() if result.requires_grad else []
-        return [array.tobytes() for array in (result.numpy(), *found)]
+        return bits_of(case, "cpu")
 
     assert bits(1) == bits(2) == bits(5)
 

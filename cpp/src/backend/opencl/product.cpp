@@ -95,7 +95,7 @@ Source tiled_source(const Hardware& hardware, const Product& product, const Prod
       .define("ITEM_VECTORS", tile.item_vectors)
       .define("LANES", tile.lanes)
       .define("DEPTH", tile.depth)
-      .define("UNROLLS_DEPTH", hardware.is_gpu ? 1 : 0)
+      .define("IS_GPU", hardware.is_gpu ? 1 : 0)
       .define("LEFT_ALONG_DEPTH", left.along_depth ? 1 : 0)
       .define("LEFT_RUN", left.run)
       .define("RIGHT_ALONG_DEPTH", right.along_depth ? 1 : 0)

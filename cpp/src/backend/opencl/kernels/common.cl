@@ -4,8 +4,15 @@
 // A Buffer. The kernel adds the offset to the pointer, which is null for an absent operand.
 #define BUFFER(type, name) global type *name, int name##_at
 
+// A call would copy its structs, for every work-item.
+#define INLINE static inline __attribute__((always_inline))
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
+#define LOAD_OF(count) vload##count
+#define STORE_OF(count) vstore##count
+#define load_floats(count, from) LOAD_OF(count)(0, from)
+#define store_floats(count, to, value) STORE_OF(count)(value, 0, to)
 #define float1 float
 #define vload1(i, from) (from)[i]
 #define vstore1(value, i, to) ((to)[i] = (value))
@@ -14,12 +21,12 @@
 #ifdef LANES
 typedef JOIN(float, LANES) Vec;
 #define VEC(address) (*(global Vec*)(address))
-#define load_lanes(from) JOIN(vload, LANES)(0, from)
-#define store_lanes(to, value) JOIN(vstore, LANES)(value, 0, to)
+#define load_lanes(from) load_floats(LANES, from)
+#define store_lanes(to, value) store_floats(LANES, to, value)
 #endif
 
 // Returns the last digit of *index, and leaves the others.
-int take_digit(int* index, struct Divisor range) {
+INLINE int take_digit(int* index, struct Divisor range) {
   const int rest = (mul_hi((uint)*index, range.magic) + *index) >> range.shift;
   const int digit = *index - rest * range.value;
   *index = rest;
@@ -29,7 +36,7 @@ int take_digit(int* index, struct Divisor range) {
 // The last parameters of a kernel that can meet a bad value.
 #define CHECKED global struct Fault *fault, int check
 
-void report(CHECKED, long first, long second) {
+INLINE void report(CHECKED, long first, long second) {
   if (atomic_cmpxchg(&fault->check, 0, check) != 0) return;
   fault->first = first;
   fault->second = second;
@@ -43,10 +50,10 @@ void report(CHECKED, long first, long second) {
 // Defines name(value, shared), which gives every member all their values combined in a fixed order.
 #if TEAM == 1
 #define TEAM_FUNCTION(T, name, combined) \
-  T name(T value, local T* shared) { return value; }
+  INLINE T name(T value, local T* shared) { return value; }
 #else
 #define TEAM_FUNCTION(T, name, combined)                \
-  T name(T value, local T* shared) {                    \
+  INLINE T name(T value, local T* shared) {             \
     shared[MEMBER] = value;                             \
     for (int reach = TEAM / 2; reach > 0; reach /= 2) { \
       barrier(CLK_LOCAL_MEM_FENCE);                     \

@@ -7,7 +7,7 @@
 #define INFINITY_BITS 0x7FF0000000000000L
 
 // Of magnitude * 2^exponent, rounded to even.
-long double_from(bool negative, ulong magnitude, int exponent) {
+INLINE long double_from(bool negative, ulong magnitude, int exponent) {
   const long sign_bit = negative ? SIGN_BIT : 0;
   if (magnitude == 0) return sign_bit;
   const int shift = clz(magnitude);
@@ -16,7 +16,7 @@ long double_from(bool negative, ulong magnitude, int exponent) {
   return sign_bit | (((long)(exponent - shift + 1085) << 52) + (top >> 11) + rounding);
 }
 
-long to_double(long bits, int dtype) {
+INLINE long to_double(long bits, int dtype) {
   if (dtype != kFloat32) return double_from(bits < 0, abs(integer_of(bits, dtype)), 0);
   const int exponent = bits >> 23 & 0xFF;
   const long fraction = bits & 0x7FFFFF;
@@ -25,7 +25,7 @@ long to_double(long bits, int dtype) {
                      max(exponent, 1) - 150);
 }
 
-long from_double(long bits, int dtype) {
+INLINE long from_double(long bits, int dtype) {
   if (dtype == kBool) return (bits & ~SIGN_BIT) != 0;
   const ulong magnitude = (bits & FRACTION_BITS) | (FRACTION_BITS + 1);
   const int exponent = (int)(bits >> 52 & 0x7FF) - 1075;
@@ -40,7 +40,7 @@ long from_double(long bits, int dtype) {
   return bits < 0 ? -whole : whole;
 }
 
-long converted(long bits, int from, int to) {
+INLINE long converted(long bits, int from, int to) {
   if (from == to && to != kBool) return bits;
   if (from == kFloat64) return from_double(bits, to);
   if (to == kFloat64) return to_double(bits, from);

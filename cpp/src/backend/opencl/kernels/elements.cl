@@ -3,7 +3,7 @@
 enum { kBool, kUInt8, kInt32, kInt64, kFloat32, kFloat64 };
 
 // The offsets of one element in (out, x, y, g).
-int4 offsets_of(struct Walk walk, int index) {
+INLINE int4 offsets_of(struct Walk walk, int index) {
   int4 offsets = 0;
 #pragma unroll
   for (int axis = 0; axis < 6; ++axis) {
@@ -16,13 +16,13 @@ int4 offsets_of(struct Walk walk, int index) {
   return offsets;
 }
 
-long load_bits(global const void* data, int dtype, int at) {
+INLINE long load_bits(global const void* data, int dtype, int at) {
   if (dtype <= kUInt8) return ((global const uchar*)data)[at];
   if (dtype == kInt32 || dtype == kFloat32) return ((global const int*)data)[at];
   return ((global const long*)data)[at];
 }
 
-void store_bits(global void* data, int dtype, int at, long bits) {
+INLINE void store_bits(global void* data, int dtype, int at, long bits) {
   if (dtype <= kUInt8) {
     ((global uchar*)data)[at] = bits;
   } else if (dtype == kInt32 || dtype == kFloat32) {
@@ -34,21 +34,21 @@ void store_bits(global void* data, int dtype, int at, long bits) {
 
 // The next four take any dtype but float64.
 
-long integer_of(long bits, int dtype) {
+INLINE long integer_of(long bits, int dtype) {
   if (dtype == kFloat32) return as_float((int)bits);
   return dtype == kBool ? bits != 0 : bits;
 }
 
-float real_of(long bits, int dtype) {
+INLINE float real_of(long bits, int dtype) {
   return dtype == kFloat32 ? as_float((int)bits) : (float)integer_of(bits, dtype);
 }
 
-long bits_of_integer(long value, int dtype) {
+INLINE long bits_of_integer(long value, int dtype) {
   if (dtype == kFloat32) return as_int((float)value);
   return dtype == kBool ? value != 0 : value;
 }
 
-long bits_of_real(float value, int dtype) {
+INLINE long bits_of_real(float value, int dtype) {
   if (dtype == kFloat32) return as_int(value);
   return dtype == kBool ? value != 0 : (long)value;
 }

@@ -15,7 +15,7 @@ kernel void offsets(struct Walk walk, int size, int stride, int wraps, int adds,
   if (writes) *out = (adds ? *out : 0) + (index < 0 ? index + size : index) * stride;
 }
 
-bool is_valid(long offset, int bound, CHECKED) {
+INLINE bool is_valid(long offset, int bound, CHECKED) {
   if (bound == 0 || (offset >= 0 && offset < bound)) return true;
   report(fault, check, offset, bound);
   return false;

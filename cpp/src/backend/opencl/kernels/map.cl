@@ -12,7 +12,7 @@ typedef Integer Number;
 #define bits_of bits_of_integer
 #endif
 
-Number evaluate(Number x, Number y, Number g, float p, float q) { return EXPRESSION; }
+INLINE Number evaluate(Number x, Number y, Number g, float p, float q) { return EXPRESSION; }
 
 #if DENSE
 #define LOAD(data, operand) ((global const float*)data)[data##_at + index]

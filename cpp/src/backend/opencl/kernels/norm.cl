@@ -8,7 +8,7 @@ typedef struct {
 } Strip;
 
 // False for a work-item beyond the work.
-bool find_strip(struct Norm norm, Strip* strip) {
+INLINE bool find_strip(struct Norm norm, Strip* strip) {
   int slab = get_global_id(0);
   const int channel = take_digit(&slab, norm.vectors) * LANES;
   const int part = take_digit(&slab, norm.parts);
@@ -23,7 +23,7 @@ bool find_strip(struct Norm norm, Strip* strip) {
 #define OWN_SUM(sums) VEC(sums + sums##_at + get_global_id(0) * LANES)
 
 // Each lane's entry in [slabs, groups].
-Vec of_groups(struct Norm norm, Strip strip, global const float* values) {
+INLINE Vec of_groups(struct Norm norm, Strip strip, global const float* values) {
   values += strip.slab * norm.groups;
   if (norm.group_size.value == 1) return load_lanes(values + strip.channel);
   float lanes[LANES];

@@ -17,13 +17,11 @@ typedef JOIN(float, RIGHT_RUN) RightRun;
 // The left tile keeps its factor's layout. The padding and the order of an item's rows spread a
 // group's reads over the banks of local memory.
 #if LEFT_ALONG_DEPTH
-#define LEFT_LENGTH DEPTH
 #define LEFT_PITCH (DEPTH + (LEFT_RUN > 4 ? LEFT_RUN : 4))
 #define LEFT_LINES TILE_ROWS
 #define LEFT_AT(row, k) ((row) * LEFT_PITCH + (k))
 #define OWN_ROW(i) ((i) * GROUP_ROWS + item / GROUP_COLUMNS)
 #else
-#define LEFT_LENGTH TILE_ROWS
 #define LEFT_PITCH TILE_ROWS
 #define LEFT_LINES DEPTH
 #define LEFT_AT(row, k) ((k) * LEFT_PITCH + (row))
@@ -34,6 +32,20 @@ typedef JOIN(float, RIGHT_RUN) RightRun;
 
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
 #define SHARED(i, count) for (int i = item; i < (count); i += ITEMS)
+// Shares out a tile of `lines` x `length` floats, of which `used_lines` x `used_length` are needed.
+#if IS_GPU  // Neighbouring items take neighbouring runs, and each has all its loads in flight at
+            // once.
+#define SHARED_RUNS(line, lines, used_lines, along, length, used_length, run) \
+  UNROLLED (turn, ((lines) * (length) / (run) - 1) / ITEMS + 1)               \
+    for (int first = (turn * ITEMS + item) * (run), line = first / (length),  \
+             along = first % (length), once = 1;                              \
+         once && line < (used_lines) && along < (used_length); once = 0)
+#else
+#define SHARED_RUNS(line, lines, used_lines, along, length, used_length, run) \
+  SHARED (line, used_lines)                                                   \
+    for (int along = 0; along < (used_length); along += (run))
+#endif
+
 #define ALIGNED __attribute__((aligned(64)))
 
 #define ADD_STEP(k)                                                               \
@@ -86,36 +98,32 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(struct P
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    SHARED (run, LEFT_LINES * LEFT_LENGTH / LEFT_RUN) {
-      const int line = run / (LEFT_LENGTH / LEFT_RUN);
-      const int along = run % (LEFT_LENGTH / LEFT_RUN) * LEFT_RUN;
-      const int k = LEFT_ALONG_DEPTH ? along : line;
-      if (k >= steps) continue;
-      const Place row = rows[LEFT_ALONG_DEPTH ? line : along];
-      const Place step = left_steps[k];
-      *(local LeftRun*)(left_tile + line * LEFT_PITCH + along) =
-          IS_INSIDE(row, step)
-              ? *(global const LeftRun*)(left + (left_at + row.offset + step.offset))
-              : (LeftRun)product.padding_value;
-    }
-    SHARED (run, DEPTH * TILE_COLUMNS / RIGHT_RUN) {
-      const int runs = (RIGHT_ALONG_DEPTH ? DEPTH : TILE_COLUMNS) / RIGHT_RUN;
-      const int k = RIGHT_ALONG_DEPTH ? run % runs * RIGHT_RUN : run / runs;
-      const int column = RIGHT_ALONG_DEPTH ? run / runs : run % runs * RIGHT_RUN;
-      if (k >= steps) continue;
-      const RightRun values =
-          *(global const RightRun*)(right + (right_at + columns[column] + right_steps[k]));
-#if RIGHT_ALONG_DEPTH
-      float lanes[RIGHT_RUN];
-      JOIN(vstore, RIGHT_RUN)(values, 0, lanes);
-      UNROLLED (i, RIGHT_RUN) right_tile[(k + i) * RIGHT_PITCH + column] = lanes[i];
+#if LEFT_ALONG_DEPTH
+    SHARED_RUNS (row, TILE_ROWS, TILE_ROWS, k, DEPTH, steps, LEFT_RUN) {
 #else
-      *(local RightRun*)(right_tile + k * RIGHT_PITCH + column) = values;
+    SHARED_RUNS (k, DEPTH, steps, row, TILE_ROWS, TILE_ROWS, LEFT_RUN) {
 #endif
+      const int at = left_at + rows[row].offset + left_steps[k].offset;
+      *(local LeftRun*)(left_tile + LEFT_AT(row, k)) = IS_INSIDE(rows[row], left_steps[k])
+                                                           ? *(global const LeftRun*)(left + at)
+                                                           : (LeftRun)product.padding_value;
     }
+#define RIGHT_VALUES \
+  *(global const RightRun*)(right + (right_at + columns[column] + right_steps[k]))
+#if RIGHT_ALONG_DEPTH
+    SHARED_RUNS (column, TILE_COLUMNS, TILE_COLUMNS, k, DEPTH, steps, RIGHT_RUN) {
+      float lanes[RIGHT_RUN];
+      store_floats(RIGHT_RUN, lanes, RIGHT_VALUES);
+      UNROLLED (i, RIGHT_RUN) right_tile[(k + i) * RIGHT_PITCH + column] = lanes[i];
+    }
+#else
+    SHARED_RUNS (k, DEPTH, steps, column, TILE_COLUMNS, TILE_COLUMNS, RIGHT_RUN) {
+      *(local RightRun*)(right_tile + k * RIGHT_PITCH + column) = RIGHT_VALUES;
+    }
+#endif
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    if (UNROLLS_DEPTH && steps == DEPTH) {
+    if (IS_GPU && steps == DEPTH) {
       UNROLLED (k, DEPTH) ADD_STEP(k)
     } else {
       for (int k = 0; k < steps; ++k) ADD_STEP(k)

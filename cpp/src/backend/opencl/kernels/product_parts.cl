@@ -3,7 +3,7 @@
 
 typedef struct Place Place;
 
-Place place_of(struct Axis axis, int index) {
+INLINE Place place_of(struct Axis axis, int index) {
   const int inner = take_digit(&index, axis.inner);
   const int middle = take_digit(&index, axis.middle);
 #define MOVED(field)                                                            \
@@ -15,7 +15,7 @@ Place place_of(struct Axis axis, int index) {
 #define IS_INSIDE(a, b) \
   ((uint)((a).y + (b).y) < product.height && (uint)((a).x + (b).x) < product.width)
 
-float activated(float x, float p, float q) {
+INLINE float activated(float x, float p, float q) {
 #ifdef ACTIVATION
   return ACTIVATION;
 #else

@@ -7,7 +7,7 @@ typedef struct {
   int position;  // -1 before there is a value
 } Candidate;
 
-Candidate combine(Candidate a, Candidate b) {
+INLINE Candidate combine(Candidate a, Candidate b) {
   if (REDUCTION == kSum) return (Candidate){a.value + b.value, 0};
   if (a.position < 0 || b.position < 0) return a.position < 0 ? b : a;
   const bool a_is_nan = a.value != a.value;

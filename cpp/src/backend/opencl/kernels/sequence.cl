@@ -7,7 +7,7 @@ kernel void integers(int count, ulong first, ulong step, BUFFER(ulong, out)) {
 
 // A pair of floats stands for their sum, which has nearly a double's digits. This adds a * b to
 // one.
-float2 plus_product(float2 sum, float a, float b) {
+INLINE float2 plus_product(float2 sum, float a, float b) {
   const float product = a * b;
   const float total = sum.x + product;
   const float part = total - sum.x;

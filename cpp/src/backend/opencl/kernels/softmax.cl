@@ -2,7 +2,7 @@
 
 TEAM_FUNCTION(float, team_max, fmax(a, b))
 
-int start_of(int row, int length, struct Divisor inner) {
+INLINE int start_of(int row, int length, struct Divisor inner) {
   const int column = take_digit(&row, inner);
   return row * length * inner.value + column;
 }
@@ -11,7 +11,7 @@ int start_of(int row, int length, struct Divisor inner) {
   for (int i = MEMBER * inner.value; i < length * inner.value; i += TEAM * inner.value)
 
 // A sum that carries its rounding error along (Kahan, 1965), since a row may be long.
-float2 plus(float2 sum, float term) {
+INLINE float2 plus(float2 sum, float term) {
   const float corrected = term - sum.y;
   const float total = sum.x + corrected;
   return (float2)(total, isfinite(total) ? (total - sum.x) - corrected : 0);

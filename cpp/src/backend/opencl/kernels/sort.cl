@@ -2,7 +2,7 @@
 // runs that are merged with its own.
 
 // Integers that are in the order of the values.
-long key_of(T value) {
+INLINE long key_of(T value) {
 #if REAL
   const int bits = as_int(value);
   return isnan(value) ? INT_MAX : bits < 0 ? -(bits & INT_MAX) : bits;

@@ -3,12 +3,12 @@
 enum { kSgd, kAdam, kRmsProp, kAdadelta };
 
 // Updates a running sum, and returns it.
-Vec blend(global float* state, float kept, Vec addend) {
+INLINE Vec blend(global float* state, float kept, Vec addend) {
   return VEC(state) = kept * VEC(state) + addend;
 }
 
 // Keeps a NaN in x.
-Vec at_least(Vec x, Vec low) { return x < low ? low : x; }
+INLINE Vec at_least(Vec x, Vec low) { return x < low ? low : x; }
 
 kernel void update(int count, struct Update u, BUFFER(float, parameters),
                    BUFFER(const float, gradients), BUFFER(float, first), BUFFER(float, second),
