@@ -16,15 +16,17 @@ demo: .venv/rushlight.stamp
 	.venv/bin/rushlight train
 
 test: .venv/rushlight.stamp .venv/test.group
-	.venv/bin/ctest --test-dir $(BUILD) --output-on-failure
+	.venv/bin/ctest --test-dir $(BUILD) --output-on-failure --exclude-regex opencl
 	.venv/bin/pytest -q
 
 test-slow: .venv/rushlight.stamp .venv/test.group
 	.venv/bin/pytest -q -m slow
 
 # PoCL would otherwise compile each of some hundred kernels twice.
+test-opencl: export POCL_WORK_GROUP_SPECIALIZATION = 0
 test-opencl: .venv/rushlight.stamp .venv/test.group
-	POCL_WORK_GROUP_SPECIALIZATION=0 .venv/bin/pytest -q -m opencl
+	.venv/bin/ctest --test-dir $(BUILD) --output-on-failure --tests-regex opencl
+	.venv/bin/pytest -q -m opencl
 
 compare: .venv/rushlight.stamp .venv/test.group .venv/compare.group
 	.venv/bin/pytest -q -m pytorch

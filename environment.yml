@@ -11,6 +11,7 @@ dependencies:
   - pybind11>=3
   - eigen>=3.4
   - nlohmann_json
+  - opencl-headers
   - numpy>=2.1
   - pillow>=10.1
   - pooch>=1.8

@@ -1,4 +1,4 @@
-"""Run the op table on the first OpenCL device, and race there against the peers that are installed."""
+"""Run the op table on the first OpenCL device, and race the installed peers there."""
 
 from __future__ import annotations
 

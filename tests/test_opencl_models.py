@@ -97,6 +97,7 @@ def test_a_step_moves_only_the_batch_in_and_the_loss_out():
         learn(model, optimizer, x.to("opencl"), y.to("opencl"), F.cross_entropy).item()
 
     step()
+    step()  # the first that begins with the optimizer's state
     taken = rl.memory_stats("opencl").system_allocations
     assert activity_of(step) == [x.numpy().nbytes + y.numpy().nbytes, 4, 1]
     assert rl.memory_stats("opencl").system_allocations == taken

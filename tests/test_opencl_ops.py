@@ -2,7 +2,10 @@
 
 import pytest
 
+from tests.frozen_cases import FREEZABLE, frozen_and_inputs
+from tests.helpers import relative_error
 from tests.op_checks import (
+    TOLERANCE,
     bits_of,
     check_gradients,
     check_values,
@@ -26,3 +29,11 @@ def test_gradients_match_finite_differences(case):
 @every_case
 def test_bits_repeat(case):
     assert bits_of(case, "opencl") == bits_of(case, "opencl")
+
+
+@pytest.mark.parametrize("case", FREEZABLE, ids=lambda case: case.name)
+def test_a_frozen_op_computes_what_it_does_on_the_cpu(case):
+    frozen, inputs = frozen_and_inputs(case, constant_operands=True)
+    expected = frozen(*inputs)
+    result = frozen.to("opencl")(*(x.to("opencl") for x in inputs))
+    assert relative_error(result.cpu(), expected) < TOLERANCE

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.opencl
 
 KERNELS = ROOT / "cpp/src/backend/opencl/kernels"
 ONE_KERNEL = """
-    print(rl.full((2,), 3, device="opencl").tolist(), rl.device_activity("opencl").compiled_programs)
+    x = rl.full((2,), 3, device="opencl")
+    print(x.tolist(), rl.device_activity("opencl").compiled_programs)
 """
 
 
@@ -84,7 +85,7 @@ def test_running_out_of_device_memory_is_an_error_and_the_process_goes_on():
                 held.append(rl.empty(2**24, device="opencl"))
 
         held, model = [], nn.Sequential(nn.Linear(2, 2), nn.Linear(4096, 4096))
-        print(fails(lambda: rl.empty(2**29, device="opencl")), fails(lambda: rl.empty(2**40, device="opencl")))
+        print(*(fails(lambda: rl.empty(size, device="opencl")) for size in (2**29, 2**40)))
         print(fails(fill), fails(lambda: model.to("opencl")), model[0].weight.device)
         held.clear()
         print(rl.ones(2**25, device="opencl").sum().item() == 2**25)
@@ -129,7 +130,7 @@ def test_the_kernels_use_no_float64_and_no_extension():
     ids=["gpu", "small groups", "cpu"],
 )
 def test_every_kernel_runs_clean_under_oclgrind(shapes, limits, tmp_path):
-    """Oclgrind is a device with OpenCL C 1.2 only. Without the pool, a buffer ends with its tensor."""
+    """Oclgrind has OpenCL C 1.2 only. Without the pool, a buffer ends with its tensor."""
     log = tmp_path / "log"
     command = [
         "oclgrind",

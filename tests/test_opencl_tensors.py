@@ -190,7 +190,7 @@ def test_a_product_overwrites_memory_that_was_full_of_nan():
 @pytest.mark.parametrize(
     "use",
     [
-        lambda x, i: F.cross_entropy(x, i),
+        F.cross_entropy,
         lambda x, i: F.embedding(i, x),
         lambda x, i: x[i],
         lambda x, i: x.gather(1, i[None]),

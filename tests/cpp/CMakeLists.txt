@@ -7,6 +7,10 @@ add_executable(frozen_test frozen_test.cpp)
 target_link_libraries(frozen_test PRIVATE rushlight::rushlight)
 add_test(NAME frozen COMMAND frozen_test)
 
+add_executable(opencl_test opencl_test.cpp)
+target_link_libraries(opencl_test PRIVATE rushlight::rushlight)
+add_test(NAME opencl COMMAND opencl_test)
+
 add_executable(fuzz_files fuzz_files.cpp)
 target_link_libraries(fuzz_files PRIVATE rushlight::rushlight)
 add_test(NAME damaged_files

@@ -173,7 +173,10 @@ void release(void* block, Index bytes) {
 
 #ifdef RUSHLIGHT_OPENCL  // a static program that names dlopen gets a warning from the linker
 void* open_library(const std::string& name) { return dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL); }
-void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
+void* find_symbol(void* library, const char* name) {
+  void* preloaded = dlsym(RTLD_DEFAULT, name);  // by a debugger or a profiler, such as Oclgrind
+  return preloaded != nullptr ? preloaded : dlsym(library, name);
+}
 #endif
 
 std::optional<fs::path> cache_folder() {

@@ -95,7 +95,7 @@ class Tracing {
     const Index sample_bytes = first.computed_bytes() / given_batch_;
     // Sizes of 1 and 2 broadcast, squeeze or slice unlike all others. The third is as large as is
     // cheap.
-    constexpr Index kProbeBytes = Index{64} << 20;
+    constexpr Index kProbeBytes = Index{16} << 20;
     const Index large =
         std::clamp<Index>(kProbeBytes / std::max<Index>(sample_bytes, 1), 7, 1031) | 1;
     Graph fitted = batch_dims_[0] >= 0 ? fit_batch({probe(3), probe(4), probe(large)})

@@ -48,7 +48,7 @@ class device:
         ...
     def __hash__(self: _core.device | str) -> builtins.int:
         ...
-    def __init__(self, type: _core.device | str) -> None:
+    def __init__(self, type: _core.device | str, index: builtins.int | None = None) -> None:
         ...
     def __repr__(self: _core.device | str) -> str:
         ...
@@ -57,17 +57,45 @@ class device:
     def __str__(self: _core.device | str) -> str:
         ...
     @property
+    def description(self) -> str:
+        """
+        What the hardware calls itself.
+        """
+    @property
+    def index(self) -> builtins.int | None:
+        """
+        Its number among its type, or None for the CPU.
+        """
+    @property
     def type(self) -> str:
+        """
+        'cpu' or 'opencl'.
+        """
+class DeviceActivity:
+    """
+    What the host has asked of a device so far.
+    """
+    @property
+    def compiled_programs(self) -> builtins.int:
+        """
+        Those that the cache on disk lacked.
+        """
+    @property
+    def downloaded_bytes(self) -> builtins.int:
         ...
-class _Profile:
-    def __init__(self) -> None:
+    @property
+    def launches(self) -> builtins.int:
+        """
+        Of kernels.
+        """
+    @property
+    def uploaded_bytes(self) -> builtins.int:
         ...
-    def rows(self) -> list:
-        ...
-    def start(self) -> None:
-        ...
-    def stop(self) -> None:
-        ...
+    @property
+    def waits(self) -> builtins.int:
+        """
+        By the host, for all earlier work.
+        """
 class MemoryStats:
     """
     The memory of tensors and kernels, in bytes.
@@ -92,6 +120,15 @@ class MemoryStats:
         """
         Requests passed on to the system.
         """
+class _Profile:
+    def __init__(self) -> None:
+        ...
+    def rows(self) -> list:
+        ...
+    def start(self) -> None:
+        ...
+    def stop(self) -> None:
+        ...
 class dtype:
     """
     The type of a tensor's elements.
@@ -1041,7 +1078,7 @@ class Tensor:
         """
     def type_as(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
         """
-        This tensor with the dtype of `other`.
+        This tensor with the dtype and device of `other`.
         """
     def unbind(self: Tensor | np.ndarray, dim: builtins.int = 0) -> tuple:
         """
@@ -1205,6 +1242,10 @@ class FrozenModel:
         """
         Write the graph and its weights, for `load_model`.
         """
+    def to(self, device: _core.device | str) -> FrozenModel:
+        """
+        Move this model to a device, and return it.
+        """
     @property
     def _nodes(self) -> list:
         ...
@@ -1218,6 +1259,11 @@ class FrozenModel:
     def classes(self) -> list[str] | None:
         """
         The names of the classes, or None.
+        """
+    @property
+    def device(self) -> _core.device:
+        """
+        Where it runs.
         """
     @property
     def inputs(self) -> list[tuple[tuple[builtins.int | None, ...], dtype]]:
@@ -1238,6 +1284,8 @@ def LongTensor(data: typing.Any) -> Tensor:
     """
     An int64 copy of the data or, given a size, zeros.
     """
+def _opencl_advice() -> str:
+    ...
 def _write_file(file: typing.Any, contents: bytes) -> None:
     """
     Write to a binary file object, or replace a file atomically.
@@ -1350,9 +1398,13 @@ def cos(input: Tensor | np.ndarray) -> Tensor:
     """
     The cosine, of radians.
     """
+def device_activity(device: _core.device | str) -> DeviceActivity:
+    """
+    Count a device's transfers, launches and waits.
+    """
 def devices() -> list[str]:
     """
-    The names of the devices that can be used.
+    The names of the devices that can be used: the CPU, GPUs, then others.
     """
 def div(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
     """
@@ -1494,7 +1546,7 @@ def load(f: typing.Any, map_location: _core.device | str | None = None, *, weigh
     """
     What `save` was given, or a dict of the weights of any safetensors file. It runs no code.
     """
-def load_model(path: typing.Any) -> FrozenModel:
+def load_model(path: typing.Any, device: _core.device | str | None = None) -> FrozenModel:
     """
     A model that was saved with an example, frozen. It needs no class.
     """
@@ -1561,9 +1613,9 @@ def mean(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequenc
     """
     The mean along some dimensions, or all.
     """
-def memory_stats() -> MemoryStats:
+def memory_stats(device: _core.device | str = 'cpu') -> MemoryStats:
     """
-    The state of the memory pool.
+    The state of a device's memory pool.
     """
 @typing.overload
 def min(input: Tensor | np.ndarray) -> Tensor:
@@ -1676,7 +1728,7 @@ def remainder(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.nd
     """
     input % other, with the sign of `other`.
     """
-def reset_peak_memory() -> None:
+def reset_peak_memory(device: _core.device | str = 'cpu') -> None:
     """
     Measure the peak from now on.
     """
@@ -1718,7 +1770,7 @@ def set_rng_state(new_state: Tensor | np.ndarray) -> None:
     """
 def set_workspace_limit(bytes: builtins.int | None) -> None:
     """
-    Cap the scratch memory of each op, over all its threads. None lifts the cap.
+    Cap the scratch memory of each op on the CPU, over all its threads. None lifts the cap.
     """
 def sigmoid(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1771,6 +1823,10 @@ def sub(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray 
 def sum(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
     """
     The sum along some dimensions, or all. Integers and bools sum to int64.
+    """
+def synchronize(device: _core.device | str) -> None:
+    """
+    Wait for the device's kernels, and raise the first error that one of them found.
     """
 def t(input: Tensor | np.ndarray) -> Tensor:
     """

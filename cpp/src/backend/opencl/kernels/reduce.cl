@@ -1,6 +1,7 @@
 // A team reduces one part of the middle axis of [outer, length, inner], into [outer, parts, inner].
 
 enum { kSum, kMax, kMin, kArgMax, kArgMin };
+#define LOCATES (REDUCTION >= kArgMax)
 
 typedef struct {
   T value;
@@ -13,7 +14,7 @@ INLINE Candidate combine(Candidate a, Candidate b) {
   const bool a_is_nan = a.value != a.value;
   const bool b_is_nan = b.value != b.value;
   if (a.value == b.value || (a_is_nan && b_is_nan)) return a.position < b.position ? a : b;
-  const bool wants_greater = REDUCTION == kMax || REDUCTION == kArgMax;
+  const bool wants_greater = REDUCTION == (LOCATES ? kArgMax : kMax);
   return a_is_nan || (wants_greater ? a.value > b.value : a.value < b.value) ? a : b;
 }
 
@@ -33,5 +34,5 @@ kernel void reduce(int count, int length, struct Divisor inner, struct Divisor p
   best = team_combine(best, shared);
   if (MEMBER != 0) return;
   if (divisor != 1) best.value /= divisor;
-  out[out_at + TEAM_NUMBER] = REDUCTION >= kArgMax ? best.position : best.value;
+  out[out_at + TEAM_NUMBER] = LOCATES ? best.position : best.value;
 }
