@@ -3,80 +3,112 @@
 PYTHON ?= python3
 ROUNDS ?= 100000
 SEED ?= 0
+VENV := .venv
 BUILD := build/venv
-export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-PIP := .venv/bin/python -m pip install --quiet
+PIP := $(VENV)/bin/python -m pip install --quiet
+CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja -DRUSHLIGHT_TESTS=ON \
+  -DCMAKE_PREFIX_PATH="$$(echo $(CURDIR)/$(VENV)/lib/python*/site-packages)"
 CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h' -o -name '*.cl')
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
 
-.PHONY: demo test test-slow test-opencl compare benchmark benchmark-opencl fuzz lint format stubs clean
+.PHONY: demo test test-slow test-opencl test-packages test-no-avx test-arm sanitize sanitize-threads
+.PHONY: sanitized compare benchmark benchmark-opencl fuzz lint format stubs clean
 
-demo: .venv/rushlight.stamp
-	.venv/bin/rushlight train
+demo: $(VENV)/rushlight.stamp
+	$(VENV)/bin/rushlight train
 
-test: .venv/rushlight.stamp .venv/test.group
-	.venv/bin/ctest --test-dir $(BUILD) --output-on-failure --exclude-regex opencl
-	.venv/bin/pytest -q
+test: $(VENV)/rushlight.stamp $(VENV)/test.group
+	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --exclude-regex opencl
+	$(VENV)/bin/pytest -q
 
-test-slow: .venv/rushlight.stamp .venv/test.group
-	.venv/bin/pytest -q -m slow
+test-slow: $(VENV)/rushlight.stamp $(VENV)/test.group
+	$(VENV)/bin/pytest -q -m slow
 
 # PoCL would otherwise compile each of some hundred kernels twice.
 test-opencl: export POCL_WORK_GROUP_SPECIALIZATION = 0
-test-opencl: .venv/rushlight.stamp .venv/test.group
-	.venv/bin/ctest --test-dir $(BUILD) --output-on-failure --tests-regex opencl
-	.venv/bin/pytest -q -m opencl
+test-opencl: $(VENV)/rushlight.stamp $(VENV)/test.group
+	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --tests-regex opencl
+	$(VENV)/bin/pytest -q -m opencl
 
-compare: .venv/rushlight.stamp .venv/test.group .venv/compare.group
-	.venv/bin/pytest -q -m pytorch
+compare: $(VENV)/rushlight.stamp $(VENV)/test.group $(VENV)/compare.group
+	$(VENV)/bin/pytest -q -m pytorch
 
-benchmark: .venv/rushlight.stamp .venv/benchmark.group
-	.venv/bin/python -m benchmarks --publish
+benchmark: $(VENV)/rushlight.stamp $(VENV)/benchmark.group
+	$(VENV)/bin/python -m benchmarks --publish
 
-benchmark-opencl: .venv/rushlight.stamp .venv/opencl-benchmark.group
-	.venv/bin/python -m benchmarks.opencl
+benchmark-opencl: $(VENV)/rushlight.stamp $(VENV)/opencl-benchmark.group
+	$(VENV)/bin/python -m benchmarks.opencl
 
-fuzz: .venv/rushlight.stamp .venv/test.group
-	.venv/bin/cmake -S . -B build/fuzz -G Ninja -DRUSHLIGHT_TESTS=ON -DRUSHLIGHT_SANITIZE=ON \
-	  -DCMAKE_PREFIX_PATH="$$(echo $(CURDIR)/.venv/lib/python*/site-packages)"
-	.venv/bin/cmake --build build/fuzz --target fuzz_files
-	.venv/bin/python -m tests.frozen_cases build/fuzz/corpus
+test-packages: $(VENV)/rushlight.stamp $(VENV)/test.group
+	$(VENV)/bin/pytest -q -m packages
+
+# The emulator does not follow into child processes.
+test-no-avx: $(VENV)/rushlight.stamp $(VENV)/test.group
+	qemu-x86_64 -cpu Nehalem $(VENV)/bin/python -m pytest -q tests/test_ops.py tests/test_numbers.py \
+	  -k 'not other_instruction_sets'
+
+test-arm: $(VENV)/tools.stamp
+	$(CONFIGURE) -B build/arm --toolchain cmake/arm-under-qemu.cmake
+	$(VENV)/bin/cmake --build build/arm
+	$(VENV)/bin/ctest --test-dir build/arm --output-on-failure --exclude-regex opencl
+
+# Each sanitizer has an environment of its own, and its runtime is loaded before Python.
+sanitize:
+	$(MAKE) sanitized SANITIZERS=address,undefined RUNTIME=asan VENV=build/asan-venv BUILD=build/asan \
+	  TESTS="-m 'not (slow or pytorch or opencl or packages or unsanitized)'"
+
+sanitize-threads:
+	$(MAKE) sanitized SANITIZERS=thread RUNTIME=tsan VENV=build/tsan-venv BUILD=build/tsan \
+	  TESTS="-k 'threads and not environment'"
+
+sanitized: $(VENV)/rushlight.stamp $(VENV)/test.group
+	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --exclude-regex 'opencl|symbol'
+	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
+	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 TSAN_OPTIONS=halt_on_error=1 \
+	  $(VENV)/bin/pytest -q --capture=sys $(TESTS)
+
+fuzz: $(VENV)/rushlight.stamp $(VENV)/test.group
+	$(CONFIGURE) -B build/fuzz -DRUSHLIGHT_SANITIZE=address,undefined
+	$(VENV)/bin/cmake --build build/fuzz --target fuzz_files
+	$(VENV)/bin/python -m tests.frozen_cases build/fuzz/corpus
 	cd build/fuzz && tests/cpp/fuzz_files $(ROUNDS) $(SEED) corpus/*
 	cd build/fuzz && tests/cpp/fuzz_files $(ROUNDS) $(SEED) $(CURDIR)/tests/fixtures/model-v1.safetensors
 
-lint: .venv/rushlight.stamp .venv/lint.group
-	.venv/bin/ruff check
-	.venv/bin/ruff format --check
-	.venv/bin/mypy
-	.venv/bin/python tools/stubs.py --check
-	.venv/bin/clang-format --dry-run --Werror $(CXX_FILES)
-	.venv/bin/python tools/tidy.py $(BUILD)
+lint: $(VENV)/rushlight.stamp $(VENV)/lint.group
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/python tools/stubs.py --check
+	$(VENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
+	$(VENV)/bin/python tools/tidy.py $(BUILD)
 
-format: .venv/lint.group
-	.venv/bin/ruff check --fix-only
-	.venv/bin/ruff format
-	.venv/bin/clang-format -i $(CXX_FILES)
+format: $(VENV)/lint.group
+	$(VENV)/bin/ruff check --fix-only
+	$(VENV)/bin/ruff format
+	$(VENV)/bin/clang-format -i $(CXX_FILES)
 
-stubs: .venv/rushlight.stamp .venv/lint.group
-	.venv/bin/python tools/stubs.py
+stubs: $(VENV)/rushlight.stamp $(VENV)/lint.group
+	$(VENV)/bin/python tools/stubs.py
 
 clean:
 	rm -rf .venv build
 
-.venv/tools.stamp: pyproject.toml
-	$(PYTHON) -m venv .venv
+$(VENV)/tools.stamp: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
 	$(PIP) 'pip>=25.1' cmake ninja
-	.venv/bin/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"], sep="\n")' > .venv/build-requirements.txt
-	$(PIP) -r .venv/build-requirements.txt
+	$(VENV)/bin/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"], sep="\n")' > $(VENV)/build-requirements.txt
+	$(PIP) -r $(VENV)/build-requirements.txt
 	@touch $@
 
-.venv/%.group: .venv/tools.stamp
+$(VENV)/%.group: $(VENV)/tools.stamp
 	$(PIP) --group $*
 	@touch $@
 
-.venv/rushlight.stamp: .venv/tools.stamp $(CXX_FILES) $(CMAKE_FILES)
+$(VENV)/rushlight.stamp: $(VENV)/tools.stamp $(CXX_FILES) $(CMAKE_FILES)
 	@echo "Compiling Rushlight. The first build takes a few minutes."
 	$(PIP) --no-build-isolation --editable . -C build-dir=$(BUILD) \
-	  -C cmake.define.RUSHLIGHT_TESTS=ON -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+	  -C cmake.define.RUSHLIGHT_TESTS=ON -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON \
+	  -C cmake.define.RUSHLIGHT_SANITIZE=$(SANITIZERS)
 	@touch $@

@@ -42,7 +42,7 @@ def table(results: Results, task: Task) -> str:
                     workload,
                     *(f"{1e3 * result.seconds(name):.3g}" for name in names),
                     f"{result.ratio:.2f}×",
-                    *(f"{result.peak_bytes[name] / 1e6:.1f}" for name in weighed),
+                    *(f"{result.peak_bytes[name] / 1e6:.0f}" for name in weighed),
                 ]
                 for workload, result in rows.items()
             ),

@@ -198,3 +198,49 @@ def test_the_callers_floating_point_mode_is_untouched():
     with pytest.raises(IndexError):
         nn.functional.nll_loss(rl.ones(1, 2), rl.tensor([5]))
     assert keeps_subnormals()
+
+
+@pytest.mark.slow
+def test_memory_stays_flat_over_100_000_steps_of_changing_sizes():
+    script = r"""
+        import random, re
+        from pathlib import Path
+        from rushlight import nn
+
+        model = nn.Sequential(
+            nn.Conv2d(3, 16, 3, padding=1), nn.BatchNorm2d(16), nn.ReLU(), nn.MaxPool2d(2),
+            nn.Conv2d(16, 16, 3, padding=1), nn.AdaptiveAvgPool2d(1), nn.Flatten(),
+        )
+        optimizer, sizes = rl.optim.Adam(model.parameters()), random.Random(0)
+        for step in range(1, 100_001):
+            batch, height, width = sizes.randint(2, 16), sizes.randint(4, 32), sizes.randint(4, 32)
+            optimizer.zero_grad()
+            scores = model(rl.rand(batch, 3, height, width))
+            nn.functional.cross_entropy(scores, rl.randint(16, (batch,))).backward()
+            optimizer.step()
+            if step % 10_000 == 0:
+                print(re.search(r"VmRSS:\s*(\d+) kB", Path("/proc/self/status").read_text())[1])
+    """
+    first, *later = map(int, output_of(script).split())
+    assert max(later) < first + 2048
+
+
+def test_the_library_works_after_the_system_refuses_memory():
+    script = r"""
+        import re, resource
+        from pathlib import Path
+        from rushlight import nn
+
+        model, x = nn.Sequential(nn.Conv2d(3, 64, 3), nn.ReLU()), rl.rand(2, 3, 64, 64)
+        expected = model(x).tolist()
+        mapped = re.search(r"VmSize:\s*(\d+) kB", Path("/proc/self/status").read_text())[1]
+        resource.setrlimit(resource.RLIMIT_AS, (int(mapped) * 1024 + 2**28, resource.RLIM_INFINITY))
+        # The forward pass fails, and then the backward pass.
+        for batch in 400, 130:
+            try:
+                model(rl.rand(batch, 3, 64, 64)).sum().backward()
+            except MemoryError as error:
+                print(str(error).split()[:2] == ["cannot", "allocate"])
+        print(model(x).tolist() == expected)
+    """
+    assert output_of(script).split() == ["True"] * 3

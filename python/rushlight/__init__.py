@@ -171,7 +171,7 @@ from rushlight._lazy import lazy_names
 from rushlight._profile import profile
 
 if TYPE_CHECKING:
-    from rushlight import data
+    from rushlight import data, distributed
     from rushlight.training import evaluate, fit, predict
 else:
     __getattr__, __dir__ = lazy_names(__name__)
@@ -237,6 +237,7 @@ __all__ = [
     "device",
     "device_activity",
     "devices",
+    "distributed",
     "div",
     "dot",
     "double",

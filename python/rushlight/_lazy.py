@@ -6,7 +6,7 @@ import importlib
 import sys
 from collections.abc import Callable
 
-_MODULES = ["data", "models", "report", "training"]
+_MODULES = ["data", "distributed", "models", "report", "training"]
 _OF_TRAINING = ["evaluate", "fit", "predict"]
 
 

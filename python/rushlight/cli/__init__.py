@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import rushlight as rl
 from rushlight.cli import info, train, use
 from rushlight.cli.terminal import Parser, printable
+from rushlight.distributed import world
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
@@ -19,6 +20,13 @@ _BROKEN_PIPE = 141
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     options = _parser().parse_args(arguments)
+    status = _status_of(options)
+    if status != 0 and "mpi4py.MPI" in sys.modules and getattr(options, "distributed", False):
+        world().abort(status)
+    return status
+
+
+def _status_of(options: argparse.Namespace) -> int:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")  # of odd metadata, which is not used

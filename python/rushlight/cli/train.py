@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import io
 import math
 import os
 import shlex
+import sys
 import time
 from dataclasses import fields, replace
 from pathlib import Path
@@ -25,6 +28,7 @@ from rushlight.data import (
     open_dataset,
 )
 from rushlight.data.datasets import hold_out, source_of
+from rushlight.distributed import World, world
 from rushlight.models import CLASSIFIERS
 from rushlight.report import score, write_report
 from rushlight.training.progress import Progress
@@ -63,6 +67,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     start.add_argument("--overwrite", action="store_true", help="replace the run that RUN holds")
     add_device_argument(run)
+    run.add_argument(
+        "--distributed", action="store_true", help="share each batch among the processes of mpiexec"
+    )
 
     recipe = parser.add_argument_group("the recipe")
     recipe.add_argument(
@@ -121,11 +128,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    device = rl.device(options.device)
+    job = world() if options.distributed else World()
+    with contextlib.redirect_stdout(sys.stdout if job.rank == 0 else io.StringIO()):
+        _run(options, job)
+
+
+def _find_run(options: argparse.Namespace) -> tuple[Path | None, Settings | None]:
+    """Its folder, if one is named or resumed, and the settings that it had."""
     folder = options.out or (runs.latest_run() if options.resume else None)
     earlier = runs.read_settings(folder) if folder and options.resume else None
     if folder and not earlier and not options.overwrite:
         runs.check_unused(folder)
+    return folder, earlier
+
+
+def _run(options: argparse.Namespace, job: World) -> None:
+    """Only rank 0 touches the run's folder."""
+    device, is_first = rl.device(options.device), job.rank == 0
+    folder, earlier = job.broadcast(_find_run(options) if is_first else (None, None))
     settings = _settings(options, earlier)
     if settings.data is None:
         say(SAMPLE_NOTICE)
@@ -135,12 +155,15 @@ def run(options: argparse.Namespace) -> None:
     if earlier and earlier.fingerprint != settings.fingerprint:
         raise DataError(f"{settings.data}: is not the data that {folder} was trained on")
 
-    folder = folder or runs.new_run()
-    with runs.claimed(folder):
-        if not earlier:
+    if job.broadcast(settings.fingerprint) != settings.fingerprint:
+        raise DataError(f"{settings.data}: is not the data that rank 0 has")
+
+    folder = job.broadcast(folder or (runs.new_run() if is_first else Path()))
+    with runs.claimed(folder) if is_first else contextlib.nullcontext():
+        if is_first and not earlier:
             runs.clear_state(folder)
         try:
-            _train(settings, data, folder, device)
+            _train(settings, data, folder, device, job)
         except KeyboardInterrupt as interruption:
             interruption.add_note(
                 f"; go on with: rushlight train --resume --out {shlex.quote(str(folder))}"
@@ -213,7 +236,7 @@ def _open(settings: Settings) -> Splits:
     return Splits(train, data.test, validation if len(validation) else None)
 
 
-def _train(settings: Settings, data: Splits, folder: Path, device: rl.device) -> None:
+def _train(settings: Settings, data: Splits, folder: Path, device: rl.device, job: World) -> None:
     loader = DataLoader(
         data.train,
         settings.batch_size,
@@ -233,7 +256,8 @@ def _train(settings: Settings, data: Splits, folder: Path, device: rl.device) ->
         f"{len(data.train):,} for training, {len(data.validation or ()):,} for validation, "
         f"{len(data.test):,} for the test"
     )
-    settings.write(folder)
+    if job.rank == 0:
+        settings.write(folder)
 
     say(f"Images of {channels}x{height}x{width} in {len(data.classes):,} classes: {sizes}")
     hardware = (
@@ -241,6 +265,7 @@ def _train(settings: Settings, data: Splits, folder: Path, device: rl.device) ->
         if device.type == "cpu"
         else f"{device}: {device.description}"
     )
+    hardware += f", processes: {job.size}" if job.size > 1 else ""
     say(f"Training a {settings.model} of {weights:,} weights in {folder} ({hardware})")
     started = time.perf_counter()
     history = rl.fit(
@@ -252,7 +277,10 @@ def _train(settings: Settings, data: Splits, folder: Path, device: rl.device) ->
         patience=settings.patience,
         out=folder,
         resume=True,
+        distributed=job.size > 1,
     )
+    if job.rank > 0:
+        return
     kept = f", keeping epoch {history.best_epoch}" if history.best_epoch else ""
     say(f"Trained in {time.perf_counter() - started:.1f} s{kept}")
     model.save(folder / runs.MODEL_FILE, rl.zeros(1, channels, height, width))

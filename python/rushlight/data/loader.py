@@ -14,6 +14,7 @@ from rushlight.data.augment import augmented
 from rushlight.data.collate import default_collate
 from rushlight.data.datasets import Rows, is_batched, source_of
 from rushlight.data.image_files import ImageFiles
+from rushlight.distributed import World
 
 
 def fresh_seed() -> int:
@@ -103,16 +104,30 @@ class DataLoader:
         return whole + (rest > 0 and not self.drop_last and not is_joined)
 
     def batches(
-        self, seed: int, epoch: int = 0, start: int = 0, join_single: bool = False
+        self,
+        seed: int,
+        epoch: int = 0,
+        start: int = 0,
+        join_single: bool = False,
+        world: World | None = None,
     ) -> Iterator[Any]:
-        """One epoch from batch `start`. With `join_single`, a lone last sample joins a batch."""
+        """One epoch from batch `start`. With `join_single`, a lone last sample joins a batch.
+
+        With a `world`, only this process's share of each batch is read. An empty share is None.
+        """
+        world = world or World()
         # A sampler is asked now, so that its random numbers come before those of any step.
         row_lists = itertools.islice(self._row_lists(seed, epoch, join_single), start, None)
-        fetch = (
+        read = (
             self.dataset.batch
             if is_batched(self.dataset) and self.collate_fn is None
             else self._collated
         )
+
+        def fetch(rows: Rows) -> Any:
+            own = world.share(rows)
+            return read(own) if len(own) > 0 else None
+
         workers = self._count_workers()
         fetched = (
             _ahead(fetch, row_lists, workers, workers * self.prefetch_factor)
@@ -122,7 +137,7 @@ class DataLoader:
         if not self.crop and not self.flip:
             return fetched
         return (
-            self._augmented(batch, [seed, epoch, number])
+            None if batch is None else self._augmented(batch, [seed, epoch, number, world.rank])
             for number, batch in enumerate(fetched, start + 1)
         )
 

@@ -11,6 +11,7 @@ import numpy as np
 from rushlight._core import FrozenModel, Tensor, as_tensor, device
 from rushlight.data import DataLoader, Splits, TensorDataset
 from rushlight.data.datasets import source_of
+from rushlight.distributed import World
 from rushlight.nn import Module, functional
 
 Loss = Callable[[Any, Any], Tensor]
@@ -117,6 +118,12 @@ class Tally:
             if scores.ndim == target.ndim + 1 and scores.size(1) > 1:
                 sums["labels"] += (target >= 0).sum()  # negative ones are to be ignored
                 sums["correct"] += (scores.argmax(1) == target.long()).sum()
+
+    def join(self, own: Tally, world: World) -> None:
+        """Add what all processes have tallied."""
+        sums = own.sums
+        for name, total in zip(sums, world.total(list(sums.values())), strict=True):
+            self._sums[name] += total if name == "loss" else round(total)
 
     def means(self) -> dict[str, float]:
         sums = self.sums

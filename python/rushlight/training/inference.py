@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from rushlight._core import FrozenModel, Preparation, Tensor, cat
 from rushlight._grad_mode import no_grad
 from rushlight.data import ImageFiles
 from rushlight.data.datasets import is_batched
+from rushlight.distributed import World
 from rushlight.nn import Module
 from rushlight.training.batches import (
     Loss,
@@ -50,13 +51,19 @@ def evaluate(
 
     `data` and `loss` are as for `fit`. The model may be frozen.
     """
-    tally, loader, place = Tally(), as_loader(data, batch_size), device_of(model)
+    loader = as_loader(data, batch_size)
     check_classes(getattr(model, "classes", None), loader)
+    return measure(model, loader, loss or default_loss, World())
+
+
+def measure(model: Model, batches: Iterable[Any], loss: Loss, world: World) -> dict[str, float]:
+    """Over the batches of all processes. None stands for an empty one."""
+    own, tally, place = Tally(), Tally(), device_of(model)
     with evaluating(model):
-        for batch in loader:
-            inputs, target = split_batch(batch, place)
+        for inputs, target in (split_batch(one, place) for one in batches if one is not None):
             output = model(*inputs)
-            tally.add(output, target, float((loss or default_loss)(output, target)))
+            own.add(output, target, float(loss(output, target)))
+    tally.join(own, world)
     return tally.means() | {"samples": tally.sums["samples"]}
 
 

@@ -12,16 +12,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from rushlight._core import get_rng_state, set_rng_state
+from rushlight._core import get_rng_state, manual_seed, set_rng_state
 from rushlight._grad_mode import enable_grad
 from rushlight.data import DataLoader, Splits
 from rushlight.data.datasets import hold_out
 from rushlight.data.loader import fresh_seed
+from rushlight.distributed import World, world
 from rushlight.nn import Module
 from rushlight.optim import Adam, Optimizer
 from rushlight.optim.lr_scheduler import LRScheduler, OneCycleLR
 from rushlight.training.batches import (
     Loss,
+    Tally,
     as_dataset,
     as_loader,
     check_classes,
@@ -31,7 +33,7 @@ from rushlight.training.batches import (
     split_batch,
 )
 from rushlight.training.history import History
-from rushlight.training.inference import BATCH_SIZE, describe_inputs, evaluate
+from rushlight.training.inference import BATCH_SIZE, describe_inputs, measure
 from rushlight.training.progress import Progress
 from rushlight.training.signals import DeferredSignals
 from rushlight.training.state import Checkpoint, Position, spoiled_weights
@@ -69,12 +71,14 @@ def fit(
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     progress: bool = True,
+    distributed: bool = False,
 ) -> History:
     """Train `model`, leave it in evaluation mode, and return each epoch's metrics.
 
     `data` is a data set, a loader or a tuple of tensors, with the target last. `validation` is the
     same, or the fraction of `data` to hold out. By `monitor`, it chooses the weights to keep, and
     stops after `patience` epochs without gain. The folder `out` gets a checkpoint and the metrics.
+    With `distributed`, the processes that `mpiexec` started share each batch.
     """
     if isinstance(data, Splits):
         data, validation = data.train, data.validation if validation is None else validation
@@ -113,13 +117,14 @@ def fit(
         monitor=monitor,
         patience=patience,
         callbacks=list(callbacks),
+        world=world() if distributed else World(),
     )
     check_classes(classes_of(training.loader), training.validation)
     describe_inputs(model, training.loader)
     if out is not None:
         training.open_checkpoint(Path(out), resume)
     with enable_grad():
-        training.run(progress)
+        training.run(progress and training.world.rank == 0)
     if keep_best and training.position.best_weights:
         model.load_state_dict(training.position.best_weights)
     model.eval()
@@ -158,6 +163,7 @@ class Training:
     monitor: str
     patience: int | None
     callbacks: Sequence[Any]
+    world: World
     loss: float = field(default=math.nan, init=False)  # of the last batch
 
     def __post_init__(self) -> None:
@@ -166,12 +172,28 @@ class Training:
             self.loader.count_batches(join_single=True) if is_ours else len(self.loader)
         )
         seed = self.loader.seed if is_ours and self.loader.seed is not None else fresh_seed()
-        self.position = Position(seed, len(getattr(self.loader, "dataset", ())), self._batches)
+        self.position = Position(
+            self.world.broadcast(seed), len(getattr(self.loader, "dataset", ())), self._batches
+        )
+        if self.world.size > 1:
+            self._start_alike()
         self._device = device_of(self.model)
         self._checkpoint: Checkpoint | None = None
         self._written = time.monotonic()
         self._is_stopped = False
         self._spoiled_at_start = spoiled_weights(self.model)  # a mask may hold infinities
+
+    def _start_alike(self) -> None:
+        if not isinstance(self.loader, DataLoader) or not isinstance(
+            self.validation, DataLoader | None
+        ):
+            raise TypeError("fit: distributed training needs data sets, or Rushlight's DataLoader")
+        own = [*self.position.extent, self.epochs]
+        if (first := self.world.broadcast(own)) != own:
+            raise ValueError(
+                f"fit: rank 0 has {first} samples, batches and epochs, but this has {own}"
+            )
+        self.world.copy_from_first(self.model.state_dict().values())
 
     @property
     def history(self) -> History:
@@ -193,17 +215,8 @@ class Training:
             name: getattr(self, name)
             for name in ("model", "optimizer", "schedule", "loss_function", "callbacks")
         }
-        self._checkpoint = checkpoint = Checkpoint(folder, self.position, **parts)
-        if not checkpoint.path.exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            checkpoint.write()
-        elif resume:
-            checkpoint.load(checkpoint.path)
-            checkpoint.write_metrics()
-        else:
-            raise FileExistsError(
-                f"fit: {checkpoint.path} exists; pass resume=True, or choose another `out`"
-            )
+        self._checkpoint = Checkpoint(folder, self.world, self.position, **parts)
+        self._checkpoint.open(resume)
 
     def run(self, shows_progress: bool) -> None:
         """Train until the last epoch, a stop or a signal."""
@@ -215,12 +228,23 @@ class Training:
                 self.model.train()
                 for _ in self._steps():
                     progress.advance()
-                    if signals.pending is not None or self._is_stopped:
-                        return self._write_checkpoint()
+                    if self._must_stop(signals):
+                        self._write_checkpoint()
+                        return self._finish()
                 self._finish_epoch(progress)
-                if signals.pending is not None or self._is_stopped:
+                if self._must_stop(signals):
                     break
-        return None
+            return self._finish()
+
+    def _must_stop(self, signals: DeferredSignals) -> bool:
+        """A signal or a stop in one process counts for all."""
+        number, is_stopped = self.world.greatest([signals.pending or 0, self._is_stopped])
+        signals.pending = number or signals.pending
+        return bool(number or is_stopped)
+
+    def _finish(self) -> None:
+        # This also holds the others until rank 0 has written its checkpoint.
+        self.world.copy_from_first(self.model.buffers())
 
     def _steps(self) -> Iterator[None]:
         """Learn from the rest of this epoch, one batch at a time."""
@@ -241,13 +265,13 @@ class Training:
 
     def _remaining_batches(self) -> Iterator[Any]:
         """A resumed epoch draws its order from the random numbers that it first had."""
-        position, now = self.position, get_rng_state()
+        position, now = self.position, self.world.broadcast(get_rng_state())
         if position.batch == 0:
             position.generator_at_start = now
         set_rng_state(position.generator_at_start)
         if isinstance(self.loader, DataLoader):
             batches = self.loader.batches(
-                position.seed, len(self.history), position.batch, join_single=True
+                position.seed, len(self.history), position.batch, join_single=True, world=self.world
             )
         else:
             batches = iter(self.loader)
@@ -257,7 +281,6 @@ class Training:
         return batches
 
     def _learn(self, batch: Any) -> None:
-        inputs, target = split_batch(batch, self._device)
         if self.schedule == "cosine":
             share = (1 + math.cos(math.pi * self.step / (self.epochs * self._batches))) / 2
             for group in self.optimizer.param_groups:
@@ -265,16 +288,37 @@ class Training:
                     group["initial_lr"] = group["lr"]
                 group["lr"] = group["initial_lr"] * share
         self.optimizer.zero_grad()
-        output = self.model(*inputs)
-        loss = self.loss_function(output, target)
-        self.loss = loss.item()
+        if self.world.size > 1:
+            self._find_shared_gradients(batch)
+        else:
+            self.loss = self._find_gradients(batch, self.position.tally)
         if not math.isfinite(self.loss):
             self._diverge(f"the loss became {self.loss}")
-        loss.backward()
         self.optimizer.step()
         self._step_schedule("batch")
-        self.position.tally.add(output, target, self.loss)
         self.position.batch += 1
+
+    def _find_gradients(self, batch: Any, tally: Tally) -> float:
+        inputs, target = split_batch(batch, self._device)
+        output = self.model(*inputs)
+        loss = self.loss_function(output, target)
+        loss.backward()
+        value: float = loss.item()
+        tally.add(output, target, value)
+        return value
+
+    def _find_shared_gradients(self, share: Any) -> None:
+        # Each process needs its own dropout, and only rank 0's generator is in the checkpoint.
+        if self.world.rank > 0:
+            manual_seed(self.position.seed + 1 + self.step * self.world.size + self.world.rank)
+        own, whole = Tally(), Tally()
+        if share is not None:
+            self._find_gradients(share, own)
+        trained = [p for group in self.optimizer.param_groups for p in group["params"]]
+        self.world.average_gradients(trained, int(own.sums["samples"]))
+        whole.join(own, self.world)
+        self.position.tally.join(whole, World())
+        self.loss = whole.means()["loss"]
 
     def _step_schedule(self, unit: str) -> None:
         if unit == self.schedule_unit and not isinstance(self.schedule, str):
@@ -282,8 +326,14 @@ class Training:
 
     def _finish_epoch(self, progress: Progress) -> None:
         metrics = self.position.tally.means()
+        self.world.copy_from_first(self.model.buffers())  # each has its own batch statistics
         if self.validation is not None:
-            measured = evaluate(self.model, self.validation, loss=self.loss_function)
+            batches = (
+                self.validation.batches(0, world=self.world)
+                if self.world.size > 1
+                else self.validation
+            )
+            measured = measure(self.model, batches, self.loss_function, self.world)
             if not math.isfinite(measured["loss"]):
                 self._diverge(f"the validation loss became {measured['loss']}")
             if self.monitor not in measured:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import math
 from pathlib import Path
 from typing import Any
 
 from rushlight._core import Tensor, _write_file, get_rng_state, isfinite
+from rushlight.distributed import World
 from rushlight.nn import Module
 from rushlight.training.batches import Tally
 from rushlight.training.history import History
@@ -53,8 +55,9 @@ class Position:
 class Checkpoint(Module):
     """Holds a training's parts as attributes, so that `save` and `load` find them all."""
 
-    def __init__(self, folder: Path, position: Position, **parts: object) -> None:
+    def __init__(self, folder: Path, world: World, position: Position, **parts: object) -> None:
         super().__init__()
+        self.world = world
         self.folder = folder
         self.position = position
         vars(self).update(parts)
@@ -63,11 +66,31 @@ class Checkpoint(Module):
     def path(self) -> Path:
         return self.folder / CHECKPOINT_FILE
 
-    def write(self) -> None:
-        self.save(self.path)
-        self.write_metrics()
+    def open(self, resume: bool) -> None:
+        """Go on from the file, or write the first. Only rank 0 needs to see the folder."""
+        is_first = self.world.rank == 0
+        if not self.world.broadcast(is_first and self.path.exists()):
+            if is_first:
+                self.folder.mkdir(parents=True, exist_ok=True)
+            return self.write()
+        if not resume:
+            raise FileExistsError(
+                f"fit: {self.path} exists; pass resume=True, or choose another `out`"
+            )
+        if is_first:
+            self.load(self.path)
+            self._write_metrics()
+        if self.world.size > 1:
+            contents = self.world.broadcast(self.path.read_bytes() if is_first else b"")
+            self.load(io.BytesIO(contents))
+        return None
 
-    def write_metrics(self) -> None:
+    def write(self) -> None:
+        if self.world.rank == 0:
+            self.save(self.path)
+            self._write_metrics()
+
+    def _write_metrics(self) -> None:
         _write_file(self.folder / METRICS_FILE, self.position.history.as_json_lines().encode())
 
 
