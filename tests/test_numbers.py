@@ -33,6 +33,13 @@ def test_cross_entropy_of_extreme_scores(scores, label, loss, gradient):
     assert_allclose(x.grad, [gradient], atol=1e-7)
 
 
+@pytest.mark.parametrize("smoothing", [0, 0.1])
+def test_a_batch_of_ignored_labels_leaves_no_gradient(smoothing):
+    scores = rl.randn(2, 3, requires_grad=True)
+    F.cross_entropy(scores, rl.tensor([-100, -100]), label_smoothing=smoothing).backward()
+    assert scores.grad.tolist() == [[0, 0, 0]] * 2
+
+
 def test_softmax_gradient_has_its_off_diagonal_part():
     x = leaf([0, 0])
     F.softmax(x, 0).backward(rl.tensor([1.0, 0.0]))

@@ -114,6 +114,27 @@ def test_a_forked_child_is_refused_instead_of_hanging():
     assert re.fullmatch(r"opencl:0 cannot be used after a fork.* 2\.0", output_of(script))
 
 
+def test_a_driver_may_allow_a_kernel_smaller_groups_than_the_device(tmp_path):
+    source = tmp_path / "driver.cpp"
+    source.write_text("""
+        #include <cstddef>
+        extern "C" int clGetKernelWorkGroupInfo(void*, void*, int, size_t, size_t* value, size_t*) {
+          return *value = 24, 0;
+        }
+    """)
+    subprocess.run(["c++", "-shared", "-fPIC", "-o", tmp_path / "driver.so", source], check=True)
+    script = """
+        x, y = rl.rand(40, 50), rl.rand(50, 3)
+        found = (x.to("opencl").softmax(1) @ y.to("opencl")).exp()
+        print(rl.allclose(found.cpu(), (x.softmax(1) @ y).exp()))
+    """
+    settings = {"LD_PRELOAD": str(tmp_path / "driver.so"), "XDG_CACHE_HOME": str(tmp_path)}
+    assert output_of(script, RUSHLIGHT_OPENCL_SHAPES="gpu", **settings) == "True"
+    programs = b"".join(map(Path.read_bytes, (tmp_path / "rushlight/opencl").iterdir()))
+    assert b"#define TEAM 16\n" in programs
+    assert b"#define GROUP_ROWS 4\n#define GROUP_COLUMNS 4\n" in programs
+
+
 def test_the_kernels_use_no_float64_and_no_extension():
     for file in KERNELS.iterdir():
         code = re.sub(r"//.*", "", file.read_text())

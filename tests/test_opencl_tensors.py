@@ -86,7 +86,7 @@ def test_the_host_cannot_share_device_memory(share):
 
 def test_subscripts_and_single_numbers_may_come_from_the_host():
     x = there([1.0, 2.0, 3.0])
-    x[[0]] = rl.tensor(5.0)
+    x[[0, 1]] = [5.0, 4.0]
     assert (x[[2, 0]] * rl.tensor(2)).tolist() == [6, 10]
     assert x[np.array([True, False, True])].tolist() == [5, 3]
 
@@ -124,6 +124,7 @@ def test_conversions_have_the_cpus_bits(source):
     [
         (lambda **place: rl.rand(1001, **place), 0),
         (lambda **place: rl.randn(1001, **place), 1e-5),
+        (lambda **place: rl.normal(1.0, 2.0, (9,), **place), 1e-5),
         (lambda **place: rl.randint(-5, 2**40, (1001,), **place), 0),
         (lambda **place: rl.randperm(100, **place), 0),
         (lambda **place: F.dropout(rl.ones(1001, **place)), 0),
@@ -208,9 +209,49 @@ def test_a_bad_index_is_an_error_at_the_next_read(use, bad):
     assert x.grad.isfinite().all()
 
 
-def test_an_index_into_nothing_is_refused_at_once():
-    with pytest.raises(IndexError, match="index 0 is out of range for a dimension of size 0"):
-        rl.zeros(0, 5, device="opencl")[there([0])]
+def test_a_bad_subscript_is_skipped():
+    x, good, bad = rl.zeros(2, 3, device="opencl"), there([1, 1]), there([1, 9])
+    for target, key in (x, (good, bad)), (x, (bad, good)), (x[:0], bad):
+        target[key] = 5
+        with pytest.raises(IndexError, match="is out of range"):
+            rl.synchronize("opencl")
+    assert x.tolist() == [[0, 0, 0], [0, 5, 0]]
+
+
+def test_a_position_beyond_the_floats_is_exact():
+    x = rl.zeros(2**24 + 4, device="opencl")
+    x[-1] = 1
+    assert x.argmax().item() == 2**24 + 3
+
+
+def test_a_function_in_numpy_gives_its_result_back_to_the_device():
+    class Twice(rl.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return 2 * x.cpu().numpy()
+
+        @staticmethod
+        def backward(ctx, gradient):
+            return 2 * gradient.cpu().numpy()
+
+    x = there([1.0, 2.0]).requires_grad_()
+    (Twice.apply(x) * x).sum().backward()
+    assert (x.grad.tolist(), x.grad.device) == ([4, 8], x.device)
+
+
+def test_copies_take_tensors_from_the_device(tmp_path):
+    x = there([1.0, 2.0])
+    assert rl.tensor([[x[0], x[1]]]).tolist() == [rl.FloatTensor(x).tolist()] == [[1, 2]]
+    assert rl.tensor(x).device == x.device
+    rl.data.write_image(tmp_path / "white.png", rl.ones(1, 2, 2, device="opencl"))
+    assert rl.data.read_image(tmp_path / "white.png").tolist() == [[[1, 1]] * 2]
+
+
+def test_gradients_on_two_devices_are_clipped_together():
+    weights = [nn.Parameter(rl.zeros(1, device=place)) for place in ("opencl", "cpu")]
+    weights[0].grad, weights[1].grad = there([3.0]), rl.tensor([4.0])
+    assert nn.utils.clip_grad_norm_(weights, 1).item() == 5
+    assert [weight.grad.item() for weight in weights] == pytest.approx([0.6, 0.8])
 
 
 def test_a_bad_probability_is_an_error_at_the_next_read():

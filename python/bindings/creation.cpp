@@ -148,17 +148,20 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
                                               : tensor_from(data, DType::Int64);
       },
       "data"_a, "An int64 copy of the data or, given a size, zeros.");
-  module.def(
-      "normal",
-      [](const Operand& mean, const Operand& deviation, std::optional<Dims> size) {
+  def_maker(
+      module, "normal",
+      +[](const Wishes& wishes, const Operand& mean, const Operand& deviation,
+          std::optional<Dims> size) {
         const Tensor centre = mean.beside(deviation).detach();
         const Tensor spread = deviation.beside(mean).detach();
-        return centre + spread * randn(size.value_or(broadcast_shapes("normal", centre.shape(),
-                                                                      spread.shape())),
-                                       0, 1, centre.device());
+        const Dims shape =
+            size.value_or(broadcast_shapes("normal", centre.shape(), spread.shape()));
+        const Tensor draws =
+            centre + spread * randn(shape, 0, 1, wishes.device.value_or(centre.device()));
+        return real_draws(draws, wishes.dtype.value_or(DType::Float32));
       },
-      "mean"_a, "std"_a, "size"_a = py::none(),
-      "Normal draws, with numbers or tensors for their means and deviations.");
+      "Normal draws, with numbers or tensors for their means and deviations.", "mean"_a, "std"_a,
+      "size"_a = py::none(), py::kw_only());
   def_filler(module, "empty", empty, "uninitialised memory");
   def_filler(module, "zeros", zeros, "zeros");
   def_filler(module, "ones", ones, "ones");
@@ -168,10 +171,9 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
   def_maker(
       module, "tensor",
       +[](const Wishes& wishes, const py::object& data) {
-        const bool is_tensor = py::isinstance<TensorImpl>(data);
-        const Device home = is_tensor ? data.cast<Tensor>().device() : Device();
-        const py::object values = is_tensor ? py::cast(to(data.cast<Tensor>(), Device())) : data;
-        return to(tensor_from(values, wishes.dtype), wishes.device.value_or(home));
+        const Device home =
+            py::isinstance<TensorImpl>(data) ? data.cast<Tensor>().device() : Device();
+        return to(tensor_from(data, wishes.dtype), wishes.device.value_or(home));
       },
       "A copy of an array, a number or nested sequences. Floats become float32.", "data"_a);
   def_maker(

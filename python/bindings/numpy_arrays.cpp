@@ -79,6 +79,20 @@ int rank_of_entries(py::object data) {
   return is_entry ? data.cast<Tensor>().rank() : 0;
 }
 
+/// The data, with its tensors on the CPU. Like the function above, it goes by a list's first entry.
+py::object on_host(py::handle data, int depth = 0) {
+  if (py::isinstance<TensorImpl>(data)) return py::cast(to(data.cast<Tensor>(), Device()));
+  auto same = py::reinterpret_borrow<py::object>(data);
+  const bool has_entries =
+      (py::isinstance<py::list>(data) || py::isinstance<py::tuple>(data)) && py::len(data) > 0;
+  if (!has_entries || depth > kMaxRank) return same;
+  const py::object first = same[py::int_(0)];
+  if (on_host(first, depth + 1).is(first)) return same;
+  py::list moved;
+  for (const py::handle entry : data) moved.append(on_host(entry, depth + 1));
+  return moved;
+}
+
 Tensor share(const py::array& array, DType dtype) {
   const Dims shape(std::vector<Index>(array.shape(), array.shape() + array.ndim()));
   Dims strides = shape;
@@ -157,7 +171,7 @@ Tensor tensor_from(py::handle data, std::optional<DType> dtype) {
                             (py::isinstance<py::list>(data) || py::isinstance<py::int_>(data));
   py::array array = call_python(
       numpy().attr("asarray"),
-      py::make_tuple(data, checks_range ? py::object(numpy_dtype(*dtype)) : py::none()));
+      py::make_tuple(on_host(data), checks_range ? py::object(numpy_dtype(*dtype)) : py::none()));
   // As in PyTorch, a tensor with one element counts as a number in a list.
   for (int rank = rank_of_entries(py::reinterpret_borrow<py::object>(data)); rank > 0; --rank)
     array = array.attr("squeeze")(-1);

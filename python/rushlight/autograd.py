@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rushlight._core import Tensor, as_tensor, cat, zeros
+from rushlight._core import Tensor, as_tensor, cat, device, zeros
 from rushlight._core.autograd import (
     announce_function,
     backward,
@@ -71,14 +71,18 @@ class Function:
                 f"{cls.__name__}.forward changed an argument that requires grad in place"
             )
 
-        outputs = list(map(_from_numpy, result if isinstance(result, tuple) else [result]))
+        home = next((value.device for value in arguments if isinstance(value, Tensor)), None)
+        outputs = [
+            _from_numpy(value, home)
+            for value in (result if isinstance(result, tuple) else [result])
+        ]
         if learners:
             _Call(cls, context, outputs).record(learners, outputs)
         return tuple(outputs) if isinstance(result, tuple) else outputs[0]
 
 
-def _from_numpy(value: Any) -> Any:
-    return as_tensor(value) if isinstance(value, np.ndarray | np.generic) else value
+def _from_numpy(value: Any, place: device | None = None) -> Any:
+    return as_tensor(value, device=place) if isinstance(value, np.ndarray | np.generic) else value
 
 
 class _Call:

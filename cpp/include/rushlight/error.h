@@ -60,7 +60,7 @@ std::ostream& operator<<(std::ostream& stream, DType dtype);
 struct Printable {
   template <class T>
   explicit Printable(const T& part)
-      : value(&part), print([](std::ostream& stream, const void* own) {
+      : value(static_cast<const void*>(&part)), print([](std::ostream& stream, const void* own) {
           stream << *static_cast<const T*>(own);
         }) {}
 

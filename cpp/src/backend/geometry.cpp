@@ -52,8 +52,6 @@ void prepend_unit_axis(Loop& loop) {
   for (int axis = loop.rank++; axis > 0; --axis) swap_axes(loop, axis - 1, axis);
 }
 
-Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
-
 /// The inputs first, first + dilation, ... of one pooled output.
 struct Window {
   Index first, count;

@@ -6,6 +6,8 @@
 
 namespace rushlight {
 
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+
 /// The same loop with as few axes as possible, but at least two. The last axis is the result's
 /// innermost. If an input runs along another axis, that one comes just before it.
 Loop simplify(const Loop& loop);

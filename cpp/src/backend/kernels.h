@@ -275,34 +275,45 @@ struct UpdateArgs {
   bool nesterov, decoupled_decay, maximize;
 };
 
+// Each entry is X(result, name, parameters). The two that pack return how many floats the packed
+// weight takes, and write them if `to` has a handle. The result serves any batch size.
+// clang-format off
+#define RUSHLIGHT_KERNELS(X) \
+  X(void, map, (const MapArgs&)) \
+  X(void, copy, (const CopyArgs&)) \
+  X(void, sequence, (const SequenceArgs&)) \
+  X(void, offsets, (const OffsetsArgs&)) \
+  X(void, gather, (const IndexedArgs&)) \
+  X(void, scatter, (const IndexedArgs&)) \
+  X(void, sort, (const SortArgs&)) \
+  X(void, reduce, (const ReduceArgs&)) \
+  X(void, matmul, (const MatmulArgs&)) \
+  X(void, conv, (const ConvArgs&)) \
+  X(void, conv_transposed, (const ConvArgs&)) \
+  X(void, conv_weight_gradient, (const ConvArgs&)) \
+  X(Index, pack_matrix, (const MatmulArgs&, Buffer to)) \
+  X(Index, pack_conv, (const ConvArgs&, bool transposed, Buffer to)) \
+  X(void, pool, (const PoolArgs&)) \
+  X(void, unpool, (const PoolArgs&)) \
+  X(void, norm, (const NormArgs&)) \
+  X(void, norm_gradient, (const NormGradientArgs&)) \
+  X(void, softmax, (const SoftmaxArgs&)) \
+  X(void, softmax_gradient, (const SoftmaxArgs&)) \
+  X(void, nll, (const NllArgs&)) \
+  X(void, nll_gradient, (const NllArgs&)) \
+  X(void, check_probabilities, (const ProbabilityArgs&)) \
+  X(void, random, (const RandomArgs&)) \
+  X(void, update, (const UpdateArgs&))
+// clang-format on
+
+// A backend declares its functions with the first of these, and fills its table with the second.
+#define RUSHLIGHT_DECLARE_KERNEL(result, name, parameters) result name parameters;
+#define RUSHLIGHT_LIST_KERNEL(result, name, parameters) name,
+
 struct Kernels {
-  void (*map)(const MapArgs&);
-  void (*copy)(const CopyArgs&);
-  void (*sequence)(const SequenceArgs&);
-  void (*offsets)(const OffsetsArgs&);
-  void (*gather)(const IndexedArgs&);
-  void (*scatter)(const IndexedArgs&);
-  void (*sort)(const SortArgs&);
-  void (*reduce)(const ReduceArgs&);
-  void (*matmul)(const MatmulArgs&);
-  void (*conv)(const ConvArgs&);
-  void (*conv_transposed)(const ConvArgs&);
-  void (*conv_weight_gradient)(const ConvArgs&);
-  /// These two return how many floats the packed weight takes, and write them if `to` has a handle.
-  /// The result serves any batch size, and any number of rows.
-  Index (*pack_matrix)(const MatmulArgs&, Buffer to);
-  Index (*pack_conv)(const ConvArgs&, bool transposed, Buffer to);
-  void (*pool)(const PoolArgs&);
-  void (*unpool)(const PoolArgs&);
-  void (*norm)(const NormArgs&);
-  void (*norm_gradient)(const NormGradientArgs&);
-  void (*softmax)(const SoftmaxArgs&);
-  void (*softmax_gradient)(const SoftmaxArgs&);
-  void (*nll)(const NllArgs&);
-  void (*nll_gradient)(const NllArgs&);
-  void (*check_probabilities)(const ProbabilityArgs&);
-  void (*random)(const RandomArgs&);
-  void (*update)(const UpdateArgs&);
+#define RUSHLIGHT_POINT_AT(result, name, parameters) result(*name) parameters;
+  RUSHLIGHT_KERNELS(RUSHLIGHT_POINT_AT)
+#undef RUSHLIGHT_POINT_AT
 };
 
 }  // namespace rushlight

@@ -24,13 +24,13 @@ Tensor clip_grad_norm_(Inputs parameters, double max_norm, double order, bool er
   const std::vector<Tensor> gradients = gradients_of(parameters);
   if (gradients.empty()) return zeros({});
   std::vector<Tensor> norms = gradients;
-  for (Tensor& entry : norms) entry = norm(entry, order);
+  for (Tensor& entry : norms) entry = to(norm(entry, order), gradients[0].device());
   Tensor total = norm(stack(norms), order);
   if (error_if_nonfinite && !std::isfinite(total.item().real())) {
     fail(ErrorKind::State, "clip_grad_norm_: the gradients' norm is ", total.item().real());
   }
   const Tensor factor = clamp(max_norm / (total + 1e-6), std::nullopt, 1.0);
-  for (const Tensor& gradient : gradients) mul_(gradient, factor);
+  for (const Tensor& gradient : gradients) mul_(gradient, to(factor, gradient.device()));
   return total;
 }
 

@@ -170,9 +170,9 @@ struct Selected {
     while (values.rank() > selection.shape.size() && values.size(0) == 1)
       values = squeeze(values, 0);
     check_broadcasts_to(selection.op, values.shape(), selection.shape);
-    std::vector<Tensor> inputs{
-        x, expand(to(values.rank() == 0 ? to(values, x.device()) : values, x.dtype()),
-                  selection.shape)};
+    // An assignment takes its values from any device, as copy_ does.
+    if (selection.wraps() || values.rank() == 0) values = to(values, x.device());
+    std::vector<Tensor> inputs{x, expand(to(values, x.dtype()), selection.shape)};
     inputs.insert(inputs.end(), indices.begin(), indices.end());
     return apply_op_in_place(std::make_shared<Put>(selection, write), inputs);
   }

@@ -216,8 +216,8 @@ Tensor nn::cross_entropy(const Tensor& input, const Tensor& target, const Tensor
     return reduce(sum(surprises * (target * (1 - smoothing) + share), {axis}), options.reduction);
 
   const Tensor sharp = nll(scores, Reduce::None);
-  const Tensor losses =
-      sharp * (1 - smoothing) + sum(surprises, {axis}) * ne(target, options.ignore_index) * share;
+  const Tensor losses = sharp * (1 - smoothing) +
+                        where(ne(target, options.ignore_index), sum(surprises, {axis}), 0) * share;
   if (options.reduction != Reduce::Mean) return reduce(losses, options.reduction);
   // Scores of -1 make the loss count the labels' weights.
   return sum(losses) / nll(expand(Operand(-1.0).beside(input), input.shape()), Reduce::Sum);

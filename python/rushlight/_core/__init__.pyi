@@ -1664,7 +1664,7 @@ def norm(input: Tensor | np.ndarray, p: builtins.float = 2.0, dim: builtins.int 
     """
     sum(|x| ** p) ** (1 / p)
     """
-def normal(mean: Tensor | np.ndarray | builtins.float, std: Tensor | np.ndarray | builtins.float, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> Tensor:
+def normal(mean: Tensor | np.ndarray | builtins.float, std: Tensor | np.ndarray | builtins.float, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, *, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
     Normal draws, with numbers or tensors for their means and deviations.
     """

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rushlight._core import Preparation, Tensor, _write_file, tensor
 
@@ -61,7 +61,7 @@ def encode_image(
     """The bytes of a file in Pillow's format `kind`."""
     from PIL import Image
 
-    pixels = np.asarray(image)
+    pixels = _as_array(image)
     pixels = pixels[np.newaxis] if pixels.ndim == 2 else pixels
     if pixels.ndim != 3 or len(pixels) not in (1, 3, 4) or pixels.size == 0:
         raise ValueError(
@@ -78,6 +78,10 @@ def encode_image(
         file, kind, **options
     )
     return file.getvalue()
+
+
+def _as_array(values: Tensor | ArrayLike) -> NDArray[Any]:
+    return np.asarray(values.cpu() if isinstance(values, Tensor) else values)
 
 
 def write_image(
@@ -104,7 +108,7 @@ def image_grid(
     images: Tensor | ArrayLike, columns: int | None = None, padding: int = 2, fill: float = 0
 ) -> Tensor:
     """(N, C, H, W) as one picture, row by row. By default it has about as many rows as columns."""
-    pictures = np.asarray(images)
+    pictures = _as_array(images)
     if (
         pictures.ndim != 4
         or len(pictures) == 0

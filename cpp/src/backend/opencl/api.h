@@ -14,6 +14,7 @@ namespace rushlight::opencl {
   X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueMigrateMemObjects) X(clEnqueueWriteBuffer) \
   X(clEnqueueReadBuffer) X(clCreateProgramWithSource) X(clCreateProgramWithBinary) X(clBuildProgram) \
   X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clSetKernelArg) \
+  X(clGetKernelWorkGroupInfo) \
   X(clEnqueueNDRangeKernel) X(clFlush) X(clFinish) X(clGetEventInfo) X(clWaitForEvents) X(clReleaseEvent)
 // clang-format on
 

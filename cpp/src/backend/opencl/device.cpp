@@ -77,7 +77,8 @@ Hardware::Hardware(cl_device_id device)
                          fact_of<cl_uint>(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT), 4, 16)),
       group_size(power_of_two_within(fact_of<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1,
                                      is_gpu ? 256 : 64)),
-      units(fact_of<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)) {}
+      units(fact_of<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
+      local_bytes(fact_of<Index>(device, CL_DEVICE_LOCAL_MEM_SIZE)) {}
 
 Temporary::Temporary(OpenClDevice& device, Index bytes)
     : handle_(device.allocate(bytes)), bytes_(bytes) {}
@@ -111,7 +112,11 @@ void* OpenClDevice::allocate(Index bytes) {
   if (bytes > largest_buffer_)
     throw OutOfMemory(text("cannot allocate ", bytes, " bytes on ", name(),
                            ", whose limit for one tensor is ", largest_buffer_));
-  void* handle = is_pooled_ ? acquire(bytes) : obtain(bytes);
+  const auto take = [&] { return is_pooled_ ? acquire(bytes) : obtain(bytes); };
+  void* handle = take();
+  if (handle != nullptr) return handle;
+  queue().finish();  // a driver frees a buffer only when its queued kernels have run
+  handle = take();
   if (handle == nullptr)
     throw OutOfMemory(text("cannot allocate ", bytes, " bytes on ", name(), ", where ",
                            stats().live_bytes, " are in use"));

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "backend/backend.h"
+#include "backend/geometry.h"
 #include "backend/opencl/queue.h"
 #include "core/memory_pool.h"
 
@@ -14,9 +15,10 @@ struct Hardware {
 
   /// A GPU wants many light work-items that read side by side. A CPU wants few, with wide vectors.
   bool is_gpu;
-  Index lanes;       ///< the most floats in a vector
-  Index group_size;  ///< a power of two that the device allows
-  Index units;       ///< that each run work-groups
+  Index lanes;        ///< the most floats in a vector
+  Index group_size;   ///< a power of two that the device allows
+  Index units;        ///< that each run work-groups
+  Index local_bytes;  ///< for each group
 };
 
 class OpenClDevice;
@@ -75,7 +77,14 @@ class OpenClDevice final : public Accelerator, MemoryPool {
   const Hardware hardware;
 
   Grid items(Index count) const {
-    return {(count + hardware.group_size - 1) / hardware.group_size, hardware.group_size};
+    return {ceil_div(count, hardware.group_size), hardware.group_size};
+  }
+
+  /// The largest group up to `size` that the kernel of source_for(size) can have.
+  template <class SourceFor>
+  Index fitting_group(Index size, const char* kernel, const SourceFor& source_for) {
+    while (size > 1 && queue().largest_group(source_for(size), kernel) < size) size /= 2;
+    return size;
   }
 
   /// An Index goes as an int, an enum or bool too, and a Buffer as a pointer and an int offset.

@@ -14,8 +14,6 @@ void offsets(const OffsetsArgs& args) {
   device.launch(Source("indexed.cl"), "offsets", device.items(walk.count), walk, args.size,
                 args.stride, args.wraps, args.write, writes, out.buffer, x.buffer,
                 Check{Check::Kind::Position, args.op});
-  // A bad index becomes offset 0, but an empty axis lacks even that one.
-  if (args.size == 0) device.synchronize();
 }
 
 void gather(const IndexedArgs& args) {

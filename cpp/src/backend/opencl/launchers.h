@@ -4,42 +4,18 @@
 #include <algorithm>
 #include <bit>
 
+#include "backend/geometry.h"
 #include "backend/opencl/device.h"
 
 namespace rushlight::opencl {
 
-// The entries of the kernel table.
-void map(const MapArgs& args);
-void copy(const CopyArgs& args);
-void sequence(const SequenceArgs& args);
-void offsets(const OffsetsArgs& args);
-void gather(const IndexedArgs& args);
-void scatter(const IndexedArgs& args);
-void sort(const SortArgs& args);
-void reduce(const ReduceArgs& args);
-void matmul(const MatmulArgs& args);
-void conv(const ConvArgs& args);
-void conv_transposed(const ConvArgs& args);
-void conv_weight_gradient(const ConvArgs& args);
-Index pack_matrix(const MatmulArgs& args, Buffer to);
-Index pack_conv(const ConvArgs& args, bool transposed, Buffer to);
-void pool(const PoolArgs& args);
-void unpool(const PoolArgs& args);
-void norm(const NormArgs& args);
-void norm_gradient(const NormGradientArgs& args);
-void softmax(const SoftmaxArgs& args);
-void softmax_gradient(const SoftmaxArgs& args);
-void nll(const NllArgs& args);
-void nll_gradient(const NllArgs& args);
-void check_probabilities(const ProbabilityArgs& args);
-void random(const RandomArgs& args);
-void update(const UpdateArgs& args);
+RUSHLIGHT_KERNELS(RUSHLIGHT_DECLARE_KERNEL)
 
 inline constexpr Index kFloatBytes = sizeof(float);
 inline constexpr Index kIndexBytes = sizeof(Index);
 
 inline int narrow(Index value) { return static_cast<int>(value); }
-inline Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+
 inline Index power_of_two_above(Index value) {
   return static_cast<Index>(std::bit_ceil<std::uint64_t>(value));
 }
@@ -66,8 +42,14 @@ inline Index team_for(const Hardware& hardware, Index length) {
   return std::min<Index>(length < 1024 ? 32 : 256, hardware.group_size);
 }
 
-inline Grid teams(const OpenClDevice& device, Index count, Index team) {
-  return team > 1 ? Grid{count, team} : device.items(count);
+/// Launches `count` teams of that size, or of the largest that the kernel allows.
+template <class... Values>
+void launch_teams(OpenClDevice& device, const Source& source, const char* kernel, Index count,
+                  Index wanted, const Values&... values) {
+  const auto source_for = [&](Index size) { return Source(source).define("TEAM", size); };
+  const Index team = device.fitting_group(wanted, kernel, source_for);
+  device.launch(source_for(team), kernel, team > 1 ? Grid{count, team} : device.items(count),
+                values...);
 }
 
 /// A Loop as the kernels take it, with the offsets of its buffers.

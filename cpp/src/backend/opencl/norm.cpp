@@ -58,9 +58,8 @@ class NormPlan {
   /// Each slab has `count` sums of `length` terms.
   template <class... Values>
   void in_teams(const char* kernel, Index count, Index length, const Values&... values) const {
-    const Index team = team_for(device.hardware, length);
-    device.launch(Source("norm_totals.cl").define("TEAM", team), kernel,
-                  teams(device, args_.slabs * count, team), norm_, values...);
+    launch_teams(device, Source("norm_totals.cl"), kernel, args_.slabs * count,
+                 team_for(device.hardware, length), norm_, values...);
   }
 
   OpenClDevice& device;

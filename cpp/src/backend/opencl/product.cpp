@@ -6,6 +6,7 @@ namespace {
 
 /// As product.cl names them.
 struct TileShape {
+  Index items() const { return group_rows * group_columns; }
   Index rows() const { return group_rows * item_rows; }
   Index columns() const { return group_columns * item_vectors * lanes; }
   Index count_in(const Product& product) const {
@@ -17,11 +18,11 @@ struct TileShape {
 
 /// Up to 8 x 8 sums for each item, in under 32 KB of local memory. Large tiles load less for each
 /// sum, but are chosen only where there are enough of them for all units.
-TileShape tile_for_gpu(const Hardware& hardware, const Product& product) {
+TileShape tile_for_gpu(const Hardware& hardware, const Product& product, Index items) {
   constexpr Index kMostRows = 256;
-  const Index group_columns = std::min(
-      std::clamp<Index>(power_of_two_above(product.columns) / 4, 4, 16), hardware.group_size);
-  const Index group_rows = hardware.group_size / group_columns;
+  const Index group_columns =
+      std::min(std::clamp<Index>(power_of_two_above(product.columns) / 4, 4, 16), items);
+  const Index group_rows = items / group_columns;
   const Index item_rows =
       std::clamp<Index>(std::min(power_of_two_above(product.rows), kMostRows) / group_rows, 1, 8);
   TileShape tile{group_rows, group_columns, item_rows, 2, 4, 16};
@@ -34,13 +35,18 @@ TileShape tile_for_gpu(const Hardware& hardware, const Product& product) {
 }
 
 /// A group runs on one core, item after item, so the items only share the right tile.
-TileShape tile_for_cpu(const Hardware& hardware, const Product& product) {
+TileShape tile_for_cpu(const Hardware& hardware, const Product& product, Index items) {
   const Index columns = power_of_two_above(product.columns);
   const Index lanes = std::clamp<Index>(columns, 4, hardware.lanes);
   const Index vectors = std::clamp<Index>(columns / lanes, 1, hardware.lanes == 16 ? 4 : 2);
   const Index item_rows = vectors == 1 || (vectors == 2 && lanes == 16) ? 8 : 4;
   const Index rows = product.rows <= 16 ? 16 : 64;
-  return {std::min(rows / item_rows, hardware.group_size), 1, item_rows, vectors, lanes, 64};
+  return {std::min(rows / item_rows, items),
+          1,
+          item_rows,
+          vectors,
+          lanes,
+          hardware.local_bytes >= Index{48} << 10 ? 64 : 32};
 }
 
 /// Cuts the depth so that there are `wanted` times as many sums, and none is too long to be
@@ -131,7 +137,16 @@ void multiply(Product product, const ProductBuffers& buffers) {
 
   const Index count = Index{product.batch} * product.rows * product.columns;
   const bool is_narrow = product.columns <= 2 && product.batch >= 4;
-  const TileShape tile = (hardware.is_gpu ? tile_for_gpu : tile_for_cpu)(hardware, product);
+  const auto tile_of = [&](Index items) {
+    return (hardware.is_gpu ? tile_for_gpu : tile_for_cpu)(hardware, product, items);
+  };
+  const auto source_of = [&](Index items) {
+    return tiled_source(hardware, product, buffers, tile_of(items));
+  };
+  const TileShape tile =
+      tile_of(is_narrow ? 1
+                        : device.fitting_group(tile_of(hardware.group_size).items(), "multiply",
+                                               source_of));
   const Index groups = is_narrow ? device.items(count).groups : tile.count_in(product);
   cut_depth(product, 4 * hardware.units / groups, tile.depth);
   if (count * product.parts > device.most_elements()) cut_depth(product, 1, product.depth);
@@ -148,8 +163,7 @@ void multiply(Product product, const ProductBuffers& buffers) {
            device.items(count * product.parts), buffers.left, buffers.right);
   } else {
     launch(tiled_source(hardware, product, buffers, tile), "multiply",
-           {groups * product.parts, tile.group_rows * tile.group_columns}, buffers.left,
-           buffers.right);
+           {groups * product.parts, tile.items()}, buffers.left, buffers.right);
   }
   if (product.parts > 1)
     launch(source_with("product_items.cl", activation), "add_parts", device.items(count));

@@ -1,5 +1,6 @@
 #include "backend/opencl/programs.h"
 
+#include <bit>
 #include <fstream>
 
 #include "core/system.h"
@@ -100,7 +101,7 @@ Programs::Programs(cl_context context, cl_device_id device)
     identity_ += text_from(api().clGetDeviceInfo, device, fact) + '\n';
 }
 
-cl_kernel Programs::kernel(const Source& source, const char* name) {
+Kernel Programs::kernel(const Source& source, const char* name) {
   const std::string key = source.key(name);
   {
     const std::scoped_lock lock(kernels_mutex_);
@@ -109,8 +110,13 @@ cl_kernel Programs::kernel(const Source& source, const char* name) {
   cl_kernel made = nullptr;
   run_as_long_work(
       [&] { made = created("making a kernel", api().clCreateKernel, program(source), name); });
+  std::size_t largest = 0;
+  check(api().clGetKernelWorkGroupInfo(made, device_, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
+                                       &largest, nullptr),
+        "asking about a kernel");
   const std::scoped_lock lock(kernels_mutex_);
-  return kernels_.try_emplace(key, made).first->second;
+  return kernels_.try_emplace(key, Kernel{made, static_cast<Index>(std::bit_floor(largest))})
+      .first->second;
 }
 
 cl_program Programs::program(const Source& source) {

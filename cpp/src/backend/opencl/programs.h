@@ -31,11 +31,16 @@ class Source {
   std::string macros_;
 };
 
+struct Kernel {
+  cl_kernel handle;
+  Index largest_group;  ///< below the device's limit, if the kernel needs many registers
+};
+
 class Programs {
  public:
   Programs(cl_context context, cl_device_id device);
 
-  cl_kernel kernel(const Source& source, const char* name);
+  Kernel kernel(const Source& source, const char* name);
   Index compiled_count() const { return compiled_; }
 
  private:
@@ -51,7 +56,7 @@ class Programs {
   std::atomic<Index> compiled_ = 0;
 
   std::mutex kernels_mutex_, programs_mutex_;  // the second is held while compiling
-  std::map<std::string, cl_kernel> kernels_;
+  std::map<std::string, Kernel> kernels_;
   std::map<std::string, cl_program> programs_;
 };
 

@@ -72,9 +72,9 @@ cl_mem Queue::create_buffer(Index bytes) {
 void Queue::launch(const Source& source, const char* kernel, Index groups, Index group_size,
                    const Arguments& arguments, const Check* may_fail) {
   if (groups == 0) return;
-  cl_kernel compiled = programs_.kernel(source, kernel);
+  const auto [compiled, largest] = programs_.kernel(source, kernel);
   finished_at_exit.queues.insert(queue_);
-  const std::size_t local = group_size;
+  const std::size_t local = std::min(group_size, largest);
   const std::size_t global = groups * group_size;
   cl_event awaited = nullptr;
   {

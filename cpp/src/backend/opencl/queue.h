@@ -45,6 +45,11 @@ class Queue {
 
   /// Null if the device has no room.
   cl_mem create_buffer(Index bytes);
+  Index largest_group(const Source& source, const char* kernel) {
+    return programs_.kernel(source, kernel).largest_group;
+  }
+  /// Groups that are too large for the kernel are cut up, so one that depends on their size must
+  /// ask first.
   void launch(const Source& source, const char* kernel, Index groups, Index group_size,
               const Arguments& arguments, const Check* may_fail);
   void upload(cl_mem to, Index offset, const void* from, Index bytes);

@@ -14,8 +14,8 @@ void launch_softmax(const SoftmaxArgs& args, const char* kernel, const Values&..
   OpenClDevice& device = device_of(args.y);
   const Index team = team_along(device.hardware, args.length, args.inner);
   const Index rows = args.outer * args.inner;
-  device.launch(Source("softmax.cl").define("TEAM", team), kernel, teams(device, rows, team), rows,
-                args.length, divisor_of(args.inner), args.logarithm, values...);
+  launch_teams(device, Source("softmax.cl"), kernel, rows, team, rows, args.length,
+               divisor_of(args.inner), args.logarithm, values...);
 }
 
 void launch_nll(const NllArgs& args, bool is_gradient) {
@@ -43,11 +43,10 @@ void reduce(const ReduceArgs& args) {
   const Source source = Source("reduce.cl")
                             .define("T", type)
                             .define("RESULT", locates ? "long" : type)
-                            .define("REDUCTION", static_cast<Index>(args.reduction))
-                            .define("TEAM", team);
+                            .define("REDUCTION", static_cast<Index>(args.reduction));
   const auto launch = [&](float divisor, Buffer out) {
-    device.launch(source, "reduce", teams(device, count, team), count, args.length,
-                  divisor_of(args.inner), divisor_of(parts), part_length, divisor, args.in, out);
+    launch_teams(device, source, "reduce", count, team, count, args.length, divisor_of(args.inner),
+                 divisor_of(parts), part_length, divisor, args.in, out);
   };
   if (parts == 1) return launch(args.divisor, args.out);
   const Temporary partial(device, count * size_of(args.dtype));

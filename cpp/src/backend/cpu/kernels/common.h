@@ -9,31 +9,7 @@
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 
-// The entries of the kernel table.
-void map(const MapArgs& args);
-void copy(const CopyArgs& args);
-void sequence(const SequenceArgs& args);
-void offsets(const OffsetsArgs& args);
-void gather(const IndexedArgs& args);
-void scatter(const IndexedArgs& args);
-void reduce(const ReduceArgs& args);
-void matmul(const MatmulArgs& args);
-void conv(const ConvArgs& args);
-void conv_transposed(const ConvArgs& args);
-void conv_weight_gradient(const ConvArgs& args);
-Index pack_matrix(const MatmulArgs& args, Buffer to);
-Index pack_conv(const ConvArgs& args, bool transposed, Buffer to);
-void pool(const PoolArgs& args);
-void unpool(const PoolArgs& args);
-void norm(const NormArgs& args);
-void norm_gradient(const NormGradientArgs& args);
-void softmax(const SoftmaxArgs& args);
-void softmax_gradient(const SoftmaxArgs& args);
-void nll(const NllArgs& args);
-void nll_gradient(const NllArgs& args);
-void check_probabilities(const ProbabilityArgs& args);
-void random(const RandomArgs& args);
-void update(const UpdateArgs& args);
+RUSHLIGHT_KERNELS(RUSHLIGHT_DECLARE_KERNEL)
 
 constexpr Index min(Index a, Index b) { return a < b ? a : b; }
 constexpr Index max(Index a, Index b) { return a < b ? b : a; }

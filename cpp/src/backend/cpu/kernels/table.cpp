@@ -3,34 +3,10 @@
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 
+void sort(const SortArgs& args) { cpu::sort(args); }
+
 extern const Kernels kKernels;
-constinit const Kernels kKernels{
-    .map = map,
-    .copy = copy,
-    .sequence = sequence,
-    .offsets = offsets,
-    .gather = gather,
-    .scatter = scatter,
-    .sort = sort,
-    .reduce = reduce,
-    .matmul = matmul,
-    .conv = conv,
-    .conv_transposed = conv_transposed,
-    .conv_weight_gradient = conv_weight_gradient,
-    .pack_matrix = pack_matrix,
-    .pack_conv = pack_conv,
-    .pool = pool,
-    .unpool = unpool,
-    .norm = norm,
-    .norm_gradient = norm_gradient,
-    .softmax = softmax,
-    .softmax_gradient = softmax_gradient,
-    .nll = nll,
-    .nll_gradient = nll_gradient,
-    .check_probabilities = check_probabilities,
-    .random = random,
-    .update = update,
-};
+constinit const Kernels kKernels{RUSHLIGHT_KERNELS(RUSHLIGHT_LIST_KERNEL)};
 
 // Eigen 5 moved to semantic versions, and left its "world" version at 3.
 extern const int kEigenVersion[3];

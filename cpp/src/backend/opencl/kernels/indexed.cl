@@ -1,22 +1,26 @@
 // A bad index is reported, and never followed.
 #include "elements.cl"
 
+#define NOWHERE LONG_MAX  // the offset of a bad index
+
 // x may be the result, which is then only checked.
 kernel void offsets(struct Walk walk, int size, int stride, int wraps, int adds, int writes,
                     BUFFER(long, out), BUFFER(const long, x), CHECKED) {
   if (get_global_id(0) >= walk.count) return;
   const int4 at = offsets_of(walk, get_global_id(0));
-  long index = x[x_at + at.s1];
-  if (index >= size || index < (wraps ? -size : 0)) {
-    report(fault, check, index, size);
-    index = 0;
-  }
+  const long index = x[x_at + at.s1];
+  const bool is_bad = index >= size || index < (wraps ? -size : 0);
+  if (is_bad) report(fault, check, index, size);
+  if (!writes) return;
   out += out_at + at.s0;
-  if (writes) *out = (adds ? *out : 0) + (index < 0 ? index + size : index) * stride;
+  const long earlier = adds ? *out : 0;
+  *out = is_bad || earlier == NOWHERE ? NOWHERE
+                                      : earlier + (index < 0 ? index + size : index) * stride;
 }
 
 INLINE bool is_valid(long offset, int bound, CHECKED) {
-  if (bound == 0 || (offset >= 0 && offset < bound)) return true;
+  if (bound == 0) return offset != NOWHERE;
+  if (offset >= 0 && offset < bound) return true;
   report(fault, check, offset, bound);
   return false;
 }
@@ -34,8 +38,6 @@ kernel void gather(struct Walk walk, int unit, int bound, BUFFER(uchar, values),
 
 // A scatter's axes are of two kinds. Values that differ only along a slice's axes never meet. The
 // others are sorted by their target, so that one work-item writes all that meet, in their order.
-
-#define NOWHERE LONG_MAX
 
 kernel void find_targets(struct Walk keyed, int unit, int bound, BUFFER(long, targets),
                          BUFFER(const long, y), CHECKED) {

@@ -34,5 +34,5 @@ kernel void reduce(int count, int length, struct Divisor inner, struct Divisor p
   best = team_combine(best, shared);
   if (MEMBER != 0) return;
   if (divisor != 1) best.value /= divisor;
-  out[out_at + TEAM_NUMBER] = LOCATES ? best.position : best.value;
+  out[out_at + TEAM_NUMBER] = LOCATES ? (RESULT)best.position : (RESULT)best.value;
 }
