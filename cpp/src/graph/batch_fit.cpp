@@ -60,7 +60,7 @@ class Fit {
     const double growth = (second - first) / static_cast<double>(batches_[1] - batches_[0]);
     const double base = first - growth * static_cast<double>(batches_[0]);
     const double error = base + growth * static_cast<double>(batches_[2]) - third;
-    return std::abs(error) <= 1e-11 * std::abs(third) ? std::optional(Line{base, growth})
+    return std::abs(error) <= 1e-11 * std::abs(third) ? std::optional(Line<double>{base, growth})
                                                       : std::nullopt;
   }
 
@@ -73,7 +73,7 @@ class Fit {
         line(std::array{static_cast<double>(values[0]), static_cast<double>(values[1]),
                         static_cast<double>(values[2])});
     if (!real || real->growth != std::floor(real->growth)) return std::nullopt;
-    return Line{static_cast<Index>(real->base), static_cast<Index>(real->growth)};
+    return Line<Index>{static_cast<Index>(real->base), static_cast<Index>(real->growth)};
   }
 
   std::optional<Line<std::vector<Index>>> line(

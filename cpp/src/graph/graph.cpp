@@ -121,14 +121,14 @@ Tensor Preparation::operator()(const Tensor& pixels) const {
 }
 
 Record Graph::Node::attributes_at(Index batch_size) const {
-  Record result = attributes;
+  Record at_size = attributes;
   for (const auto& [name, growth] : per_sample.entries()) {
     const Grown grown{name, batch_size};
     const Field* base = attributes.find(name);
     if (base == nullptr) grown.reject();
-    result.set(name, std::visit(grown, *base, growth));
+    at_size.set(name, std::visit(grown, *base, growth));
   }
-  return result;
+  return at_size;
 }
 
 void Graph::check() const {

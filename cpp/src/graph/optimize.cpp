@@ -107,8 +107,10 @@ class Fuser {
     // A chain is computed at its last node, since its addend may come after its first.
     std::map<Index, Chain> chains;
     for (Index number = 0; number < std::ssize(old_.nodes); ++number) {
-      if (std::optional<Chain> chain = chain_from(number))
-        chains.emplace(chain->last, *std::move(chain));
+      if (std::optional<Chain> chain = chain_from(number)) {
+        const Index last = chain->last;
+        chains.emplace(last, *std::move(chain));
+      }
       if (const auto chain = chains.extract(number)) {
         renumbered_[number] = emit_chain(chain.mapped());
       } else if (!absorbed_[number]) {

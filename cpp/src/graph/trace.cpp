@@ -48,7 +48,8 @@ std::vector<int> batch_dims_of(Inputs example, const TraceOptions& options) {
     if (given.empty() && example[0].rank() > 0 && example[i].rank() > 0 &&
         example[i].size(0) == example[0].size(0))
       dims[i] = 0;
-    if (!given.empty() && given[i]) dims[i] = resolve_axis("freeze", *given[i], example[i].rank());
+    if (const auto dim = given.empty() ? std::nullopt : given[i])
+      dims[i] = resolve_axis("freeze", *dim, example[i].rank());
     if (dims[0] < 0 || example[0].size(dims[0]) == 0 ||
         (dims[i] >= 0 && example[i].size(dims[i]) != example[0].size(dims[0])))
       fail(ErrorKind::Shape,

@@ -77,7 +77,8 @@ Tensor Tracer::apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place)
                           ? node.inputs[0]
                           : converted(node.inputs[0], result.dtype()));
   } else if (!inputs.empty() && result.array().storage() == inputs[0].array().storage()) {
-    add_alias(result, emit(node), &alias_of(inputs[0])).view = node;
+    const Index value = emit(node);
+    add_alias(result, value, &alias_of(inputs[0])).view = std::move(node);
   } else {
     add_alias(result, emit(std::move(node)));
   }

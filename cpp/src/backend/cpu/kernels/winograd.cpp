@@ -95,8 +95,9 @@ void gather_tiles(const TiledImages& images, Range tiles, Range columns, const P
                 width = min(images.width - corner.x, kOutputs);
     const Index start = corner.offset + columns.first;
     for_each_vector(columns.size(), [&]<class Lanes>(Index column, Lanes lanes) {
-      const auto gather = is_plain && height + width == 2 * kOutputs ? gather_tile<true, Lanes>
-                                                                     : gather_tile<false, Lanes>;
+      const auto gather = is_plain && height == kOutputs && width == kOutputs
+                              ? gather_tile<true, Lanes>
+                              : gather_tile<false, Lanes>;
       gather(sums.grid_at(row, column), {images.pixels + start + column, pitch, images.channels},
              height, width,
              {advanced(finish.bias, columns.first + column),
