@@ -85,7 +85,7 @@ def write_tables(tables: dict[str, str]) -> None:
     """Replaces what stands between <!-- name --> and <!-- end --> in the performance page."""
     page = (DOCS / "performance.md").read_text()
     for name, text in tables.items():
-        page = re.sub(rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", f"{text}\n", page)
+        page = re.sub(rf"(?s)(<!-- {name} -->).*?(<!-- end -->)", rf"\1\n{text}\n\2", page)
     (DOCS / "performance.md").write_text(page)
 
 

@@ -225,6 +225,7 @@ def test_memory_stays_flat_over_100_000_steps_of_changing_sizes():
     assert max(later) < first + 2048
 
 
+@pytest.mark.unsanitized
 def test_the_library_works_after_the_system_refuses_memory():
     script = r"""
         import re, resource
