@@ -15,6 +15,8 @@ from rushlight import nn
 from rushlight.models import digits_cnn
 from tests.helpers import ROOT
 
+pytestmark = pytest.mark.unsanitized
+
 CMAKE = shutil.which("cmake", path=Path(sys.executable).parent) or "cmake"
 # Only a build from the source is told where Eigen is.
 DEPENDENCIES = f"-DCMAKE_PREFIX_PATH={sysconfig.get_path('purelib')}"
