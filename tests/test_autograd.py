@@ -197,6 +197,17 @@ class Reversal(Function):
         return gradient.neg_()
 
 
+def test_an_output_marked_as_constant_has_no_history():
+    class WithSigns(Reversal):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.mark_non_differentiable(signs := x.sign())
+            return x.clone(), signs
+
+    outputs = WithSigns.apply(rl.ones(2, requires_grad=True))
+    assert [output.requires_grad for output in outputs] == [True, False]
+
+
 def test_a_function_in_numpy():
     x, y = leaf(1, 2), leaf(3, 4)
     ScaledProduct.apply(x, 10, y).sum().backward()

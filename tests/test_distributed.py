@@ -16,7 +16,7 @@ from tests.helpers import ROOT, relative_error
 
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or "mpiexec"
 SETUP = """
-import os, signal, sys
+import os, random, signal, sys
 import rushlight as rl
 from rushlight import nn
 
@@ -104,6 +104,46 @@ def test_ranks_match_one_process_on_uneven_batches(ranks, tmp_path):
     assert sorted(path.name for path in tmp_path.glob("run-*")) == ["run-1-0", f"run-{ranks}-0"]
 
 
+@pytest.mark.parametrize(
+    ("model", "loss"),
+    [
+        ("perceptron()", "None"),
+        ("perceptron()", "nn.CrossEntropyLoss(rl.tensor([1.0, 5.0]))"),
+        ("perceptron(nn.BatchNorm1d(16))", "None"),
+        ("perceptron()", "LearnedLoss()"),
+    ],
+    ids=["ignored labels", "class weights", "batch norm on few samples", "a loss that learns"],
+)
+def test_awkward_batches_teach_what_they_teach_one_process(model, loss, tmp_path):
+    script = f"""
+        class LearnedLoss(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.head = nn.Linear(2, 2)
+            def forward(self, output, target):
+                return nn.functional.cross_entropy(self.head(output), target)
+
+        parts = nn.ModuleList([model := {model}])
+        if isinstance(loss := {loss}, LearnedLoss):
+            parts.append(loss)
+        else:
+            y[4:8] = y[9:12] = -100  # one whole share, and most of another
+        loader = rl.data.DataLoader(rl.data.TensorDataset(x, y), 8)
+        history = rl.fit(
+            model, loader, validation=loader, epochs=2, loss=loss, progress=False, distributed=True,
+            optimizer=rl.optim.SGD(parts.parameters(), lr=0.1),
+        )
+        losses = rl.tensor(history["loss"] + history["val_loss"])
+        rl.save(dict(parts.state_dict(), losses=losses), f"{{world.size}}-{{world.rank}}")
+    """
+    lines_of(job(1, script, tmp_path))
+    shared = job(2, script, tmp_path)
+    lines_of(shared)
+    assert shared.stderr.count("some processes stay idle") == ("BatchNorm" in model)
+    for name in "2-0", "2-1":
+        assert relative_error(weights_in(tmp_path / name), weights_in(tmp_path / "1-0")) < 1e-5
+
+
 def test_a_loop_of_your_own(tmp_path):
     script = """
         model, unused = perceptron(), nn.Parameter(rl.ones(2))
@@ -119,29 +159,33 @@ def test_a_loop_of_your_own(tmp_path):
     assert lines_of(job(2, script, tmp_path)) == ["True None"] * 2
 
 
-def test_each_rank_reads_only_its_share_and_draws_its_own_dropout(tmp_path):
+def test_each_rank_reads_only_its_share_and_draws_its_own_numbers(tmp_path):
     script = """
+        draws = []
         class Samples:
             read = []
             def __len__(self):
                 return 100
             def __getitem__(self, row):
                 self.read.append(row)
+                draws.append(rl.rand(1).item())
                 return x[row], y[row]
 
-        draws = []
         class Watch(rl.training.Callback):
             def after_batch(self, training):
                 draws.append(rl.rand(1).item())
 
         rl.manual_seed(0)
-        options = {"epochs": 1, "batch_size": 20, "progress": False, "distributed": True}
-        rl.fit(perceptron(), Samples(), callbacks=[Watch()], **options)
+        order = random.Random(world.rank).sample(range(100), 100)
+        loader = rl.data.DataLoader(Samples(), 20, sampler=order)
+        options = {"epochs": 1, "progress": False, "distributed": True}
+        rl.fit(perceptron(), loader, callbacks=[Watch()], **options)
         shared = set(Samples.read) & set(world.broadcast(Samples.read))
         alike = set(draws) & set(world.broadcast(draws))
-        say(world.rank, len(Samples.read), len(shared), len(alike))
+        later = rl.rand(1).item()
+        say(world.rank, len(Samples.read), len(shared), len(alike), later == world.broadcast(later))
     """
-    assert lines_of(job(2, script, tmp_path)) == ["0 50 50 5", "1 50 0 0"]
+    assert lines_of(job(2, script, tmp_path)) == ["0 50 50 55 True", "1 50 0 0 True"]
 
 
 def test_ranks_on_one_host_share_its_cores(tmp_path):
@@ -154,9 +198,10 @@ def test_ranks_on_one_host_share_its_cores(tmp_path):
     [
         ("os.kill(os.getpid(), signal.SIGKILL)", "BAD TERMINATION"),
         ("1 / 0", "Rank 1 of 2 failed"),
-        ("os.kill(os.getpid(), signal.SIGINT)", "KeyboardInterrupt"),
+        ("sys.exit('giving up')", "giving up"),
+        ("os.kill(os.getpid(), signal.SIGINT)", "was interrupted"),
     ],
-    ids=["killed", "raises", "interrupted"],
+    ids=["killed", "raises", "exits", "interrupted"],
 )
 def test_a_failing_rank_ends_the_job_and_resuming_gives_the_same_bits(fault, message, tmp_path):
     script = f"""
@@ -165,9 +210,13 @@ def test_a_failing_rank_ends_the_job_and_resuming_gives_the_same_bits(fault, mes
                 if sys.argv[2] == "fails" and world.rank == 1 and training.step == 7:
                     {fault}
 
+        class Noisy(rl.data.TensorDataset):
+            def __getitem__(self, row):
+                return x[row] + rl.randn(5), y[row]
+
         model = perceptron(nn.BatchNorm1d(16), nn.Dropout(0.2))
         rl.fit(
-            model, (x, y), epochs=3, batch_size=25, callbacks=[Fault()], out=sys.argv[1],
+            model, Noisy(x, y), epochs=3, batch_size=25, callbacks=[Fault()], out=sys.argv[1],
             resume=True, progress=False, distributed=True,
         )
         model.save(f"{{sys.argv[1]}}-{{world.rank}}.weights")
@@ -183,17 +232,17 @@ def test_a_failing_rank_ends_the_job_and_resuming_gives_the_same_bits(fault, mes
 
 
 @pytest.mark.parametrize(
-    ("call", "message"),
+    ("arguments", "message"),
     [
-        (
-            "rl.fit(perceptron(), (x[world.rank:], y[world.rank:]), distributed=True)",
-            "rank 0 has [103",
-        ),
-        ("rl.fit(nn.Linear(5, 2 + world.rank), (x, y), distributed=True)", "tensors differ"),
+        ("perceptron(), (x[world.rank:], y[world.rank:])", "rank 0 has data of 103 samples"),
+        ("perceptron(), (x, y[rl.randperm(103)])", "seed any random split"),
+        ("perceptron(), rl.data.random_split(range(103), [99, 4])[0]", "seed any random split"),
+        ("perceptron(), (x, y), validation=[(x, y), None][world.rank]", "this process of None"),
+        ("nn.Linear(5, 2 + world.rank), (x, y)", "tensors differ"),
     ],
 )
-def test_ranks_that_disagree_are_refused(call, message, tmp_path):
-    failure = job(2, call, tmp_path)
+def test_ranks_that_disagree_are_refused(arguments, message, tmp_path):
+    failure = job(2, f"rl.fit({arguments}, distributed=True)", tmp_path)
     assert failure.returncode != 0
     assert message in failure.stderr
 
@@ -207,7 +256,7 @@ def test_the_command_writes_once_refuses_once_and_resumes(tmp_path):
     assert sum("processes: 2" in line for line in output) == 1
     refusal = train("--out", "runs/1")
     assert refusal.returncode != 0
-    assert refusal.stderr.count("exists; choose another --out") == 1
+    assert refusal.stderr.count("rushlight, rank 0: runs/1/") == 1
     assert "Traceback" not in refusal.stderr
     lines_of(train("--resume", "--epochs", "2"))
     assert [path.name for path in (tmp_path / "runs").iterdir()] == ["1"]

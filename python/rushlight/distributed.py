@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
+import contextlib
 import os
+import signal
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from types import TracebackType
@@ -23,16 +26,15 @@ T = TypeVar("T")
 class World:
     """The processes of a job, of which this one is `rank`. A plain World is one process alone.
 
-    All processes must call the same methods in the same order, except `share` and `abort`.
+    All must call those methods that exchange something, and in the same order.
     """
 
     rank = 0
     size = 1
 
-    def share(self, batch: Any) -> Any:
-        """This process's rows of a tensor, array or list. Of a tiny batch it may get none."""
-        # A batch norm needs two samples.
-        takers = max(min(self.size, len(batch) // 2), 1)
+    def share(self, batch: Any, least: int = 2) -> Any:
+        """This process's rows of a tensor, array or list: none, rather than fewer than `least`."""
+        takers = max(min(self.size, len(batch) // least), 1)
         first, last = (min(n, takers) * len(batch) // takers for n in (self.rank, self.rank + 1))
         return batch[first:last]
 
@@ -51,11 +53,20 @@ class World:
     def copy_from_first(self, tensors: Iterable[Tensor]) -> None:
         """Overwrite the tensors, such as `model.state_dict().values()`, with rank 0's."""
 
-    def average_gradients(self, parameters: Iterable[Tensor], samples: int) -> None:
+    def average_gradients(self, parameters: Iterable[Tensor], samples: float) -> None:
         """Turn the gradients of each process's mean loss into those of the whole batch's."""
 
     def abort(self, status: int = 1) -> None:
         """End the other processes too, which would otherwise wait for this one for ever."""
+
+    @contextlib.contextmanager
+    def together(self) -> Iterator[None]:
+        """If a process leaves this block by `sys.exit`, the job ends when that process does."""
+        try:
+            yield
+        except SystemExit:
+            atexit.register(self.abort)
+            raise
 
 
 class _MpiWorld(World):
@@ -87,7 +98,7 @@ class _MpiWorld(World):
                 self._all.Bcast([values.numpy(), self._mpi.BYTE])
                 own.copy_(values)
 
-    def average_gradients(self, parameters: Iterable[Tensor], samples: int) -> None:
+    def average_gradients(self, parameters: Iterable[Tensor], samples: float) -> None:
         learned = [parameter for parameter in parameters if parameter.requires_grad]
         if not learned:
             return
@@ -128,9 +139,12 @@ class _MpiWorld(World):
     def _report_and_abort(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
-        print(f"Rank {self.rank} of {self.size} failed:", file=sys.stderr)
+        is_interrupt = issubclass(kind, KeyboardInterrupt)
+        sys.stderr.write(
+            f"Rank {self.rank} of {self.size} {'was interrupted' if is_interrupt else 'failed'}:\n"
+        )
         self._earlier_hook(kind, error, trace)
-        self.abort()
+        self.abort(128 + signal.SIGINT if is_interrupt else 1)
 
 
 @cache

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/memory_pool.h"
+#include "core/system.h"
 #include "rushlight/dims.h"
 #include "rushlight/error.h"
 #include "rushlight/runtime.h"
@@ -14,7 +15,8 @@
 namespace rushlight {
 namespace {
 
-constexpr Index kCacheLine = 64;
+using system::kCacheLine;
+
 constexpr Index kArenaBytes = Index{1} << 20;
 
 struct Arena {

@@ -29,7 +29,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Index kCacheLine = 64;
 constexpr Index kMappedBytes = Index{128} << 10;
 
 #ifdef __x86_64__

@@ -12,6 +12,15 @@
 
 namespace rushlight::system {
 
+inline constexpr Index kCacheLine = 64;
+
+// Without a developer's package, Linux has only the name with the version.
+#ifdef __APPLE__
+inline constexpr const char* kOpenClLoader = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+#else
+inline constexpr const char* kOpenClLoader = "libOpenCL.so.1";
+#endif
+
 std::optional<std::string> environment(const char* name);
 
 /// The CPUs that this process may keep busy, given its affinity and its container's quota.

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import rushlight as rl
 from rushlight.cli import info, train, use
 from rushlight.cli.terminal import Parser, printable
-from rushlight.distributed import world
+from rushlight.distributed import World, world
 
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
@@ -20,13 +20,20 @@ _BROKEN_PIPE = 141
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     options = _parser().parse_args(arguments)
-    status = _status_of(options)
-    if status != 0 and "mpi4py.MPI" in sys.modules and getattr(options, "distributed", False):
-        world().abort(status)
+    status, message = _outcome_of(options)
+    has_joined = "mpi4py.MPI" in sys.modules and getattr(options, "distributed", False)
+    job = world() if has_joined else World()
+    if message:
+        # In one write, so that the lines of several processes do not run together.
+        source = f"rushlight, rank {job.rank}" if job.size > 1 else "rushlight"
+        sys.stderr.write(f"{source}: {printable(message)}\n")
+    if status != 0:
+        job.abort(status)
     return status
 
 
-def _status_of(options: argparse.Namespace) -> int:
+def _outcome_of(options: argparse.Namespace) -> tuple[int, str]:
+    """The exit status, and what to say of it."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")  # of odd metadata, which is not used
@@ -34,7 +41,7 @@ def _status_of(options: argparse.Namespace) -> int:
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
+        return _BROKEN_PIPE, ""
     except (
         ValueError,
         RuntimeError,
@@ -43,15 +50,10 @@ def _status_of(options: argparse.Namespace) -> int:
         FloatingPointError,
         ImportError,
     ) as error:
-        print(f"rushlight: {printable(str(error) or type(error).__name__)}", file=sys.stderr)
-        return 1
+        return 1, str(error) or type(error).__name__
     except KeyboardInterrupt as interruption:
-        print(
-            f"rushlight: interrupted{printable(''.join(getattr(interruption, '__notes__', [])))}",
-            file=sys.stderr,
-        )
-        return _INTERRUPTED
-    return 0
+        return _INTERRUPTED, "".join(["interrupted", *getattr(interruption, "__notes__", [])])
+    return 0, ""
 
 
 def _parser() -> argparse.ArgumentParser:

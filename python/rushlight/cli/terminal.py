@@ -9,6 +9,9 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
+DATA_HELP = "a folder of class folders or of IDX files, an .npz file, 'mnist' or 'fashion-mnist'"
+SAMPLE_NOTICE = "No DATA given: using the built-in sample of MNIST (LeCun, Cortes and Burges)."
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -34,6 +37,14 @@ def say_table(rows: Sequence[Sequence[object]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for *first, last in cells:
         say("  ".join([*map(str.ljust, first, widths), last.rjust(widths[-1])]).rstrip())
+
+
+def add_device_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--device",
+        default="cpu",
+        help="cpu (the default), opencl, or another that `rushlight info` lists",
+    )
 
 
 def number(

@@ -18,7 +18,14 @@ import numpy as np
 import rushlight as rl
 from rushlight.cli import runs
 from rushlight.cli.runs import Settings
-from rushlight.cli.terminal import image_size, number, say
+from rushlight.cli.terminal import (
+    DATA_HELP,
+    SAMPLE_NOTICE,
+    add_device_argument,
+    image_size,
+    number,
+    say,
+)
 from rushlight.data import (
     DIGITS_SAMPLE,
     DataError,
@@ -33,19 +40,9 @@ from rushlight.models import CLASSIFIERS
 from rushlight.report import score, write_report
 from rushlight.training.progress import Progress
 
-DATA_HELP = "a folder of class folders or of IDX files, an .npz file, 'mnist' or 'fashion-mnist'"
-SAMPLE_NOTICE = "No DATA given: using the built-in sample of MNIST (LeCun, Cortes and Burges)."
 _LONGEST_SIDE = 64
 _LEAST_EPOCHS, _MOST_EPOCHS, _WANTED_STEPS = 5, 100, 750
 _VALIDATION_FRACTION, _MOST_VALIDATION = 0.1, 1000
-
-
-def add_device_argument(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--device",
-        default="cpu",
-        help="cpu (the default), opencl, or another that `rushlight info` lists",
-    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -165,9 +162,10 @@ def _run(options: argparse.Namespace, job: World) -> None:
         try:
             _train(settings, data, folder, device, job)
         except KeyboardInterrupt as interruption:
-            interruption.add_note(
-                f"; go on with: rushlight train --resume --out {shlex.quote(str(folder))}"
-            )
+            command = f"rushlight train --resume --out {shlex.quote(str(folder))}"
+            if job.size > 1:
+                command = f"mpiexec -n {job.size} {command} --distributed"
+            interruption.add_note(f"; go on with: {command}")
             raise
 
 

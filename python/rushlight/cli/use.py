@@ -9,8 +9,14 @@ from typing import Any
 
 import rushlight as rl
 from rushlight.cli import runs
-from rushlight.cli.terminal import number, say, say_table
-from rushlight.cli.train import DATA_HELP, SAMPLE_NOTICE, add_device_argument
+from rushlight.cli.terminal import (
+    DATA_HELP,
+    SAMPLE_NOTICE,
+    add_device_argument,
+    number,
+    say,
+    say_table,
+)
 from rushlight.data import DIGITS_SAMPLE, DataError, Subset, open_dataset
 from rushlight.data.datasets import source_of
 from rushlight.data.folders import pictures_below

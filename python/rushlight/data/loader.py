@@ -110,14 +110,17 @@ class DataLoader:
         start: int = 0,
         join_single: bool = False,
         world: World | None = None,
+        share: Callable[[Rows], Rows] | None = None,
     ) -> Iterator[Any]:
         """One epoch from batch `start`. With `join_single`, a lone last sample joins a batch.
 
-        With a `world`, only this process's share of each batch is read. An empty share is None.
+        In a `world`, rank 0's sampler decides. Only the `share` of each batch's rows is read, and
+        an empty one is None.
         """
         world = world or World()
         # A sampler is asked now, so that its random numbers come before those of any step.
-        row_lists = itertools.islice(self._row_lists(seed, epoch, join_single), start, None)
+        row_lists = itertools.islice(self._row_lists(seed, epoch, join_single, world), start, None)
+        shares = map(share, row_lists) if share else row_lists
         read = (
             self.dataset.batch
             if is_batched(self.dataset) and self.collate_fn is None
@@ -125,14 +128,13 @@ class DataLoader:
         )
 
         def fetch(rows: Rows) -> Any:
-            own = world.share(rows)
-            return read(own) if len(own) > 0 else None
+            return read(rows) if len(rows) > 0 else None
 
         workers = self._count_workers()
         fetched = (
-            _ahead(fetch, row_lists, workers, workers * self.prefetch_factor)
+            _ahead(fetch, shares, workers, workers * self.prefetch_factor)
             if workers
-            else map(fetch, row_lists)
+            else map(fetch, shares)
         )
         if not self.crop and not self.flip:
             return fetched
@@ -141,13 +143,15 @@ class DataLoader:
             for number, batch in enumerate(fetched, start + 1)
         )
 
-    def _row_lists(self, seed: int, epoch: int, join_single: bool) -> Iterator[Rows]:
+    def _row_lists(self, seed: int, epoch: int, join_single: bool, world: World) -> Iterator[Rows]:
         if self.batch_sampler is not None:
-            return iter([np.asarray(rows, np.int64) for rows in self.batch_sampler])
+            return iter(
+                world.broadcast([np.asarray(rows, np.int64) for rows in self.batch_sampler])
+            )
         order: Rows = (
             np.arange(len(self.dataset))
             if self.sampler is None
-            else np.fromiter(self.sampler, np.int64)
+            else world.broadcast(np.fromiter(self.sampler, np.int64))
         )
         if self.shuffle:
             np.random.default_rng([seed, epoch]).shuffle(order)

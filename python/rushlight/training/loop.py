@@ -12,15 +12,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from rushlight._core import get_rng_state, manual_seed, set_rng_state
+from rushlight._core import Tensor, get_rng_state, manual_seed, set_rng_state
 from rushlight._grad_mode import enable_grad
 from rushlight.data import DataLoader, Splits
-from rushlight.data.datasets import hold_out
+from rushlight.data.datasets import Rows, hold_out
 from rushlight.data.loader import fresh_seed
 from rushlight.distributed import World, world
 from rushlight.nn import Module
 from rushlight.optim import Adam, Optimizer
 from rushlight.optim.lr_scheduler import LRScheduler, OneCycleLR
+from rushlight.training import sharing
 from rushlight.training.batches import (
     Loss,
     Tally,
@@ -123,7 +124,7 @@ def fit(
     describe_inputs(model, training.loader)
     if out is not None:
         training.open_checkpoint(Path(out), resume)
-    with enable_grad():
+    with enable_grad(), training.world.together():
         training.run(progress and training.world.rank == 0)
     if keep_best and training.position.best_weights:
         model.load_state_dict(training.position.best_weights)
@@ -175,6 +176,7 @@ class Training:
         self.position = Position(
             self.world.broadcast(seed), len(getattr(self.loader, "dataset", ())), self._batches
         )
+        self._share: Callable[[Rows], Rows] | None = None
         if self.world.size > 1:
             self._start_alike()
         self._device = device_of(self.model)
@@ -184,16 +186,12 @@ class Training:
         self._spoiled_at_start = spoiled_weights(self.model)  # a mask may hold infinities
 
     def _start_alike(self) -> None:
-        if not isinstance(self.loader, DataLoader) or not isinstance(
-            self.validation, DataLoader | None
-        ):
-            raise TypeError("fit: distributed training needs data sets, or Rushlight's DataLoader")
-        own = [*self.position.extent, self.epochs]
-        if (first := self.world.broadcast(own)) != own:
-            raise ValueError(
-                f"fit: rank 0 has {first} samples, batches and epochs, but this has {own}"
-            )
-        self.world.copy_from_first(self.model.state_dict().values())
+        sharing.check_alike(self.world, self.epochs, data=self.loader, validation=self.validation)
+        self.world.copy_from_first([*self.model.state_dict().values(), *self._trained()])
+        self._share = sharing.by_rows(self.world, self.model, self.loader)
+
+    def _trained(self) -> list[Tensor]:
+        return [p for group in self.optimizer.param_groups for p in group["params"]]
 
     @property
     def history(self) -> History:
@@ -245,6 +243,7 @@ class Training:
     def _finish(self) -> None:
         # This also holds the others until rank 0 has written its checkpoint.
         self.world.copy_from_first(self.model.buffers())
+        set_rng_state(self.world.broadcast(get_rng_state()))
 
     def _steps(self) -> Iterator[None]:
         """Learn from the rest of this epoch, one batch at a time."""
@@ -254,6 +253,7 @@ class Training:
             callback.after_batch for callback in self.callbacks if hasattr(callback, "after_batch")
         ]
         started = time.monotonic() - position.seconds
+        self._reseed()
         for batch in batches:
             self._learn(batch)
             now = time.monotonic()
@@ -262,6 +262,12 @@ class Training:
             if now - self._written > _SECONDS_BETWEEN_CHECKPOINTS:
                 self._write_checkpoint()
             yield
+            self._reseed()
+
+    def _reseed(self) -> None:
+        """Each process needs its own random numbers, and the checkpoint has only rank 0's."""
+        if self.world.rank > 0:
+            manual_seed(self.position.seed + 1 + self.step * self.world.size + self.world.rank)
 
     def _remaining_batches(self) -> Iterator[Any]:
         """A resumed epoch draws its order from the random numbers that it first had."""
@@ -271,7 +277,12 @@ class Training:
         set_rng_state(position.generator_at_start)
         if isinstance(self.loader, DataLoader):
             batches = self.loader.batches(
-                position.seed, len(self.history), position.batch, join_single=True, world=self.world
+                position.seed,
+                len(self.history),
+                position.batch,
+                join_single=True,
+                world=self.world,
+                share=self._share,
             )
         else:
             batches = iter(self.loader)
@@ -291,34 +302,33 @@ class Training:
         if self.world.size > 1:
             self._find_shared_gradients(batch)
         else:
-            self.loss = self._find_gradients(batch, self.position.tally)
+            output, target, self.loss = self._find_gradients(batch)
+            self.position.tally.add(output, target, self.loss)
         if not math.isfinite(self.loss):
             self._diverge(f"the loss became {self.loss}")
         self.optimizer.step()
         self._step_schedule("batch")
         self.position.batch += 1
 
-    def _find_gradients(self, batch: Any, tally: Tally) -> float:
+    def _find_gradients(self, batch: Any) -> tuple[Any, Tensor, float]:
         inputs, target = split_batch(batch, self._device)
         output = self.model(*inputs)
         loss = self.loss_function(output, target)
         loss.backward()
-        value: float = loss.item()
-        tally.add(output, target, value)
-        return value
+        return output, target, loss.item()
 
     def _find_shared_gradients(self, share: Any) -> None:
-        # Each process needs its own dropout, and only rank 0's generator is in the checkpoint.
-        if self.world.rank > 0:
-            manual_seed(self.position.seed + 1 + self.step * self.world.size + self.world.rank)
-        own, whole = Tally(), Tally()
+        own, divisor, loss = Tally(), 0.0, 0.0
         if share is not None:
-            self._find_gradients(share, own)
-        trained = [p for group in self.optimizer.param_groups for p in group["params"]]
-        self.world.average_gradients(trained, int(own.sums["samples"]))
-        whole.join(own, self.world)
-        self.position.tally.join(whole, World())
-        self.loss = whole.means()["loss"]
+            output, target, loss = self._find_gradients(share)
+            divisor = sharing.divisor_of(self.loss_function, target)
+        self.world.average_gradients(self._trained(), divisor)
+        # A mean of nothing is NaN, but in a share it only counts for nothing.
+        losses, divisors = self.world.total([loss * divisor if divisor else 0, divisor])
+        self.loss = losses / divisors if divisors else math.nan
+        if share is not None:
+            own.add(output, target, self.loss)
+        self.position.tally.join(own, self.world)
 
     def _step_schedule(self, unit: str) -> None:
         if unit == self.schedule_unit and not isinstance(self.schedule, str):
@@ -329,7 +339,7 @@ class Training:
         self.world.copy_from_first(self.model.buffers())  # each has its own batch statistics
         if self.validation is not None:
             batches = (
-                self.validation.batches(0, world=self.world)
+                self.validation.batches(0, world=self.world, share=sharing.by_turns(self.world))
                 if self.world.size > 1
                 else self.validation
             )

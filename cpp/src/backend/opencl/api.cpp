@@ -7,16 +7,9 @@
 namespace rushlight::opencl {
 namespace {
 
-// Without a developer's package, Linux has only the name with the version.
-#ifdef __APPLE__
-constexpr const char* kLoader = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
-#else
-constexpr const char* kLoader = "libOpenCL.so.1";
-#endif
-
 std::optional<Api> load() {
-  void* library =
-      system::open_library(system::environment("RUSHLIGHT_OPENCL_LOADER").value_or(kLoader));
+  void* library = system::open_library(
+      system::environment("RUSHLIGHT_OPENCL_LOADER").value_or(system::kOpenClLoader));
   if (library == nullptr) return std::nullopt;
   Api functions{};
 #define RUSHLIGHT_FIND(name)                                                                   \
