@@ -44,7 +44,8 @@ benchmark-opencl: $(VENV)/rushlight.stamp $(VENV)/opencl-benchmark.group
 test-packages: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(VENV)/bin/pytest -q -m packages
 
-# The emulator does not follow into child processes.
+# The emulator does not follow into child processes, and NumPy's BLAS must match it.
+test-no-avx: export OPENBLAS_CORETYPE = Nehalem
 test-no-avx: $(VENV)/rushlight.stamp $(VENV)/test.group
 	qemu-x86_64 -cpu Nehalem $(VENV)/bin/python -m pytest -q tests/test_ops.py tests/test_numbers.py \
 	  -k 'not other_instruction_sets'
