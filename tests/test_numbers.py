@@ -88,6 +88,16 @@ def test_functions_at_the_edges_of_their_domains(name):
     assert_allclose(getattr(rl, name)(x), expected, rtol=2e-6, atol=2e-38)
 
 
+def test_powers_of_every_kind_of_base_and_exponent():
+    sizes = np.array([0, 1e-20, 0.5, 1, 2, 2.5, 3, 2**24 - 1, 3e38, INF, NAN], np.float32)
+    x, y = np.meshgrid(*[np.concatenate([sizes, -sizes])] * 2)
+    with np.errstate(all="ignore"):
+        expected = np.power(x.astype(np.float64), y).astype(np.float32)
+    result = (rl.tensor(x) ** rl.tensor(y)).numpy()
+    assert_allclose(result, expected, rtol=2e-6, atol=2e-38)
+    assert (np.signbit(result) == np.signbit(expected))[~np.isnan(expected)].all()
+
+
 @pytest.mark.parametrize(
     "normalise",
     [

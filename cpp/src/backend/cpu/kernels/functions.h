@@ -13,12 +13,18 @@ inline Vec abs(Vec x) { return packet::pabs(x.lanes); }
 inline Vec floor(Vec x) { return packet::pfloor(x.lanes); }
 inline Vec rint(Vec x) { return packet::print(x.lanes); }
 inline Vec log(Vec x) { return packet::plog(x.lanes); }
-inline Vec log1p(Vec x) { return packet::plog1p(x.lanes); }
 inline Vec sin(Vec x) { return packet::psin(x.lanes); }
 inline Vec cos(Vec x) { return packet::pcos(x.lanes); }
 inline Vec tanh(Vec x) { return packet::ptanh(x.lanes); }
 inline Vec exp(Vec x) { return packet::pexp_float(x.lanes); }
 inline Vec erf(Vec x) { return packet::perf(x.lanes); }
+
+// Eigen 3.4 has no log1p or pow for Arm's vectors.
+inline Vec log1p(Vec x) {
+  const Vec sum = 1 + x;  // whose rounding error cancels in the quotient
+  return pick(sum == 1 || sum == kInfinity, x, x * (log(sum) / (sum - 1)));
+}
+
 inline Vec expm1(Vec x) {
   const Vec half = tanh(0.5F * x);  // which does not cancel near zero
   return pick(abs(x) < 1, 2 * half / (1 - half), exp(x) - 1);
@@ -50,10 +56,15 @@ inline Vec ordinary_pow(Vec x, Vec y) {
 }
 
 inline Vec pow(Vec x, Vec y) {
-  const Mask special = x < 0x1p-126F || is_nan(0 * x * y);
-  const Vec ordinary = ordinary_pow(x, y);
-  return any_of(special) ? pick(special, packet::generic_pow(x.lanes, y.lanes), ordinary)
-                         : ordinary;
+  const Vec size = abs(x), ordinary = ordinary_pow(size, y);
+  if (!any_of(x < 0x1p-126F || is_nan(0 * x * y))) return ordinary;
+  const Mask extreme = size < 0x1p-126F || size == kInfinity || abs(y) == kInfinity;
+  const Vec limit = pick(size == 1, 1, pick((size - 1) * pick(y < 0, -1, 1) > 0, kInfinity, 0));
+  const Vec power = pick(extreme, limit, ordinary);
+  const Mask odd = rint(y) == y && rint(0.5F * y) != 0.5F * y;
+  const Mask undefined = is_nan(x) || is_nan(y) || (x < 0 && size != kInfinity && rint(y) != y);
+  const Vec with_sign = pick(odd && (x < 0 || 1 / x < 0), -power, power);
+  return pick(y == 0 || x == 1, 1, pick(undefined, __builtin_nanf(""), with_sign));
 }
 
 /// x less a whole multiple of y, exactly.
