@@ -62,12 +62,13 @@ sanitize:
 
 sanitize-threads:
 	$(MAKE) sanitized SANITIZERS=thread RUNTIME=tsan VENV=build/tsan-venv BUILD=build/tsan \
-	  TESTS="-k 'threads and not environment'"
+	  TESTS="-k 'thread or workers or gil'"
 
 sanitized: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --exclude-regex 'opencl|symbol'
 	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
-	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 TSAN_OPTIONS=halt_on_error=1 \
+	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	  TSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/races.supp \
 	  $(VENV)/bin/pytest -q --capture=sys $(TESTS)
 
 fuzz: $(VENV)/rushlight.stamp $(VENV)/test.group

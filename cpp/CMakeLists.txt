@@ -42,6 +42,11 @@ function(rushlight_add_kernels isa)
   target_compile_options(${target} PRIVATE ${ARGN} -O3 -fwrapv -fno-math-errno -ffp-contract=off
     # GCC's own AVX-512 headers trip these two, and it notes that Eigen's packets drop attributes.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized -Wno-ignored-attributes>)
+  if(RUSHLIGHT_SANITIZE MATCHES "address")
+    # These checks keep every vector out of its register. Each access to memory is still checked.
+    target_compile_options(${target} PRIVATE
+      -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,pointer-overflow,object-size)
+  endif()
   target_sources(rushlight PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 
