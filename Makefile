@@ -112,5 +112,5 @@ $(VENV)/rushlight.stamp: $(VENV)/tools.stamp $(CXX_FILES) $(CMAKE_FILES)
 	@echo "Compiling Rushlight. The first build takes a few minutes."
 	$(PIP) --no-build-isolation --editable . -C build-dir=$(BUILD) \
 	  -C cmake.define.RUSHLIGHT_TESTS=ON -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON \
-	  -C cmake.define.RUSHLIGHT_SANITIZE=$(SANITIZERS)
+	  -C cmake.define.RUSHLIGHT_SANITIZE=$(SANITIZERS) -C install.strip=$(if $(SANITIZERS),false,true)
 	@touch $@

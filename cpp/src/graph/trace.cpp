@@ -99,8 +99,11 @@ class Tracing {
     constexpr Index kProbeBytes = Index{16} << 20;
     const Index large =
         std::clamp<Index>(kProbeBytes / std::max<Index>(sample_bytes, 1), 7, 1031) | 1;
-    Graph fitted = batch_dims_[0] >= 0 ? fit_batch({probe(3), probe(4), probe(large)})
-                                       : fit_batch({probe(1), probe(1), probe(1)});
+    const std::array<Index, 3> batches{3, 4, large};
+    std::array<Graph, 3> probes;
+    std::ranges::transform(batches, probes.begin(),
+                           [&](Index batch) { return probe(batch_dims_[0] >= 0 ? batch : 1); });
+    Graph fitted = fit_batch(probes);
     for (Graph::Node& node : fitted.nodes) {
       if (node.op == "constant" && node.attributes.find("name") != nullptr)
         node.attributes.set("value", row_major_copy(to(node.attributes.tensor("value"), Device())));
