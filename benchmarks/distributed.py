@@ -12,19 +12,18 @@ from benchmarks.publish import markdown
 from benchmarks.workloads import WORKLOADS
 from rushlight.distributed import World, world
 
-_ROUNDS = 9
+_ROUNDS, _CALLS, _TURN_SECONDS = 9, 30, 0.8
 
 
 def _seconds(job: World, work: Callable[[], object], is_working: bool = True) -> float:
-    """The mean of a few calls. A rank that is not working sleeps, and leaves its core idle."""
-    calls, span = 8, 0.5
+    """The mean of some calls. A rank that is not working sleeps, and leaves its core idle."""
     job.total([0])
     start = time.perf_counter()
-    for _ in range(calls if is_working else 0):
+    for _ in range(_CALLS if is_working else 0):
         work()
     elapsed = time.perf_counter() - start
-    time.sleep(max(span - elapsed, 0))
-    return elapsed / calls
+    time.sleep(max(_TURN_SECONDS - elapsed, 0))
+    return elapsed / _CALLS
 
 
 def _scaling(job: World) -> str:
@@ -42,15 +41,20 @@ def _scaling(job: World) -> str:
         optimizer.step()
         among.total([loss.item()])
 
+    turns = [  # a title, how many ranks work, and with whom each exchanges gradients
+        ("One", 1, World()),
+        (f"{job.size}, together", job.size, job),
+        (f"{job.size} that exchange nothing", job.size, World()),
+    ]
     rounds = [
-        (_seconds(job, partial(step, World()), job.rank == 0), _seconds(job, partial(step, job)))
+        [_seconds(job, partial(step, among), job.rank < ranks) for _, ranks, among in turns]
         for _ in range(_ROUNDS)
     ]
-    alone, together = map(statistics.median, zip(*rounds, strict=True))
+    medians = job.broadcast([statistics.median(times) for times in zip(*rounds, strict=True)])
     rows = [["Ranks, with 64 samples each", "Step, ms", "Samples a second", "Ratio"]]
-    for ranks, seconds in (1, job.broadcast(alone)), (job.size, together):
-        rate, ratio = ranks * len(x) / seconds, ranks * alone / seconds
-        rows.append([str(ranks), f"{1e3 * seconds:.1f}", f"{rate:,.0f}", f"{ratio:.2f}×"])
+    for (title, ranks, _), seconds in zip(turns, medians, strict=True):
+        rate, ratio = ranks * len(x) / seconds, ranks * medians[0] / seconds
+        rows.append([title, f"{1e3 * seconds:.1f}", f"{rate:,.0f}", f"{ratio:.2f}×"])
     return markdown(rows)
 
 
