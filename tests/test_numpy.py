@@ -161,3 +161,15 @@ def test_round_trips_do_not_chain_up(trip):
     for _ in range(100_000):
         tensor = trip(tensor)
     assert tensor.tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("columns", [slice(0, 1), slice(3, 1, -1), slice(0, 3)])
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_many_tiny_windows_are_copied_and_added(columns, dtype):
+    source = np.arange(700 * 9 * 4 * 5).astype(dtype).reshape(700, 9, 4, 5)
+    result, expected = np.ones_like(source), np.ones_like(source)
+    for array, wrap in (result, rl.from_numpy), (expected, np.asarray):
+        window = wrap(array[:, 1:, :2, columns])
+        window[...] = wrap(source[:, :-1, 1:3, columns][..., ::-1])
+        window += wrap(source[:, 1:, 2:, columns])
+    assert np.array_equal(result, expected)

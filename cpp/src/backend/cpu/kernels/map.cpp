@@ -157,7 +157,7 @@ void activate(const Activation& activation, float* values, Index rows, Index row
 void map(const MapArgs& args) {
   // As many elements as fill a stage. Eight bytes take about as long as one float.
   const Index packing = args.arithmetic <= DType::UInt8 ? 8 : 1;
-  const Tiling tiling(args.loop, packing * kTileElements);
+  const Tiling tiling(args.loop, Tiling::Order::Any, packing * kTileElements);
   parallel_ranges(tiling.count(), cycles_for(tiling.elements_per_tile() / packing, 8) + 50,
                   [&](Range range) {
                     Evaluator evaluate(args);

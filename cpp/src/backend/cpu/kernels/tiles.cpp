@@ -122,9 +122,30 @@ bool copy_floats(const Tile& to, const Tile& from, Index rows, Index columns) {
   return true;
 }
 
+Tile turned(const Tile& tile) {
+  return {tile.data, tile.dtype, tile.column_stride, tile.row_stride};
+}
+
+/// Where the last two axes would make a tiny tile, a longer axis gives the rows instead.
+Loop with_long_rows(Loop loop) {
+  constexpr Index kTiny = 64;
+  const int row_axis = loop.rank - 2;
+  for (int axis = row_axis - 1; axis >= 0; --axis) {
+    if (loop.shape[row_axis] * loop.shape[row_axis + 1] >= kTiny) break;
+    if (loop.shape[axis] <= loop.shape[row_axis]) continue;
+    std::swap(loop.shape[axis], loop.shape[row_axis]);
+    for (Strided& operand : loop.operands)
+      std::swap(operand.strides[axis], operand.strides[row_axis]);
+  }
+  return loop;
+}
+
 }  // namespace
 
 void copy_tile(const Tile& to, const Tile& from, Index rows, Index columns) {
+  // Starting a row costs more than two elements do.
+  if (columns <= 2 && rows > 4 && from.row_stride != 1 && to.row_stride != 1)
+    return copy_tile(turned(to), turned(from), columns, rows);
   const bool floats = to.dtype == DType::Float32 && from.dtype == DType::Float32;
   if (floats && copy_floats(to, from, rows, columns)) return;
   with_element_type(to.dtype, [&]<class To>(To) {
@@ -133,7 +154,8 @@ void copy_tile(const Tile& to, const Tile& from, Index rows, Index columns) {
   });
 }
 
-Tiling::Tiling(const Loop& loop, Index elements) : loop_(simplify(loop)) {
+Tiling::Tiling(const Loop& loop, Order order, Index elements)
+    : loop_(order == Order::Any ? with_long_rows(simplify(loop)) : simplify(loop)) {
   constexpr Index kTransposedColumns = 64;
   const Index rows = loop_.shape[loop_.rank - 2];
   const Index columns = loop_.shape[loop_.rank - 1];
@@ -158,7 +180,7 @@ void copy(const CopyArgs& args) {
   const Tile everywhere{constant, args.constant_dtype, 0, 0};
 
   // A copy stages nothing, and a transposition reads faster in long runs.
-  const Tiling tiling(args.loop, 8 * kTileElements);
+  const Tiling tiling(args.loop, Tiling::Order::Any, 8 * kTileElements);
   parallel_ranges(tiling.count(), cycles_for(tiling.elements_per_tile(), 4) + 30, [&](Range range) {
     tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
       const Tile& from = tiles[Loop::kX];

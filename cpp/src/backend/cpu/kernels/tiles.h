@@ -22,10 +22,13 @@ inline Tile float_tile(const float* data, Index row_stride, Index column_stride)
   return {const_cast<float*>(data), DType::Float32, row_stride, column_stride};
 }
 
-/// The tiles of a loop, numbered in the order of the result's memory.
+/// The numbered tiles of a loop.
 class Tiling {
  public:
-  explicit Tiling(const Loop& loop, Index elements = kTileElements);
+  /// That of the result's memory, on which a scatter relies, or whichever is faster.
+  enum class Order : std::uint8_t { Memory, Any };
+
+  explicit Tiling(const Loop& loop, Order order = Order::Memory, Index elements = kTileElements);
 
   Index count() const { return count_; }
   Index elements_per_tile() const { return tile_rows_ * tile_columns_; }
