@@ -17,24 +17,32 @@ def relative_error(result, reference):
     return np.linalg.norm(result - reference) / max(np.linalg.norm(reference), 1e-30)
 
 
-def run_python(*arguments, cwd=ROOT, **environment):
-    command = [sys.executable, *map(str, arguments)]
+def run(*command, cwd=ROOT, timeout=None, **environment):
     return subprocess.run(
-        command,
+        list(map(str, command)),
         cwd=cwd,
         env=os.environ | environment,
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=timeout,
         check=False,
     )
 
 
+def stdout_of(result):
+    """Of a process that must have exited cleanly."""
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def run_python(*arguments, **options):
+    return run(sys.executable, *arguments, timeout=600, **options)
+
+
 def output_of(script, **environment):
     """What a script prints in a fresh interpreter, which must exit cleanly."""
-    result = run_python("-c", "import rushlight as rl\n" + textwrap.dedent(script), **environment)
-    assert result.returncode == 0, result.stderr
-    return result.stdout.strip()
+    code = "import rushlight as rl\n" + textwrap.dedent(script)
+    return stdout_of(run_python("-c", code, **environment)).strip()
 
 
 def onnx_outputs(frozen, inputs, folder):

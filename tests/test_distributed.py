@@ -1,9 +1,7 @@
 """Data-parallel training, under a real mpiexec on this host."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
 import textwrap
 from pathlib import Path
@@ -12,7 +10,7 @@ import pytest
 
 import rushlight as rl
 from rushlight.distributed import World
-from tests.helpers import ROOT, relative_error
+from tests.helpers import ROOT, relative_error, run, stdout_of
 
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or "mpiexec"
 SETUP = """
@@ -35,19 +33,8 @@ def say(*words):
 
 
 def mpiexec(ranks, *arguments, cwd):
-    environment = {
-        name: value for name, value in os.environ.items() if name != "RUSHLIGHT_NUM_THREADS"
-    }
     command = [MPIEXEC, "-n", ranks, sys.executable, *arguments]
-    return subprocess.run(
-        list(map(str, command)),
-        cwd=cwd,
-        env=environment,
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
+    return run(*command, cwd=cwd, timeout=300, RUSHLIGHT_NUM_THREADS="")
 
 
 def job(ranks, script, folder, *arguments):
@@ -55,8 +42,7 @@ def job(ranks, script, folder, *arguments):
 
 
 def lines_of(result):
-    assert result.returncode == 0, result.stdout + result.stderr
-    return sorted(result.stdout.splitlines())
+    return sorted(stdout_of(result).splitlines())
 
 
 def weights_in(path):

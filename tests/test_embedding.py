@@ -2,7 +2,6 @@
 
 import gzip
 import shutil
-import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -13,7 +12,7 @@ import pytest
 import rushlight as rl
 from rushlight import nn
 from rushlight.models import digits_cnn
-from tests.helpers import ROOT
+from tests.helpers import ROOT, run, stdout_of
 
 pytestmark = pytest.mark.unsanitized
 
@@ -22,15 +21,13 @@ CMAKE = shutil.which("cmake", path=Path(sys.executable).parent) or "cmake"
 DEPENDENCIES = f"-DCMAKE_PREFIX_PATH={sysconfig.get_path('purelib')}"
 
 
-def run(*command):
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+def call(*command):
+    return stdout_of(run(*command))
 
 
 def build(source, folder, *options):
-    run(CMAKE, "-S", source, "-B", folder, *options)
-    run(CMAKE, "--build", folder, "--parallel", rl.get_num_threads())
+    call(CMAKE, "-S", source, "-B", folder, *options)
+    call(CMAKE, "--build", folder, "--parallel", rl.get_num_threads())
     return folder
 
 
@@ -43,7 +40,7 @@ def as_a_subdirectory(_folder):
 
 
 def installed(folder):
-    run(
+    call(
         CMAKE, "--install", build(ROOT, folder / "core", DEPENDENCIES), "--prefix", folder / "first"
     )
     shutil.rmtree(folder / "core")
@@ -88,20 +85,20 @@ def test_predict_agrees_with_python(programs, digits, tmp_path):
     expected = [names[best] for best in rl.freeze(model, images[:1])(images).argmax(1).tolist()]
     assert len(set(expected)) > 3
     assert (
-        run(programs / "predict", tmp_path / "model", digits / "t10k-images").splitlines()
+        call(programs / "predict", tmp_path / "model", digits / "t10k-images").splitlines()
         == expected
     )
     assert (programs / "predict").stat().st_size < 5_000_000
 
 
 def test_a_model_trained_in_cpp_loads_in_python(programs, digits, tmp_path):
-    run(programs / "train", digits / "train-images", digits / "train-labels", tmp_path / "model")
+    call(programs / "train", digits / "train-images", digits / "train-labels", tmp_path / "model")
     model = nn.Sequential(
         nn.Conv2d(1, 16, 3, padding=1), nn.BatchNorm2d(16), nn.ReLU(), nn.MaxPool2d(2),
         nn.Flatten(), nn.Linear(16 * 14 * 14, 10),
     )  # fmt: skip
     model.load(tmp_path / "model")
-    printed = run(programs / "predict", tmp_path / "model", digits / "t10k-images").split()
+    printed = call(programs / "predict", tmp_path / "model", digits / "t10k-images").split()
     for loaded in model.eval(), rl.load_model(tmp_path / "model"):
         guesses = loaded(read_images(digits) / np.float32(255)).argmax(1).numpy()
         assert guesses.tolist() == list(map(int, printed))

@@ -1,36 +1,24 @@
 """Installs Rushlight into fresh environments outside the checkout, as users do."""
 
-import os
-import subprocess
 import sys
 import zipfile
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, run, stdout_of
 
 pytestmark = pytest.mark.packages
 
 
-def run(*command, cwd):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    result = subprocess.run(
-        list(map(str, command)),
-        cwd=cwd,
-        env=environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
-    return result.stdout
+def call(*command, cwd):
+    return stdout_of(run(*command, cwd=cwd, PYTHONPATH=""))
 
 
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
     """An sdist, and the wheel that is built from it."""
     folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder)
+    call(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder)
     return folder
 
 
@@ -44,7 +32,7 @@ def test_the_wheel_is_small_typed_and_gives_credit(dist):
 
 @pytest.mark.parametrize("source", ["*.whl", "*.tar.gz", "git"])
 def test_an_install_trains(source, dist, tmp_path):
-    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    call(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     wanted = f"git+{ROOT.as_uri()}" if source == "git" else next(dist.glob(source))
-    run(tmp_path / "venv/bin/pip", "install", "--no-cache-dir", wanted, cwd=tmp_path)
-    assert "Test accuracy" in run(tmp_path / "venv/bin/rushlight", "train", cwd=tmp_path)
+    call(tmp_path / "venv/bin/pip", "install", "--no-cache-dir", wanted, cwd=tmp_path)
+    assert "Test accuracy" in call(tmp_path / "venv/bin/rushlight", "train", cwd=tmp_path)
