@@ -1,7 +1,9 @@
 """Pictures as people really save them."""
 
+import io
 import struct
 import time
+import warnings
 import zlib
 
 import numpy as np
@@ -12,7 +14,8 @@ from PIL import Image
 import rushlight as rl
 from rushlight import classic
 from rushlight.data import DataError, image_grid, read_image, write_image
-from tests.picture_files import save
+from tests.helpers import output_of
+from tests.picture_files import grey_tiff, png_chunk, save, tiff_directory
 
 COLOURS = np.array(
     [[[255, 0, 0], [0, 255, 0], [0, 0, 255]], [[255, 255, 0], [0, 0, 0], [255, 255, 255]]], np.uint8
@@ -66,6 +69,146 @@ def test_pictures_stand_upright(orientation, suffix, tmp_path):
     assert rl.data.ImageFiles([path]).shape == (3, 32, 48)
 
 
+TURNED = (0x0112, 3, 1, 6)
+ODD_EXIF = {
+    "a resolution as text": tiff_directory([TURNED, (0x011A, 2, 3, int.from_bytes(b"27"))]),
+    "a maker as a real": tiff_directory([TURNED, (0x010F, 11, 1, 0x3FC00000)]),
+    "a maker beyond the end": tiff_directory([TURNED, (0x010F, 2, 40, 9999)]),
+    "details beyond the end": tiff_directory([TURNED, (0x8769, 4, 1, 9999)]),
+    "cut short": tiff_directory([TURNED, (0x0128, 3, 1, 2)])[:-9],
+}
+
+
+@pytest.mark.parametrize("on_warning", ["ignore", "error"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize("exif", ODD_EXIF.values(), ids=ODD_EXIF)
+def test_an_orientation_is_found_in_odd_exif(exif, suffix, on_warning, tmp_path):
+    path = save(tmp_path / f"a.{suffix}", STORED[6](BLOCKS), exif=b"Exif\0\0" + exif)
+    with warnings.catch_warnings(action=on_warning):
+        assert_allclose(centres(read_image(path)), COLOURS / 255, atol=0.03)
+        assert rl.data.ImageFiles([path]).shape == (3, 32, 48)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp"])
+@pytest.mark.parametrize("exif", [b"rubbish, not TIFF", b"II*\0", b"MM\0*\xff\xff\xff\xff"])
+def test_a_picture_with_unreadable_exif_stays_as_stored(exif, suffix, tmp_path):
+    path = save(tmp_path / f"a.{suffix}", BLOCKS, exif=b"Exif\0\0" + exif)
+    assert_allclose(centres(rl.data.ImageFiles([path])[0][0]), COLOURS / 255, atol=0.03)
+
+
+LARGE = zlib.compress(bytes(1_500_000))
+ODD_CHUNKS = {
+    "a large profile": png_chunk(b"iCCP", b"press\0\0" + LARGE),
+    "a large text": png_chunk(b"zTXt", b"Comment\0\0" + LARGE),
+    "large XMP": png_chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + LARGE),
+    "a wrong checksum": png_chunk(b"tEXt", b"Title\0a")[:-4] + bytes(4),
+    "a short resolution": png_chunk(b"pHYs", b"\0"),
+}
+
+
+@pytest.mark.parametrize("place", [33, -12], ids=["before the pixels", "after them"])
+@pytest.mark.parametrize("chunk", ODD_CHUNKS.values(), ids=ODD_CHUNKS)
+def test_a_png_is_read_whatever_its_metadata(chunk, place, tmp_path):
+    path = save(tmp_path / "a.png", STORED[6](BLOCKS), exif=tiff_directory([TURNED]))
+    png = path.read_bytes()
+    path.write_bytes(png[:place] + chunk + png[place:])
+    assert_array_equal(centres(rl.data.ImageFiles([path])[0][0]), COLOURS / 255)
+    path.write_bytes(png[:33] + chunk + png[33:-40])
+    with pytest.raises(DataError, match="truncated"):
+        read_image(path)
+
+
+@pytest.mark.parametrize(
+    "segment", [b"\xe0\0\7JFIF\0", b"\xee\0\7Adobe", b"\xe2\0\x0eICC_PROFILE\0"]
+)
+def test_a_jpeg_is_read_though_its_metadata_is_cut_short(segment, tmp_path):
+    path = save(tmp_path / "a.jpg", BLOCKS)
+    path.write_bytes(b"\xff\xd8\xff" + segment + path.read_bytes()[2:])
+    assert_allclose(centres(read_image(path)), COLOURS / 255, atol=0.03)
+
+
+@pytest.mark.parametrize("deflate", [False, True])
+@pytest.mark.parametrize(
+    ("data", "form", "expected"),
+    [
+        (struct.pack("<2H", 0, 13107), {"bits": 16, "white_is_zero": True}, [1, 0.8]),
+        (
+            struct.pack("<2f", 0, 0.25),
+            {"bits": 32, "white_is_zero": True, "sample_format": 3},
+            [1, 0.75],
+        ),
+        (bytes([0, 51]), {"bits": 8, "white_is_zero": True}, [1, 0.8]),
+        (bytes.fromhex("fff333"), {"bits": 12}, [1, 0.2]),
+        (bytes([0, 51]), {"bits": 8, "sample_format": 2}, [0, 0.2]),
+    ],
+)
+def test_a_tiffs_tags_give_its_scale(data, form, expected, deflate, tmp_path):
+    (tmp_path / "a.tif").write_bytes(grey_tiff(data, 2, deflate=deflate, **form))
+    assert_allclose(read_image(tmp_path / "a.tif"), [[expected]], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("data", "bits", "message"),
+    [
+        (struct.pack("2b", -100, 100), 8, "signed values run from -100 to 100"),
+        (struct.pack("<2h", -1000, 3000), 16, "run from -1000 to 3000"),
+        (bytes(16), 64, "a kind of TIFF that Pillow does not read"),
+    ],
+)
+def test_signed_values_are_not_wrapped(data, bits, message, tmp_path):
+    (tmp_path / "a.tif").write_bytes(grey_tiff(data, 2, bits, sample_format=2))
+    with pytest.raises(DataError, match=message):
+        read_image(tmp_path / "a.tif")
+
+
+def test_a_fourth_byte_that_is_always_zero_is_no_transparency(tmp_path):
+    pixels = np.dstack([COLOURS, np.zeros((2, 3), np.uint8)])
+    masks = 0xFF, 0xFF00, 0xFF0000, 0xFF000000
+    header = struct.pack("<I2i2HI20x4I52x", 108, 3, -2, 1, 32, 3, *masks)
+    (tmp_path / "a.bmp").write_bytes(struct.pack("<2s8xI", b"BM", 122) + header + pixels.tobytes())
+    (tmp_path / "a.dib").write_bytes(header + pixels.tobytes())
+    for path in tmp_path / "a.bmp", tmp_path / "a.dib", save(tmp_path / "a.tga", pixels):
+        assert_array_equal(read_image(path), COLOURS.transpose(2, 0, 1) / 255)
+    assert read_image(save(tmp_path / "a.png", pixels)).min() == 1
+    pixels[0, 0, 3] = 255
+    assert read_image(save(tmp_path / "a.tga", pixels))[:, 1, 1].tolist() == [1, 1, 1]
+
+
+def test_heic_needs_only_its_package_which_the_error_names(tmp_path):
+    heif = pytest.importorskip("pillow_heif")
+    heif.from_pillow(Image.fromarray(BLOCKS)).save(path := tmp_path / "a.heic", quality=95)
+    printed = output_of(f"""
+        import sys
+        sys.modules["pillow_heif"] = None
+        try:
+            rl.data.read_image({str(path)!r})
+        except rl.data.DataError as error:
+            print(error)
+        del sys.modules["pillow_heif"]
+        print(rl.data.read_image({str(path)!r})[:, 8, 8].round().tolist())
+    """)
+    assert printed.splitlines() == [
+        f"{path}: is a HEIC picture, which needs a plug-in: pip install pillow-heif",
+        "[1.0, 0.0, 0.0]",
+    ]
+
+
+def test_a_plug_in_may_be_registered_at_any_time(tmp_path, monkeypatch):
+    (path := tmp_path / "a.own").write_bytes(
+        b"OWN" + save(tmp_path / "a.png", COLOURS).read_bytes()
+    )
+    with pytest.raises(DataError, match="is not a picture"):
+        read_image(path)
+    monkeypatch.setattr(Image, "ID", Image.ID.copy())
+    monkeypatch.setattr(Image, "OPEN", Image.OPEN.copy())
+    Image.register_open(
+        "OWN",
+        lambda file, _: Image.open(io.BytesIO(file.read()[3:])),
+        lambda head: head[:3] == b"OWN",
+    )
+    assert_array_equal(read_image(path), COLOURS.transpose(2, 0, 1) / 255)
+
+
 @pytest.mark.parametrize("name", ["a.png", "a.tif", "a.pgm"])
 def test_sixteen_bits_keep_their_range_and_depth(name, tmp_path):
     path = save(tmp_path / name, np.array([[0, 32768, 65535, 1]], np.uint16))
@@ -99,17 +242,12 @@ def test_sizes_and_ranges(tmp_path):
 
 
 def png_claiming(side):
-    def chunk(kind, data):
-        return (
-            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-        )
-
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
     return (
         b"\x89PNG\r\n\x1a\n"
         + header
-        + chunk(b"IDAT", zlib.compress(bytes(100)))
-        + chunk(b"IEND", b"")
+        + png_chunk(b"IDAT", zlib.compress(bytes(100)))
+        + png_chunk(b"IEND", b"")
     )
 
 

@@ -5,22 +5,32 @@ from __future__ import annotations
 import contextlib
 import io
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps
 
-from rushlight.data.errors import DataError
+from rushlight.data.formats import read_picture
+from rushlight.data.metadata import orientation_of
 
 Size = tuple[int, int]  # height, width
 
 _DEEP_MODES = {"I", "I;16", "I;16L", "I;16B", "I;16N", "F"}
 _GREY_MODES = {"1", "L", "LA", "La", *_DEEP_MODES}
 _LIGHT_INK = 200  # if nothing visible is darker, white would hide it
+_SPARE_ALPHA_FORMATS = {"BMP", "DIB", "TGA"}  # whose writers often leave the fourth byte at 0
+_TIFF_WHITE_IS_ZERO, _TIFF_SIGNED = 0, 2
+_TURNS = {  # by EXIF's orientation
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
@@ -30,38 +40,16 @@ class Header:
     is_deep: bool  # more than 8 bits
 
 
-@cache
-def _formats() -> list[str]:
-    """The common ones first. Pillow would pass EPS to Ghostscript, which runs it as a program."""
-    Image.init()
-    return sorted(
-        set(Image.ID) - {"EPS"},
-        key=lambda name: (name not in ("JPEG", "PNG"), Image.ID.index(name)),
-    )
-
-
-@contextlib.contextmanager
-def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
-    with open(path, "rb") as file:  # noqa: PTH123 (making a Path costs a tenth of a small decode)
-        try:
-            with Image.open(file, formats=_formats()) as image:
-                yield image
-        except UnidentifiedImageError as error:
-            raise DataError(f"{path}: is not a picture in a format that Pillow reads") from error
-        except MemoryError:
-            raise
-        except Exception as error:  # Pillow's decoders raise many kinds
-            raise DataError(f"{path}: cannot be read as a picture: {error}") from error
-
-
 def read_header(path: str | os.PathLike[str], upright: bool = True) -> Header:
     """Without `upright` the sides may be swapped, but no format needs decoding."""
-    with _opened(path) as image:
+
+    def header_of(image: Image.Image) -> Header:
         # Pillow gives a TIFF's size as it stands upright.
-        turns = upright and image.format != "TIFF"
-        on_its_side = turns and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        on_its_side = upright and image.format != "TIFF" and orientation_of(image) in (5, 6, 7, 8)
         size = image.size if on_its_side else image.size[::-1]
         return Header(size, _is_grey(image), image.mode in _DEEP_MODES)
+
+    return read_picture(path, header_of)
 
 
 def _is_grey(image: Image.Image) -> bool:
@@ -75,13 +63,19 @@ def decode(
     path: str | os.PathLike[str], channels: int | None, size: Size | None, resize: str
 ) -> NDArray[Any]:
     """(C, H, W) of bytes or, if the picture is deeper, of float32 from 0 to 1."""
-    with _opened(path) as stored:
+
+    def pixels_of(stored: Image.Image) -> NDArray[Any]:
         if size is not None and min(stored.size) >= 4 * max(size):
             stored.draft(None, (2 * max(size), 2 * max(size)))  # JPEG shrinks as it decodes
         mode = "L" if (channels or (1 if _is_grey(stored) else 3)) == 1 else "RGB"
-        ImageOps.exif_transpose(stored, in_place=True)
+        stored.load()  # which turns a TIFF upright
+        _check_sign(stored)
         image = _as_unit_floats(stored) if stored.mode in _DEEP_MODES else _as_bytes(stored, mode)
+        if (turn := _TURNS.get(orientation_of(stored))) is not None:
+            image = image.transpose(turn)
         return _planar(image, len(mode), size, resize)
+
+    return read_picture(path, pixels_of)
 
 
 def refit(pixels: NDArray[Any], shape: tuple[int, ...], resize: str) -> NDArray[Any]:
@@ -104,14 +98,33 @@ def _planar(image: Image.Image, channels: int, size: Size | None, resize: str) -
     return pixels[np.newaxis] if channels == 1 else np.stack([pixels] * channels)
 
 
+def _tiff_tag(image: Image.Image, tag: int) -> Any:
+    """Its value for the first channel, or None."""
+    value = getattr(image, "tag_v2", {}).get(tag)
+    return value[0] if isinstance(value, tuple) else value
+
+
+def _check_sign(image: Image.Image) -> None:
+    """Pillow reads signed bytes as unsigned ones."""
+    if image.mode == "L" and _tiff_tag(image, ExifTags.Base.SampleFormat) == _TIFF_SIGNED:
+        signed = np.asarray(image).view(np.int8)
+        if signed.min() < 0:
+            raise ValueError(
+                f"its signed values run from {signed.min()} to {signed.max()}, but black is 0"
+            )
+
+
 def _as_unit_floats(image: Image.Image) -> Image.Image:
+    """Pillow neither scales nor inverts a TIFF of more than 8 bits."""
     stored = np.asarray(image)
-    top = 1 if image.mode == "F" else 65535
+    bits = min(_tiff_tag(image, ExifTags.Base.BitsPerSample) or 16, 16)
+    top = 1 if image.mode == "F" else 2**bits - 1
     if not 0 <= stored.min() <= stored.max() <= top:
         raise ValueError(
             f"its values run from {stored.min()} to {stored.max()}, not within 0 to {top}"
         )
-    values = stored.astype(np.float32) / np.float32(top)
+    is_negative = _tiff_tag(image, ExifTags.Base.PhotometricInterpretation) == _TIFF_WHITE_IS_ZERO
+    values = (top - stored if is_negative else stored).astype(np.float32) / np.float32(top)
     if isinstance(transparent := image.info.get("transparency"), int):
         hidden = stored == transparent
         values[hidden] = values[~hidden].min(initial=1) < _LIGHT_INK / 255
@@ -123,9 +136,17 @@ def _as_bytes(image: Image.Image, mode: str) -> Image.Image:
         image = _through_profile(image, profile)
     if image.mode == "LAB":  # which converts to nothing else
         image = image.convert("RGB")
-    if image.has_transparency_data:
+    if image.has_transparency_data and not _has_spare_alpha(image):
         image = _on_a_ground(image.convert("RGBA"))
     return image if image.mode == mode else image.convert(mode)
+
+
+def _has_spare_alpha(image: Image.Image) -> bool:
+    return (
+        image.format in _SPARE_ALPHA_FORMATS
+        and image.mode in ("RGBA", "LA")
+        and image.getchannel("A").getbbox() is None
+    )
 
 
 def _through_profile(image: Image.Image, profile: bytes) -> Image.Image:
