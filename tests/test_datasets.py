@@ -1,5 +1,6 @@
 """Folders, archives and downloads, as `open_dataset` finds them."""
 
+import contextlib
 import functools
 import gc
 import hashlib
@@ -9,13 +10,25 @@ import shutil
 import threading
 import zipfile
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rushlight as rl
-from rushlight.data import DataError, DataLoader, ImageFolder, decoding, downloads, open_dataset
+from rushlight.data import (
+    DataError,
+    DataLoader,
+    ImageFiles,
+    ImageFolder,
+    UnreadablePictures,
+    decoding,
+    downloads,
+    open_dataset,
+)
+from rushlight.data.datasets import hold_out
 from tests.helpers import output_of
 from tests.picture_files import save, stripes, write_tree
 
@@ -57,6 +70,71 @@ def test_mixed_pictures_make_one_batch(tmp_path):
     images, _ = next(iter(DataLoader(ImageFolder(tmp_path), 4)))
     assert images.shape == (4, 3, 4, 6)
     assert_allclose(images.mean((2, 3)), [[0.5] * 3, [1, 0, 0], [0.5] * 3, [0.5] * 3], atol=0.003)
+
+
+@pytest.mark.parametrize("cache_bytes", [0, 10**6])
+def test_a_deep_picture_that_the_survey_misses_keeps_its_depth(cache_bytes, tmp_path):
+    paths = [save(tmp_path / "colour.png", np.full((4, 6, 3), [51, 0, 0], np.uint8))] * 500
+    paths[1] = save(tmp_path / "deep.png", np.full((4, 6), 100, np.uint16))
+    data = ImageFiles(paths, cache_bytes=cache_bytes)
+    for _ in range(2):
+        assert_allclose(data.batch(np.arange(2))[0][:, 0, 0, 0], [0.2, 100 / 65535], rtol=1e-6)
+
+
+def test_pictures_are_found_by_their_contents_and_the_rest_is_counted(tmp_path):
+    names = {"1.jpg_large": "JPEG", "2.mpo": "JPEG", "3": "PNG", "4.php": "GIF", "5.001": "TIFF"}
+    names |= {"6.dat": "BMP", "7.img": "WEBP", "8.png.bak": "PNG", "9.nef": "TIFF"}
+    for name, kind in names.items():
+        save(tmp_path / "train" / "a" / name, GREY, format=kind)
+    tree_of(tmp_path, "train/b/no suffix", "train/loose.png", "test/a/1.png", "extra/a/1.png")
+    for name in "train/a/1.txt", "train/a/BMW", "train/a/Thumbs.db", "train/.DS_Store":
+        (tmp_path / name).write_text("BMW is no bitmap, though it starts like one")
+    with contextlib.chdir(tmp_path):
+        data = open_dataset(".")
+        assert [data.train.name(row) for row in range(len(data.train))] == [
+            *(f"a/{name}" for name in list(names)[:7]),
+            "b/no suffix",
+        ]
+        assert_allclose(everything(data.train)[0], 0.5, atol=0.01)
+    assert data.notes == (
+        "Passed over 2 files outside the classes: extra/a/1.png, train/loose.png.",
+        "Passed over 4 files of other kinds: train/a/1.txt, train/a/8.png.bak, train/a/9.nef and "
+        "1 more.",
+    )
+
+
+@pytest.mark.parametrize("link", ["test", "train/b", "train/v1.2", "train/a/more", "val/a"])
+@pytest.mark.parametrize("is_circular", [False, True])
+def test_a_broken_link_is_named(link, is_circular, tmp_path):
+    tree_of(tmp_path, "train/a/1.png", "train/c/1.png", "val/c/1.png")
+    (tmp_path / link).symlink_to(tmp_path / (link if is_circular else "unmounted"))
+    for source in tmp_path, tmp_path / link:
+        with pytest.raises(DataError, match=f"^{tmp_path / link}: is a broken link to /"):
+            open_dataset(source)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["bad_samples", "good_samples"],
+        ["negative_test", "positive_test"],
+        ["bullet_train", "freight_train"],
+        ["blood test", "urine sample"],
+        ["sample", "unknown"],
+        ["negative_test", "positive_test", "unknown"],
+    ],
+)
+@pytest.mark.parametrize(
+    "halves", [[""], ["train/"], ["train/", "test/"], ["zip/train/", "zip/val/"]]
+)
+def test_classes_may_end_like_halves(classes, halves, tmp_path):
+    data = open_dataset(tree_of(tmp_path, *(f"{h}{c}/1.png" for h in halves for c in classes)))
+    assert (data.classes, len(data.test)) == (classes, len(classes) * (len(halves) - 1))
+
+
+def test_such_classes_may_have_folders_of_their_own(tmp_path):
+    tree_of(tmp_path, "negative_test/may/1.png", "positive_test/june/1.png", "void/1.png")
+    assert open_dataset(tmp_path).classes == ["negative_test", "positive_test", "void"]
 
 
 @pytest.mark.parametrize(
@@ -131,6 +209,10 @@ def test_a_seeded_split_takes_a_fifth_of_each_class_and_stays_put(tmp_path):
         (["bus/train/1.png", "bus/test/1.png", "car/train/1.png"], "halves must hold the classes"),
         (["loose.png"], "found neither IDX files.*nor pictures in folders"),
         (["train/1.png", "test/1.png"], "must lie in folders of their classes"),
+        (["cats_train/1.png", "cats_test/1.png"], "must lie in folders of their classes"),
+        (["seg_test/1.png", "seg_pred/1.png"], "must lie in folders of their classes"),
+        (["seg_test/1.png", "pred/1.png"], "must lie in folders of their classes"),
+        (["learn/a/1.png", "my_test/a/1.png"], "there must be a training half"),
         (
             ["train/cat/1.png", "test/Cat/1.png"],
             "'Cat' is not one of the classes of the training, 'cat'",
@@ -150,6 +232,77 @@ def test_one_corrupt_picture_is_named(workers, tmp_path):
     broken.write_bytes(broken.read_bytes()[:-100])
     with pytest.raises(DataError, match=f"^{broken}: "):
         list(DataLoader(ImageFolder(tmp_path), 16, num_workers=workers))
+
+
+def damage(folder):
+    """Spoils four pictures of `write_tree`'s classes a and b, each in its own way."""
+    empty, cut, page, link = (
+        folder / name for name in ["a/0.png", "a/4.png", "b/1.png", "b/7.png"]
+    )
+    empty.write_bytes(b"")
+    cut.write_bytes(cut.read_bytes()[:-100])
+    page.write_text("<html>Not found</html>")
+    link.unlink()
+    link.symlink_to("nowhere")
+    return list(map(str, [empty, cut, page, link]))
+
+
+@pytest.mark.parametrize("cache_bytes", [0, 10**6])
+@pytest.mark.parametrize("halves", [["."], ["train", "val", "test"]])
+def test_unreadable_pictures_are_all_named_or_left_out(halves, cache_bytes, tmp_path):
+    bad = []
+    for seed, half in enumerate(halves):
+        bad += damage(write_tree(tmp_path / half, *stripes("ab", 10, seed)))
+    with pytest.raises(UnreadablePictures, match=f"^{len(bad)} pictures cannot") as caught:
+        open_dataset(tmp_path, check=True, cache_bytes=cache_bytes)
+    assert sorted(caught.value.paths) == sorted(bad)
+    assert all(f"\n  {path}: " in str(caught.value) for path in bad)
+
+    skipped = open_dataset(tmp_path, skip_unreadable=True, cache_bytes=cache_bytes)
+    assert sorted(skipped.unreadable) == sorted(bad)
+    assert skipped.notes[0].startswith(f"Left out {len(bad)} unreadable pictures: {bad[0]}, ")
+    for path in bad:
+        Path(path).unlink()
+    cleaned = open_dataset(tmp_path, check=True)
+    assert cleaned.notes == ()
+    for ours, theirs in zip(skipped, cleaned, strict=True):
+        np.testing.assert_equal(everything(ours), everything(theirs))
+
+
+def test_batches_of_files_name_every_unreadable_one(tmp_path):
+    bad = damage(write_tree(tmp_path, *stripes("ab", 10)))
+    with pytest.raises(UnreadablePictures) as caught:
+        list(DataLoader(ImageFolder(tmp_path), 2))
+    assert caught.value.paths == bad
+
+    readable, batches = ImageFolder(tmp_path, skip_unreadable=True), []
+    with pytest.raises(UnreadablePictures) as caught:
+        for batch in ImageFolder(tmp_path, cache_bytes=0).readable_batches(3):
+            batches.append(batch)
+    assert caught.value.paths == readable.unreadable == bad
+    assert [path for paths, _ in batches for path in paths] == readable.paths
+    assert_array_equal(rl.cat([images for _, images in batches]), everything(readable)[0])
+    for paths in bad, bad[:1]:
+        with pytest.raises(UnreadablePictures) as caught:
+            ImageFiles(paths, skip_unreadable=True)
+        assert caught.value.paths == paths
+
+
+@pytest.mark.parametrize("cache_bytes", [0, 10**6])
+def test_checking_and_splitting_decode_each_picture_once(cache_bytes, tmp_path, monkeypatch):
+    @contextlib.contextmanager
+    def progress(total):
+        yield SimpleNamespace(advance=steps.append)
+        assert sum(steps) == total == 60
+
+    decoded, steps, decode = [], [], decoding.decode
+    monkeypatch.setattr(decoding, "decode", lambda *given: decoded.append(1) or decode(*given))
+    write_tree(tmp_path, *stripes("ab", 30))
+    train, _ = open_dataset(tmp_path, check=True, progress=progress, cache_bytes=cache_bytes)
+    hold_out(train, 0.1)
+    assert len(decoded) == sum(steps) == 60
+    everything(train)
+    assert len(decoded) == (60 if cache_bytes else 108)
 
 
 def test_digits_as_idx_and_as_png_are_the_same_tensors(tmp_path):
@@ -254,6 +407,89 @@ def test_an_archive_of_features_with_names_for_labels(tmp_path):
     )
 
 
+def archive_of(folder, x, y=None):
+    y = np.arange(len(x)) % 2 if y is None else y
+    np.savez(folder / "a.npz", x_train=x, y_train=y, x_test=x[:4], y_test=y[:4])
+    return folder / "a.npz"
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint8, np.float64])
+@pytest.mark.parametrize("top", [1, 100, 255])
+def test_rows_of_features_are_taken_as_they_are(top, dtype, tmp_path):
+    rows = np.linspace(0, top, 40).round().reshape(10, 4).astype(dtype)
+    path = archive_of(tmp_path, rows)
+    train = open_dataset(path, resize="crop").train
+    assert (train.preparation, train.sample_shape, train.shape) == (None, (4,), (1, 1, 4))
+    assert_array_equal(everything(train)[0][:, 0, 0], rows.astype(np.float32), strict=True)
+    # A model that has a preparation learned from rows that were scaled like pixels.
+    scale = 1 if top == 1 and dtype != np.uint8 else 255
+    for options in {"preparation": rl.Preparation()}, {"legacy": True}:
+        assert_allclose(everything(open_dataset(path, **options).train)[0][:, 0, 0], rows / scale)
+
+
+@pytest.mark.parametrize("shape", [(10, 5, 6), (10, 2, 5, 6)])
+@pytest.mark.parametrize(
+    ("dtype", "top", "scale"),
+    [(int, 16, 1), (float, 100, 1), (int, 4095, 1), (int, 250, 255), (np.uint8, 16, 255)],
+)
+def test_whole_numbers_are_pixels_if_their_type_or_range_says_so(
+    dtype, top, scale, shape, tmp_path
+):
+    values = np.linspace(0, top, np.prod(shape)).round().reshape(shape).astype(dtype)
+    train, test = open_dataset(archive_of(tmp_path, values))
+    assert (train.preparation is None) == (test.preparation is None) == (scale == 1)
+    assert_allclose(everything(train)[0].ravel(), values.ravel() / scale, rtol=1e-6)
+
+
+def test_arrays_that_are_not_used_are_named(tmp_path):
+    np.savez(tmp_path / "a.npz", x_train=IMAGES, y_train=LABELS, x_test=IMAGES)
+    assert open_dataset(tmp_path / "a.npz").notes == ("Passed over 1 array: x_test.",)
+
+
+RANDOM = np.random.default_rng(0)
+MEASUREMENTS = {
+    "scores": RANDOM.integers(25, 347, 442).astype(float),
+    "ages": RANDOM.integers(18, 80, 500),
+    "many ages": RANDOM.normal(45, 10, 20_000).round().clip(0),
+    "prices": 500 * RANDOM.integers(10, 150, 300),
+    "high prices": RANDOM.integers(10**5, 10**6, 300),
+    "counts": RANDOM.geometric(0.05, 1000) - 1,
+    "ranks": np.arange(200),
+    "a few": np.arange(12) ** 2,
+    "reals": RANDOM.random(50),
+    "pairs": RANDOM.random((50, 2)),
+}
+CLASSES = {
+    "1,000 of five": np.arange(5000) % 1000,
+    "letters": RANDOM.integers(1, 27, 300),
+    "black and white": 255 * RANDOM.integers(2, size=20),
+    "some of 1,000": RANDOM.choice(1000, 100, replace=False).repeat(4),
+    "character codes": RANDOM.choice(np.r_[48:58, 65:91, 97:123], 3000),
+    "a long tail": np.arange(500).repeat(200 // np.arange(1, 501) + 1),
+    "ages as names": MEASUREMENTS["ages"].astype(str),
+}
+
+
+@pytest.mark.parametrize("shape", [(3,), (5, 5)])
+@pytest.mark.parametrize("targets", MEASUREMENTS.values(), ids=MEASUREMENTS)
+def test_measurements_are_not_taken_for_classes(targets, shape, tmp_path):
+    np.savez(tmp_path / "a.npz", x=np.zeros((len(targets), *shape), np.uint8), y=targets)
+    with pytest.raises(DataError, match=r"measurements.*regression with rl\.fit"):
+        open_dataset(tmp_path / "a.npz")
+
+
+@pytest.mark.parametrize("labels", CLASSES.values(), ids=CLASSES)
+def test_many_classes_are_not_taken_for_measurements(labels, tmp_path):
+    data = open_dataset(archive_of(tmp_path, np.zeros((len(labels), 5, 5), np.uint8), labels))
+    assert_array_equal(np.array(data.classes)[data.train.labels], labels.astype(str))
+
+
+def test_a_model_that_took_measurements_for_classes_still_gets_its_data(tmp_path):
+    path = archive_of(tmp_path, np.zeros((442, 3)), MEASUREMENTS["scores"])
+    for options in {"legacy": True}, {"classes": list(map(str, range(347)))}:
+        assert_array_equal(open_dataset(path, **options).train.labels, MEASUREMENTS["scores"])
+
+
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
@@ -264,6 +500,7 @@ def test_an_archive_of_features_with_names_for_labels(tmp_path):
         ({"x": IMAGES, "y": LABELS - 1}, "number 0 is -1"),
         ({"x": IMAGES, "y": np.array([{}] * 10)}, "Object arrays cannot be loaded"),
         ({"x": IMAGES * np.nan, "y": LABELS}, "NaN"),
+        ({"x": IMAGES * 1e300, "y": LABELS}, "too large for float32"),
     ],
 )
 def test_an_unclear_archive_is_explained(arrays, message, tmp_path):

@@ -5,7 +5,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from rushlight.data import DIGITS_SAMPLE, DataError, read_idx, read_idx_folder, write_idx
+from rushlight.data import (
+    DIGITS_SAMPLE,
+    DataError,
+    open_dataset,
+    read_idx,
+    read_idx_folder,
+    write_idx,
+)
 from tests.idx_files import TYPE_CODES, idx_bytes, write_set
 
 IMAGES = np.arange(60, dtype=np.uint8).reshape(3, 4, 5)
@@ -98,6 +105,19 @@ def test_a_missing_file_is_named(tmp_path):
     (write_set(tmp_path, IMAGES, LABELS) / "t10k-labels-idx1-ubyte").unlink()
     with pytest.raises(DataError, match="no test labels, such as t10k-labels-idx1-ubyte"):
         read_idx_folder(tmp_path)
+
+
+def test_a_broken_link_is_named(tmp_path):
+    (link := write_set(tmp_path, IMAGES, LABELS) / "t10k-labels-idx1-ubyte").unlink()
+    link.symlink_to("unmounted")
+    with pytest.raises(DataError, match=f"{link}: is a broken link to unmounted"):
+        read_idx_folder(tmp_path)
+
+
+def test_measurements_are_not_taken_for_classes(tmp_path):
+    ages = np.random.default_rng(0).integers(18, 90, 100)
+    with pytest.raises(DataError, match="labels-idx1-ubyte: the targets look like measurements"):
+        open_dataset(write_set(tmp_path, np.zeros((100, 2, 2), np.uint8), ages))
 
 
 def test_the_sample_is_mnists_first_digits():

@@ -2,7 +2,7 @@
 
 from rushlight.data.collate import default_collate
 from rushlight.data.datasets import Dataset, LabelledImages, Subset, TensorDataset, random_split
-from rushlight.data.errors import DataError
+from rushlight.data.errors import DataError, UnreadablePictures
 from rushlight.data.idx import read_idx, write_idx
 from rushlight.data.idx_folder import DIGITS_SAMPLE, read_idx_folder
 from rushlight.data.image_files import ImageFiles, ImageFolder
@@ -21,6 +21,7 @@ __all__ = [
     "Splits",
     "Subset",
     "TensorDataset",
+    "UnreadablePictures",
     "default_collate",
     "image_grid",
     "open_dataset",

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from rushlight.data.datasets import LabelledImages
 from rushlight.data.errors import DataError
 from rushlight.data.folders import natural_key
+from rushlight.data.labels import are_measurements
 
 MOST_CLASSES = 100_000
+REGRESSION_ADVICE = "to predict measurements, train a regression with rl.fit on float targets"
 
 
 class Stored(NamedTuple):
@@ -22,8 +24,11 @@ class Stored(NamedTuple):
     place: str
 
 
-def as_datasets(halves: Mapping[str, tuple[Stored, Stored]]) -> dict[str, LabelledImages]:
-    """From each half's (N, C, H, W) images and labels. All share one scale and the classes."""
+Halves = Mapping[str, tuple[Stored, Stored]]  # the (N, C, H, W) images and the labels of each
+
+
+def as_datasets(halves: Halves, has_rows: bool = False) -> dict[str, LabelledImages]:
+    """All halves share one scale and the classes. `has_rows` marks rows of features."""
     first = next(iter(halves.values()))[0]
     for images, labels in halves.values():
         _check_images(images, first)
@@ -38,12 +43,27 @@ def as_datasets(halves: Mapping[str, tuple[Stored, Stored]]) -> dict[str, Labell
     numbers, classes = _numbered([labels for _, labels in halves.values()])
     datasets = {}
     for (half, (images, _)), own in zip(halves.items(), numbers, strict=True):
-        if images.values.dtype == np.uint8 and not are_bytes:
+        if images.values.dtype == np.uint8 and not are_bytes and not has_rows:
             raise DataError(f"{images.place} holds bytes, but the other images do not")
         datasets[half] = LabelledImages(
             images.values.astype(np.uint8 if are_bytes else np.float32, copy=False), own, classes
         )
+        datasets[half].has_rows = has_rows
     return datasets
+
+
+def refuse_measurements(halves: Halves, has_rows: bool = False) -> None:
+    """A classifier would take each age or price for a class of its own."""
+    stored = [labels for _, labels in halves.values()]
+    if all(labels.values.dtype.kind in "iuf" for labels in stored):
+        targets = np.concatenate([labels.values for labels in stored])
+        if are_measurements(targets, has_rows):
+            raise DataError(
+                f"{stored[0].place}: the targets look like measurements, not classes: "
+                f"{len(targets):,} samples have {len(np.unique(targets)):,} different values from "
+                f"{targets.min():g} to {targets.max():g}; {REGRESSION_ADVICE}. If they are "
+                "classes, save them in an .npz as names, with labels.astype(str)"
+            )
 
 
 def _check_images(images: Stored, first: Stored) -> None:
@@ -57,8 +77,12 @@ def _check_images(images: Stored, first: Stored) -> None:
             f"{first.place} has images of shape {list(first.values.shape[1:])}, but "
             f"{images.place} has {list(values.shape[1:])}"
         )
-    if values.dtype.kind == "f" and not np.isfinite([values.min(), values.max()]).all():
-        raise DataError(f"{images.place}: some pixels are NaN or infinite")
+    largest = float(np.finfo(np.float32).max)
+    if (
+        values.dtype.kind == "f"
+        and not -largest <= float(values.min()) <= float(values.max()) <= largest
+    ):
+        raise DataError(f"{images.place}: some values are NaN, infinite or too large for float32")
 
 
 def _are_bytes(values: NDArray[Any]) -> bool:
@@ -96,6 +120,6 @@ def _whole_numbers(labels: Stored) -> NDArray[np.int64]:
     if wrong.size:
         raise DataError(
             f"{labels.place}: labels must be whole numbers from 0 to {MOST_CLASSES - 1}, "
-            f"but number {wrong[0]} is {labels.values[wrong[0]]}"
+            f"but number {wrong[0]} is {labels.values[wrong[0]]}; {REGRESSION_ADVICE}"
         )
     return labels.values.astype(np.int64)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -11,8 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rushlight._core import Preparation, Tensor, as_tensor, randperm
+from rushlight.data.labels import as_labels
+from rushlight.data.splitting import choose, choose_with_copies, numbered, strata_of
 
 Rows = NDArray[np.int64]
+
+_DIGESTED_BYTES = 1 << 18  # at a time
 
 
 class Indexable(Protocol):
@@ -47,6 +52,22 @@ class BatchedDataset(Dataset):
         return True
 
 
+def _digests(gather: Callable[[Rows], list[NDArray[Any]]], rows: Rows) -> NDArray[np.int64]:
+    """A hash of each sample's fields, which holds within this process."""
+
+    def as_bytes(part: Rows) -> NDArray[np.uint8]:
+        fields = (np.ascontiguousarray(field).reshape(len(part), -1) for field in gather(part))
+        return np.hstack([field.view(np.uint8) for field in fields])
+
+    digests = np.arange(len(rows))
+    if len(rows) > 0 and (width := as_bytes(rows[:1]).size):
+        step = _DIGESTED_BYTES // width + 1
+        for start in range(0, len(rows), step):
+            samples = as_bytes(rows[start : start + step]).view(f"V{width}").ravel().tolist()
+            digests[start : start + step] = list(map(hash, samples))
+    return digests
+
+
 def is_batched(dataset: object) -> bool:
     """Whether `batch` gives what indexing does. A subclass may have changed the latter."""
     if not isinstance(dataset, BatchedDataset):
@@ -71,6 +92,14 @@ class TensorDataset(BatchedDataset):
         indices = as_tensor(rows)
         return [tensor[indices] for tensor in self.tensors]
 
+    def _digests(self, rows: Rows) -> NDArray[np.int64]:
+        inputs = self.tensors[:-1] or self.tensors
+        return _digests(lambda part: [_on_host(x[as_tensor(part)]) for x in inputs], rows)
+
+
+def _on_host(values: Any) -> NDArray[Any]:
+    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+
 
 class ImageDataset(BatchedDataset):
     """Pictures of one `shape`, (C, H, W), with `labels`. They are bytes until a batch is made."""
@@ -79,6 +108,7 @@ class ImageDataset(BatchedDataset):
     classes: list[str]
     shape: tuple[int, ...]
     preparation: Preparation | None  # None unless the values are pixels from 0 to 1
+    has_rows: bool = False  # of F features, each kept as a picture of (1, 1, F)
     transform: Callable[[Tensor], Any] | None = None
     target_transform: Callable[[int], Any] | None = None
 
@@ -95,9 +125,17 @@ class ImageDataset(BatchedDataset):
     def _is_batched(self) -> bool:
         return self.transform is None and self.target_transform is None
 
+    @property
+    def sample_shape(self) -> tuple[int, ...]:
+        """The `shape`, or (F,) if the samples are rows of features."""
+        return self.shape[-1:] if self.has_rows else self.shape
+
     def pixels(self, rows: Rows) -> NDArray[Any]:
         """Those pictures as they are stored."""
         raise NotImplementedError
+
+    def _digests(self, rows: Rows) -> NDArray[np.int64]:
+        return _digests(lambda part: [self.pixels(part)], rows)
 
     def name(self, row: int) -> str:
         """What a person would call that picture."""
@@ -155,7 +193,7 @@ class Subset(BatchedDataset):
         return is_batched(self.dataset)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("classes", "shape", "preparation", "labels"):
+        if name not in ("classes", "shape", "sample_shape", "preparation", "labels"):
             raise AttributeError(f"a Subset has no attribute {name!r}")
         value = getattr(self.dataset, name)
         return np.asarray(value)[self.indices] if name == "labels" else value
@@ -193,22 +231,58 @@ def random_split(
     return [Subset(dataset, order[start:end]) for start, end in itertools.pairwise(ends)]
 
 
-def hold_out(dataset: Any, fraction: float, order: Rows | None = None) -> tuple[Subset, Subset]:
+def hold_out(
+    dataset: Any, fraction: float, order: Rows | None = None, *, legacy: bool = False
+) -> tuple[Subset, Subset]:
     """The rest, and about that share of each class, taken from the front of `order`.
 
-    Every class keeps a sample in the rest. Without `labels`, all samples count as one class. The
-    default order is the same in every run, so a resumed one validates on nothing that it learned.
+    Copies stay on one side. Without known labels, all samples count as one class. The default
+    order is the same in every run, so a resumed one validates on nothing that it learned. `legacy`
+    splits as version 0.1.0 did, for its runs.
     """
     if not 0 < fraction < 1:
         raise ValueError(f"the fraction to hold out must lie between 0 and 1, but is {fraction}")
     if order is None:
         order = np.random.default_rng(0).permutation(len(dataset))
-    known = isinstance(source_of(dataset), ImageDataset)
-    labels = dataset.labels[order] if known else np.zeros(len(order), np.int64)
-    by_class = np.argsort(labels, kind="stable")
-    counts = np.bincount(labels)
-    place_in_class = np.arange(len(order)) - np.repeat(counts.cumsum() - counts, counts)
-    shares = np.minimum(np.ceil(counts * fraction - 0.25), counts - 1)
-    held = np.zeros(len(order), bool)
-    held[order[by_class]] = place_in_class < np.repeat(shares, counts)
+    if isinstance(source_of(dataset), ImageDataset):
+        classes = numbered(dataset.labels)
+    elif not legacy and (labels := _labels_of(dataset)) is not None:
+        classes = strata_of(labels, fraction)
+    else:
+        classes = np.zeros(len(dataset), np.int64)
+    if not legacy and (digests := digests_of(dataset)) is not None:
+        held = choose_with_copies(classes, digests, fraction, order)
+    else:
+        held = choose(classes, fraction, order)
     return Subset(dataset, np.flatnonzero(~held)), Subset(dataset, np.flatnonzero(held))
+
+
+def _located(dataset: Any) -> tuple[Any, Rows]:
+    """The data set behind any subsets, PyTorch's too, and the rows that they take of it."""
+    rows = np.arange(len(dataset))
+    while hasattr(dataset, "dataset") and np.shape(getattr(dataset, "indices", 0)) == (
+        len(dataset),
+    ):
+        dataset, rows = dataset.dataset, np.asarray(dataset.indices)[rows]
+    return dataset, rows
+
+
+def _labels_of(dataset: Any) -> NDArray[Any] | None:
+    """Each sample's label, if that can be known without reading the samples."""
+    source, rows = _located(dataset)
+    tensors = source.tensors[1:][-1:] if isinstance(getattr(source, "tensors", None), tuple) else ()
+    for targets in (*tensors, getattr(source, "labels", ()), getattr(source, "targets", ())):
+        # The user's attribute may be anything, such as the names of the classes or lists of boxes.
+        with contextlib.suppress(TypeError, ValueError, IndexError):
+            if len(targets) == len(source) and getattr(targets, "ndim", 1) <= 2:
+                return as_labels(_on_host(targets)[rows])
+    return None
+
+
+def digests_of(dataset: Any) -> NDArray[np.int64] | None:
+    """A number for each sample, which its copies share. None if only the user's code knows them."""
+    source, rows = _located(dataset)
+    is_known = isinstance(source, ImageDataset) or (
+        isinstance(source, TensorDataset) and is_batched(source)
+    )
+    return source._digests(rows) if is_known else None

@@ -5,28 +5,22 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rushlight.data.errors import DataError
+from rushlight.data.notes import counted, examples
+from rushlight.data.signatures import HEAD_BYTES, format_of
 
-# The last three need a plug-in. They are listed so that they fail by name, not drop out unseen.
-_SUFFIXES = (
+_PICTURE_SUFFIXES = (
     *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
-    *(
-        ".avif",
-        ".jp2",
-        ".tga",
-        ".pcx",
-        ".qoi",
-        ".ppm",
-        ".pgm",
-        ".pbm",
-        ".pnm",
-        ".heic",
-        ".heif",
-        ".jxl",
-    ),
+    *(".avif", ".jp2", ".tga", ".pcx", ".qoi", ".ppm", ".pgm", ".pbm", ".pnm"),
+    *(".heic", ".heif", ".jxl"),
+)
+# Annotations, backups, thumbnails and unfinished downloads. Any other file goes by its contents.
+_OTHER_SUFFIXES = (
+    *(".txt", ".md", ".csv", ".json", ".xml", ".xmp", ".yaml", ".yml", ".npy", ".mat"),
+    *(".bak", ".orig", "_original", "~", ".thm", ".tmp", ".part", ".crdownload"),
 )
 _LITTER = {
     "__MACOSX",
@@ -35,10 +29,22 @@ _LITTER = {
     "$RECYCLE.BIN",
     "System Volume Information",
     "lost+found",
+    "Thumbs.db",
+    "desktop.ini",
 }
 
 
+def check_link(path: str | os.PathLike[str]) -> None:
+    if _is_broken_link(Path(path)):
+        raise DataError(f"{path}: is a broken link to {Path(path).readlink()}")
+
+
+def _is_broken_link(entry: Path | os.DirEntry[str]) -> bool:
+    return entry.is_symlink() and not Path(entry).exists()
+
+
 def check_folder(folder: Path) -> None:
+    check_link(folder)
     if not folder.is_dir():
         raise DataError(f"{folder}: {'not a' if folder.exists() else 'no such'} folder")
 
@@ -54,12 +60,37 @@ def _entries(folder: str | Path) -> list[os.DirEntry[str]]:
         return [e for e in entries if not e.name.startswith(".") and e.name not in _LITTER]
 
 
+def has_picture_suffix(path: str) -> bool:
+    return path.lower().endswith(_PICTURE_SUFFIXES)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return not _is_broken_link(entry) and entry.is_dir()
+
+
+def _check_entry(entry: os.DirEntry[str]) -> None:
+    """A broken link may have led to many pictures, unless its name is that of a file."""
+    if entry.is_symlink() and not entry.name.lower().endswith(_PICTURE_SUFFIXES + _OTHER_SUFFIXES):
+        check_link(entry.path)
+
+
 def _is_picture(entry: os.DirEntry[str]) -> bool:
-    # A broken link counts, so that reading it names it.
-    return entry.name.lower().endswith(_SUFFIXES) and (entry.is_file() or not Path(entry).exists())
+    if has_picture_suffix(entry.name):
+        return _is_broken_link(entry) or entry.is_file()  # reading such a link names it
+    _check_entry(entry)
+    if entry.name.lower().endswith(_OTHER_SUFFIXES) or not entry.is_file():
+        return False
+    path = Path(entry)
+    try:
+        with path.open("rb") as file:
+            kind = format_of(file.read(HEAD_BYTES))
+    except PermissionError:
+        return False
+    # Cameras' raw files are TIFFs too, of which Pillow would read only the preview.
+    return kind is not None and (kind != "TIFF" or not re.search("[A-Za-z]", path.suffix))
 
 
-def pictures_below(folder: str | Path, ordered: bool = True) -> Iterator[str]:
+def _files_below(folder: str | Path, ordered: bool) -> Iterator[os.DirEntry[str]]:
     """Links are followed, but not in circles, nor back to the folder above."""
     pending, seen = [os.fspath(folder)], {os.path.realpath(Path(folder).absolute().parent)}
     while pending:
@@ -70,8 +101,32 @@ def pictures_below(folder: str | Path, ordered: bool = True) -> Iterator[str]:
         entries = _entries(current)
         if ordered:
             entries.sort(key=lambda entry: natural_key(entry.name))
-        yield from (entry.path for entry in entries if _is_picture(entry))
-        pending += (entry.path for entry in reversed(entries) if entry.is_dir())
+        inner = []
+        for entry in entries:
+            if _is_folder(entry):
+                inner.append(entry.path)
+            else:
+                yield entry
+        pending += reversed(inner)
+
+
+def pictures_below(folder: str | Path, ordered: bool = True) -> Iterator[str]:
+    """The files at any depth that are pictures, by their suffix or by their first bytes."""
+    return (entry.path for entry in _files_below(folder, ordered) if _is_picture(entry))
+
+
+def passed_over(folder: str | Path, used: Iterable[str]) -> list[str]:
+    """Sentences that count the files below `folder` other than those."""
+    known = {path.removeprefix("./") for path in used}
+    files = (entry.path.removeprefix("./") for entry in _files_below(folder, ordered=False))
+    unused = sorted(path for path in files if path not in known)
+    pictures = [path for path in unused if has_picture_suffix(path)]
+    others = [path for path in unused if not has_picture_suffix(path)]
+    return [
+        f"Passed over {counted(len(paths), 'file')} {reason}: {examples(paths)}."
+        for paths, reason in [(pictures, "outside the classes"), (others, "of other kinds")]
+        if paths
+    ]
 
 
 def has_own_pictures(folder: Path) -> bool:
@@ -83,7 +138,8 @@ def picture_folders(folder: Path) -> dict[str, Path]:
     check_folder(folder)
     found: dict[str, Path] = {}
     for entry in _entries(folder):
-        if entry.is_dir() and any(pictures_below(entry.path, ordered=False)):
+        _check_entry(entry)
+        if _is_folder(entry) and any(pictures_below(entry.path, ordered=False)):
             # One spelling, whichever system wrote the name.
             name = unicodedata.normalize(
                 "NFC", os.fsencode(entry.name).decode(errors="backslashreplace")

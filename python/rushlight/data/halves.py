@@ -14,10 +14,13 @@ HALF_OF_WORD = {
     **dict.fromkeys(["test", "testing", "holdout"], "test"),
 }
 _HALF = re.compile(
-    rf"(?:.*[-_ ])?({'|'.join(HALF_OF_WORD)})(?:[-_ ]?(?:set|data|images|folder|\d+))?",
+    rf"(?:(?P<prefix>.*)[-_ ])?(?P<word>{'|'.join(HALF_OF_WORD)})"
+    r"(?:[-_ ]?(?:set|data|images|folder|\d+))?",
     re.IGNORECASE,
 )
-_UNLABELLED = re.compile(r"(.*[-_ ])?(pred|predict|unlabell?ed|unknown|samples?)", re.IGNORECASE)
+_UNLABELLED = re.compile(
+    r"(?:(?P<prefix>.*)[-_ ])?(?:pred|predict|unlabell?ed|unknown|samples?)", re.IGNORECASE
+)
 
 
 def find_halves(folder: Path) -> dict[str, Path]:
@@ -28,33 +31,32 @@ def find_halves(folder: Path) -> dict[str, Path]:
             f"{folder}: found neither IDX files, such as train-images-idx3-ubyte, nor pictures in "
             "folders of their classes, such as cat/1.jpg"
         )
-    # A half holds class folders, whereas a class that is named "train" holds pictures.
-    halves: dict[str, Path] = {}
-    others = []
-    for name, path in below.items():
-        half = _half_named(name)
-        if half and any(
-            not _UNLABELLED.fullmatch(inner) for inner in picture_folders(_unwrapped(path))
-        ):
-            if half in halves:
-                raise DataError(
-                    f"{folder}: both {halves[half].name} and {name} could be the {half} half"
-                )
-            halves[half] = _unwrapped(path)
-        elif not half and not _UNLABELLED.fullmatch(name):
-            others.append(path)
+    inner = {
+        name: set(picture_folders(_unwrapped(below[name]))) for name in below if _half_named(name)
+    }
+    labelled = _labelled(inner)
+    trainings = [name for name in labelled if _half_named(name) == "train"]
+    others = [name for name in below if not _half_named(name) and not _UNLABELLED.fullmatch(name)]
+    if len(below) > 1 and len(trainings) != 1 and inner and _are_classes(below, labelled):
+        return {"train": folder}
 
-    if "train" in halves:
+    halves: dict[str | None, str] = {}
+    for name in labelled:
+        if (rival := halves.setdefault(_half_named(name), name)) != name:
+            raise DataError(
+                f"{folder}: both {rival} and {name} could be the {_half_named(name)} half"
+            )
+    if trainings:
         if others and len(halves) == 1:
             raise DataError(
-                f"{folder}: cannot tell whether {others[0].name} is a class or a half beside "
-                f"{halves['train'].name}; name it test, or move it away"
+                f"{folder}: cannot tell whether {others[0]} is a class or a half beside "
+                f"{trainings[0]}; name it test, or move it away"
             )
-        return halves
+        return {str(half): _unwrapped(below[name]) for half, name in halves.items()}
     first, *more = below.values()
     if not more and not has_own_pictures(first):  # as an archive unpacks
         return find_halves(first)
-    if halves or (more and not others and any(map(_half_named, below))):
+    if halves or (more and not others and inner):
         raise DataError(
             f"{folder}: there must be a training half, and its pictures must lie in folders of "
             "their classes"
@@ -68,7 +70,45 @@ def find_halves(folder: Path) -> dict[str, Path]:
 
 def _half_named(name: str) -> str | None:
     match = _HALF.fullmatch(name)
-    return HALF_OF_WORD[match[1].lower()] if match else None
+    return HALF_OF_WORD[match["word"].lower()] if match else None
+
+
+def _labelled(inner: dict[str, set[str]]) -> list[str]:
+    """Of folders that are named like halves, given the folders in each, those that hold classes.
+
+    A class that is named "train" holds pictures, and test/unknown is no class unless the training
+    has it too.
+    """
+    trained = {
+        name
+        for half, names in inner.items()
+        if _half_named(half) == "train" and len(names) > 1
+        for name in names
+    }
+    return [
+        half
+        for half, names in inner.items()
+        if any(name in trained or not _UNLABELLED.fullmatch(name) for name in names)
+    ]
+
+
+def _are_classes(below: dict[str, Path], labelled: list[str]) -> bool:
+    """Whether names that end like a half's are classes, as positive_test and negative_test are.
+
+    Halves differ in that ending, as cats_train and cats_test do, or hold the same classes.
+    """
+    like_halves = [match for name in below if (match := _HALF.fullmatch(name))]
+    unlabelled = [match for name in below if (match := _UNLABELLED.fullmatch(name))]
+    prefixes = [(match["prefix"] or "").lower() for match in like_halves + unlabelled]
+    # A bare "unknown" is a class beside two such names, but "pred" beside seg_test is not.
+    has_bare_name = "" in (prefixes[: len(like_halves)] if len(like_halves) > 1 else prefixes)
+    has_both_halves = {"train"} < set(map(_half_named, below)) - {None}
+    if has_bare_name or has_both_halves or len(set(prefixes)) < len(prefixes):
+        return False
+    held = {name: picture_folders(path).keys() for name, path in below.items()}
+    return all(
+        held[half].isdisjoint(held[name]) for half in labelled for name in below if name != half
+    )
 
 
 def _unwrapped(half: Path) -> Path:

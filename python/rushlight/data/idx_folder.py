@@ -11,7 +11,7 @@ import numpy as np
 from rushlight.data.arrays import Stored, as_datasets
 from rushlight.data.datasets import LabelledImages
 from rushlight.data.errors import DataError
-from rushlight.data.folders import check_folder
+from rushlight.data.folders import check_folder, check_link
 from rushlight.data.idx import read_idx
 
 DIGITS_SAMPLE = Path(__file__).with_name("digits_sample")
@@ -28,10 +28,13 @@ _PLACES = ("*", "raw/*", "*/raw/*")
 
 def read_idx_folder(folder: str | os.PathLike[str]) -> tuple[LabelledImages, LabelledImages]:
     """Read the training half and the test half of the data set in `folder`."""
-    folder = Path(folder)
-    files = _find_files(folder)
-    halves = as_datasets({half: _read_half(folder, files, half) for half in ("train", "test")})
+    halves = as_datasets(read_idx_halves(Path(folder)))
     return halves["train"], halves["test"]
+
+
+def read_idx_halves(folder: Path) -> dict[str, tuple[Stored, Stored]]:
+    files = _find_files(folder)
+    return {half: _read_half(folder, files, half) for half in ("train", "test")}
 
 
 def has_idx_files(folder: Path) -> bool:
@@ -63,6 +66,9 @@ def _read_half(
 ) -> tuple[Stored, Stored]:
     for part, rank in ("images", 3), ("labels", 1):
         if (half, part) not in files:
+            for path in (path for place in _PLACES for path in folder.glob(place)):
+                if _FILE_NAME.fullmatch(path.name):
+                    check_link(path)
             example = f"{half.replace('test', 't10k')}-{part}-idx{rank}-ubyte"
             raise DataError(f"{folder}: found no {half} {part}, such as {example} or {example}.gz")
     return _read_images(files[half, "images"]), _read_labels(files[half, "labels"])

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rushlight._core import Preparation, Tensor, get_num_threads
+from rushlight._core import Preparation, Tensor, as_tensor, get_num_threads
 from rushlight.data.datasets import ImageDataset, Rows
-from rushlight.data.errors import DataError
-from rushlight.data.folders import picture_folders, pictures_below
+from rushlight.data.errors import DataError, UnreadablePictures
+from rushlight.data.folders import has_picture_suffix, picture_folders, pictures_below
 from rushlight.data.images import as_size, check_channels
+from rushlight.data.prefetch import ahead
 
 CACHE_BYTES = 2 << 30
 _PIXELS_PER_DECODER = 96 * 96
 _SURVEYED = 200  # files
+_READ_TOGETHER, _PIXELS_READ_TOGETHER = 256, 1 << 24  # the most that a thread takes on at once
 
 
 class ImageFiles(ImageDataset):
@@ -27,6 +30,7 @@ class ImageFiles(ImageDataset):
 
     By default the size is the median one, and there is one channel only if every file is grey.
     Each file is decoded once if all fit `cache_bytes`. Otherwise none is kept.
+    `skip_unreadable` reads all files at once, and leaves out those that fail.
     """
 
     def __init__(
@@ -39,6 +43,7 @@ class ImageFiles(ImageDataset):
         channels: int | None = None,
         preparation: Preparation | None = None,
         cache_bytes: int = CACHE_BYTES,
+        skip_unreadable: bool = False,
     ) -> None:
         self.paths = [os.fspath(path) for path in paths]
         self.labels = (
@@ -62,6 +67,11 @@ class ImageFiles(ImageDataset):
         fits = len(self) * int(np.prod(self.shape)) * self._dtype.itemsize <= cache_bytes
         self._cache = np.empty((len(self), *self.shape), self._dtype) if fits else None
         self._is_cached = np.zeros(len(self), bool)
+        self._is_read = np.zeros(len(self), bool)
+        self._pixel_digests = np.zeros(len(self), np.int64)
+        self.unreadable: list[str] = []  # the paths that were left out
+        if skip_unreadable:
+            self.leave_out(self.read_all())
 
     @property
     def is_streamed(self) -> bool:
@@ -79,36 +89,138 @@ class ImageFiles(ImageDataset):
         return os.path.join(*Path(self.paths[row]).parts[-2:])  # noqa: PTH118
 
     def pixels(self, rows: Rows) -> NDArray[Any]:
-        if self._cache is None:
-            return np.stack([self._decode(row) for row in rows.tolist()])
-        for row in rows[~self._is_cached[rows]].tolist():
-            self._cache[row] = self._decode(row)
-            self._is_cached[row] = True
-        return self._cache[rows]
+        if self._cache is not None and self._is_cached[rows].all():
+            return self._cache[rows]
+        pictures, causes = self._read(rows)
+        if causes:
+            raise UnreadablePictures(causes)
+        return _stacked([pictures[row] for row in rows.tolist()])
 
-    def _decode(self, row: int) -> NDArray[Any]:
+    def readable_batches(self, batch_size: int) -> Iterator[tuple[list[str], Tensor]]:
+        """The paths and the pictures of the readable files. One error then names all others."""
+        assert self.preparation is not None
+        unreadable: dict[str, str] = {}
+        for pictures, causes in self._on_threads(self._read, np.arange(len(self)), batch_size):
+            unreadable |= causes
+            if pictures:
+                images = self.preparation(as_tensor(_stacked(list(pictures.values()))))
+                yield [self.paths[row] for row in pictures], images
+        if unreadable:
+            raise UnreadablePictures(unreadable)
+
+    def read_all(
+        self, advance: Callable[[int], object] | None = None, rows: Rows | None = None
+    ) -> dict[str, str]:
+        """Decode the files, or those `rows`, that were not yet read. Gives why each bad one fails.
+
+        `advance` is told how many more are done.
+        """
+
+        def check(part: Rows) -> tuple[int, dict[str, str]]:
+            attempts = (self._read(row) for row in part[:, np.newaxis])  # singly, to hold no batch
+            return len(part), {path: why for _, causes in attempts for path, why in causes.items()}
+
+        unread = np.flatnonzero(~self._is_read) if rows is None else rows[~self._is_read[rows]]
+        step = min(max(_PIXELS_READ_TOGETHER // self._stored_pixels, 1), _READ_TOGETHER)
+        unreadable: dict[str, str] = {}
+        for count, causes in self._on_threads(check, unread, step):
+            unreadable |= causes
+            if advance is not None:
+                advance(count)
+        return unreadable
+
+    def leave_out(self, causes: dict[str, str]) -> None:
+        """Drop the files that `read_all` named, unless no other is left."""
+        kept = np.flatnonzero([path not in causes for path in self.paths])
+        if len(kept) == 0:
+            raise UnreadablePictures(causes)
+        self.unreadable += causes
+        if self._cache is not None:
+            for row in np.flatnonzero(kept != np.arange(len(kept))):  # in place, for it is large
+                self._cache[row] = self._cache[kept[row]]
+            self._cache = self._cache[: len(kept)]
+        self.paths = [self.paths[row] for row in kept]
+        self.labels, self._pixel_digests = self.labels[kept], self._pixel_digests[kept]
+        self._is_cached, self._is_read = self._is_cached[kept], self._is_read[kept]
+
+    def _digests(self, rows: Rows) -> NDArray[np.int64]:
+        if causes := self.read_all(rows=rows):
+            raise UnreadablePictures(causes)
+        return self._pixel_digests[rows]
+
+    def _on_threads(self, work: Callable[[Rows], Any], rows: Rows, step: int) -> Iterator[Any]:
+        workers = max(self.count_decoders(), 1)
+        parts = (rows[start : start + step] for start in range(0, len(rows), step))
+        return ahead(work, parts, workers, 2 * workers)
+
+    def _read(self, rows: Rows) -> tuple[dict[int, NDArray[Any]], dict[str, str]]:
+        """The picture of each row that has one, and why each other path has none."""
+        pictures, causes = {}, {}
+        for row in rows.tolist():
+            try:
+                pictures[row] = self._picture(row)
+            except (DataError, OSError) as error:
+                causes[self.paths[row]] = _cause(self.paths[row], error)
+        return pictures, causes
+
+    def _picture(self, row: int) -> NDArray[Any]:
+        if self._cache is not None and self._is_cached[row]:
+            cached: NDArray[Any] = self._cache[row]
+            return cached
         from rushlight.data.decoding import decode
 
         pixels = decode(self.paths[row], self.shape[0], self._size, self._resize)
-        if pixels.dtype != self._dtype:
-            pixels = pixels / np.float32(255) if pixels.dtype == np.uint8 else np.rint(pixels * 255)
-        return pixels.astype(self._dtype, copy=False)
+        if not self._is_read[row]:
+            digest = hashlib.sha256(pixels.transpose(1, 2, 0).tobytes()).digest()
+            self._pixel_digests[row] = int.from_bytes(digest[:8], signed=True)
+            self._is_read[row] = True
+        if self._dtype != np.uint8:
+            pixels = _as_floats(pixels)
+        # A deep picture that the survey missed does not fit a cache of bytes.
+        if self._cache is not None and pixels.dtype == self._dtype:
+            self._cache[row] = pixels
+            self._is_cached[row] = True
+        return pixels
+
+
+def _as_floats(pixels: NDArray[Any]) -> NDArray[Any]:
+    return pixels / np.float32(255) if pixels.dtype == np.uint8 else pixels
+
+
+def _stacked(pictures: list[NDArray[Any]]) -> NDArray[Any]:
+    are_bytes = all(picture.dtype == np.uint8 for picture in pictures)
+    return np.stack(pictures if are_bytes else list(map(_as_floats, pictures)))
+
+
+def _cause(path: str, error: DataError | OSError) -> str:
+    return f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error)
 
 
 def survey(paths: Sequence[str], find_channels: bool = True) -> tuple[tuple[int, int], int, bool]:
-    """The median size, the channels, and whether any picture has more than 8 bits."""
-    from rushlight.data.decoding import read_header
+    """The median size, the channels, and whether any readable picture has more than 8 bits."""
+    from rushlight.data.decoding import Header, read_header
 
-    headers = [read_header(path) for path in paths[:: len(paths) // _SURVEYED + 1]]
+    causes = {}
+
+    def headers_of(files: Sequence[str], upright: bool = True) -> Iterator[Header]:
+        for path in files:
+            try:
+                yield read_header(path, upright)
+            except (DataError, OSError) as error:
+                causes[path] = _cause(path, error)
+
+    headers = list(headers_of(paths[:: len(paths) // _SURVEYED + 1])) or list(headers_of(paths))
+    if not headers:
+        raise UnreadablePictures({path: causes[path] for path in paths})
     heights, widths = zip(*(header.size for header in headers), strict=True)
     is_grey = all(header.is_grey for header in headers)
     is_deep = any(header.is_deep for header in headers)
     # Colour is never thrown away on the word of a sample.
-    for path in paths if is_grey and find_channels and len(headers) < len(paths) else ():
-        header = read_header(path, upright=False)
-        is_deep |= header.is_deep
-        if not (is_grey := header.is_grey):
-            break
+    if is_grey and find_channels and len(headers) < len(paths):
+        for header in headers_of(paths, upright=False):
+            is_deep |= header.is_deep
+            if not (is_grey := header.is_grey):
+                break
     return (
         (statistics.median_low(heights), statistics.median_low(widths)),
         1 if is_grey else 3,
@@ -117,25 +229,32 @@ def survey(paths: Sequence[str], find_channels: bool = True) -> tuple[tuple[int,
 
 
 def list_classes(
-    folder: Path, classes: Sequence[str] | None = None
+    folder: Path, classes: Sequence[str] | None = None, by_suffix: bool = False
 ) -> tuple[list[str], list[int], list[str]]:
     """The paths, labels and classes of a folder of class folders. It may lack given classes."""
     folders = picture_folders(folder)
-    if not folders:
+    pictures = {
+        name: files
+        for name, path in folders.items()
+        if (files := list(filter(has_picture_suffix if by_suffix else None, pictures_below(path))))
+    }
+    if not pictures:
         raise DataError(
             f"{folder}: found no pictures in folders of their classes, such as "
             f"{folder / 'cat' / '1.jpg'}"
         )
-    classes = list(folders if classes is None else classes)
+    classes = list(pictures if classes is None else classes)
     numbers = {name: number for number, name in enumerate(classes)}
     paths: list[str] = []
     labels: list[int] = []
-    for name, path in folders.items():
+    for name, files in pictures.items():
         if name not in numbers:
             known = ", ".join(map(repr, classes[:20])) + (", ..." if len(classes) > 20 else "")
-            raise DataError(f"{path}: {name!r} is not one of the classes of the training, {known}")
-        paths += pictures_below(path)
-        labels += [numbers[name]] * (len(paths) - len(labels))
+            raise DataError(
+                f"{folders[name]}: {name!r} is not one of the classes of the training, {known}"
+            )
+        paths += files
+        labels += [numbers[name]] * len(files)
     return paths, labels, classes
 
 

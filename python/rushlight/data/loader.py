@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,9 @@ from rushlight._core import randint
 from rushlight.data.augment import augmented
 from rushlight.data.collate import default_collate
 from rushlight.data.datasets import Rows, is_batched, source_of
+from rushlight.data.errors import UnreadablePictures
 from rushlight.data.image_files import ImageFiles
+from rushlight.data.prefetch import ahead
 from rushlight.distributed import World
 
 
@@ -132,10 +133,12 @@ class DataLoader:
 
         workers = self._count_workers()
         fetched = (
-            _ahead(fetch, shares, workers, workers * self.prefetch_factor)
+            ahead(fetch, shares, workers, workers * self.prefetch_factor)
             if workers
             else map(fetch, shares)
         )
+        if isinstance(source := source_of(self.dataset), ImageFiles):
+            fetched = _naming_all_unreadable(fetched, source)
         if not self.crop and not self.flip:
             return fetched
         return (
@@ -178,20 +181,9 @@ class DataLoader:
         return [images, *rest] if isinstance(batch, list | tuple) else images
 
 
-def _ahead(
-    fetch: Callable[[Rows], Any], row_lists: Iterable[Rows], workers: int, depth: int
-) -> Iterator[Any]:
-    """map(fetch, row_lists), computed on threads, and never more than `depth` ahead."""
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(workers, "rushlight-loader")
-    pending: deque[Future[Any]] = deque()
+def _naming_all_unreadable(batches: Iterator[Any], files: ImageFiles) -> Iterator[Any]:
+    """After one bad file the others are read too, so that they need not be found one a run."""
     try:
-        for rows in row_lists:
-            pending.append(pool.submit(fetch, rows))
-            if len(pending) > depth:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        yield from batches
+    except UnreadablePictures as error:
+        raise UnreadablePictures(files.read_all() or error.causes) from None

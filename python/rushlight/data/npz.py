@@ -6,13 +6,15 @@ import re
 import zipfile
 import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from rushlight.data.arrays import Stored, as_datasets
-from rushlight.data.datasets import LabelledImages
+from rushlight.data.arrays import REGRESSION_ADVICE, Halves, Stored
 from rushlight.data.errors import DataError
 from rushlight.data.halves import HALF_OF_WORD
+from rushlight.data.labels import are_one_hot
+from rushlight.data.notes import counted, examples
 
 MOST_BYTES = 32 << 30
 
@@ -25,9 +27,15 @@ _HALF = re.compile(
 _CHANNELS = (1, 2, 3, 4)
 
 
-def read_npz(path: Path) -> dict[str, LabelledImages]:
-    """The halves that it has: "train", and perhaps "validation" and "test"."""
-    arrays = _read_arrays(path)
+class Archive(NamedTuple):
+    halves: Halves  # "train", and perhaps "validation" and "test"
+    has_rows: bool  # of features
+    has_pictures: bool
+    notes: list[str]
+
+
+def read_npz(path: Path) -> Archive:
+    arrays, names = _read_arrays(path)
     halves = {}
     for half in dict.fromkeys(HALF_OF_WORD.values()):
         images, labels = arrays.get((half, "images")), arrays.get((half, "labels"))
@@ -38,7 +46,27 @@ def read_npz(path: Path) -> dict[str, LabelledImages]:
                 f"{path}: has {half} "
                 f"{'images but no labels' if labels is None else 'labels but no images'}"
             )
-    return as_datasets(halves if "train" in halves else {"train": next(iter(halves.values()))})
+    first = next(iter(halves))
+    if first != "train":
+        halves = {"train": halves[first]}
+    used = {array.place for half in halves.values() for array in half}
+    unused = [name for name in names if _place(path, name) not in used]
+    notes = [f"Passed over {counted(len(unused), 'array')}: {examples(unused)}."] if unused else []
+    has_rows = arrays[first, "images"].values.ndim == 2
+    has_pictures = not has_rows and any(_may_be_pixels(images) for images, _ in halves.values())
+    return Archive(halves, has_rows, has_pictures, notes)
+
+
+def _may_be_pixels(images: Stored) -> bool:
+    """Wider types hold pixels from 0 to 1 or to 255. Small counts and codes are neither."""
+    values = images.values
+    if values.dtype == np.uint8 or values.dtype.kind not in "iuf":
+        return True
+    return not 1 < values.max(initial=0) < 128
+
+
+def _place(path: Path, name: str) -> str:
+    return f"{path}[{name!r}]"
 
 
 def _role_of(name: str) -> tuple[str, str] | None:
@@ -47,7 +75,8 @@ def _role_of(name: str) -> tuple[str, str] | None:
     return (HALF_OF_WORD[half[1] or half[2]] if half else "train", part) if part else None
 
 
-def _read_arrays(path: Path) -> dict[tuple[str, str], Stored]:
+def _read_arrays(path: Path) -> tuple[dict[tuple[str, str], Stored], list[str]]:
+    """Those that have a role, and the names of all."""
     arrays: dict[tuple[str, str], Stored] = {}
     try:
         with zipfile.ZipFile(path) as archive:
@@ -61,14 +90,14 @@ def _read_arrays(path: Path) -> dict[tuple[str, str], Stored]:
                     )
                 if role is not None:
                     with archive.open(member) as file:
-                        arrays[role] = Stored(np.lib.format.read_array(file), f"{path}[{name!r}]")
+                        arrays[role] = Stored(np.lib.format.read_array(file), _place(path, name))
     except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
         raise DataError(f"{path}: cannot be read as a NumPy archive: {error}") from error
     if not any(part == "labels" for _, part in arrays):
         raise DataError(
             f"{path}: has the arrays {names}, but needs x_train and y_train, or images and labels"
         )
-    return arrays
+    return arrays, names
 
 
 def _channels_first(images: Stored) -> Stored:
@@ -92,11 +121,11 @@ def _one_each(labels: Stored) -> Stored:
     values = labels.values
     if values.ndim == 2 and values.shape[1] == 1:
         return labels._replace(values=values[:, 0])
-    if values.ndim == 2 and np.isin(values, (0, 1)).all() and (values.sum(1) == 1).all():
+    if values.ndim == 2 and are_one_hot(values):
         return labels._replace(values=values.argmax(1))
     if values.ndim != 1:
         raise DataError(
             f"{labels.place}: needs one label for each image, or one-hot rows, but has shape "
-            f"{list(values.shape)}"
+            f"{list(values.shape)}; {REGRESSION_ADVICE}"
         )
     return labels

@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
+import contextlib
+import hashlib
+import itertools
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from rushlight._core import Preparation
-from rushlight.data.datasets import ImageDataset, LabelledImages, Subset, hold_out
+from rushlight.data.arrays import Halves, as_datasets, refuse_measurements
+from rushlight.data.datasets import ImageDataset, LabelledImages, Subset, digests_of, hold_out
 from rushlight.data.downloads import DOWNLOADS, fetch
-from rushlight.data.errors import DataError
+from rushlight.data.errors import DataError, UnreadablePictures
+from rushlight.data.folders import check_link, passed_over
 from rushlight.data.halves import find_halves
-from rushlight.data.idx_folder import has_idx_files, read_idx_folder
+from rushlight.data.idx_folder import has_idx_files, read_idx_halves
 from rushlight.data.image_files import CACHE_BYTES, ImageFiles, list_classes, survey
 from rushlight.data.images import as_size
+from rushlight.data.notes import counted, examples
 from rushlight.data.npz import read_npz
 
 TEST_FRACTION = 0.2
+_MOST_NAMED = 20  # of the pictures that were left out
+
+# From the number of files to a context whose value has advance(count).
+ShowProgress = Callable[[int], contextlib.AbstractContextManager[Any]]
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,8 @@ class Splits:
     train: ImageDataset | Subset
     test: ImageDataset | Subset
     validation: ImageDataset | Subset | None = None  # only if the data came with all three
+    notes: tuple[str, ...] = ()  # sentences on what was passed over, left out or found twice
+    unreadable: tuple[str, ...] = ()  # the paths that were left out
 
     def __iter__(self) -> Iterator[ImageDataset | Subset]:
         return iter((self.train, self.test))
@@ -48,22 +60,57 @@ def open_dataset(
     channels: int | None = None,
     classes: Sequence[str] | None = None,
     preparation: Preparation | None = None,
+    resize: str | None = None,
     seed: int = 0,
     cache_bytes: int = CACHE_BYTES,
+    check: bool = False,
+    skip_unreadable: bool = False,
+    progress: ShowProgress | None = None,
+    legacy: bool = False,
 ) -> Splits:
     """Open a folder of IDX files or of class folders, an `.npz`, "mnist" or "fashion-mnist".
 
     Without a test half, `seed` chooses a fifth of each class for it. Without a `size`, picture
     files shrink to `longest_side`. `channels`, `classes` and `preparation` fit a trained model.
+
+    `check` reads every picture now, names all unreadable ones, and counts the copies across the
+    halves. `skip_unreadable` does so too, but leaves those pictures out. `legacy` lists, scales
+    and splits as version 0.1.0 did, for its runs.
     """
-    wishes = _Wishes(as_size(size), longest_side, channels, classes, preparation, cache_bytes)
-    halves = _read_halves(source, wishes)
-    train, validation = halves["train"], halves.get("validation")
-    if "test" in halves:
-        return Splits(train, halves["test"], validation)
-    if validation is not None:
-        return Splits(train, validation)
-    return Splits(*hold_out(train, TEST_FRACTION, _shuffled(train, seed)))
+    for_pictures = preparation or Preparation()
+    if resize is not None:
+        for_pictures = Preparation(for_pictures.mean, for_pictures.std, resize)
+    wishes = _Wishes(
+        size=as_size(size),
+        longest_side=longest_side,
+        channels=channels,
+        classes=classes,
+        preparation=for_pictures,
+        wants_pictures=legacy or preparation is not None,
+        cache_bytes=cache_bytes,
+        legacy=legacy,
+    )
+    halves, notes = _read_halves(source, wishes)
+    # Copies can be kept on one side only once all pictures are known.
+    check = check or skip_unreadable or (len(halves) == 1 and not legacy)
+    files = [half for half in halves.values() if isinstance(half, ImageFiles)]
+    unreadable = _read_files(files, skip_unreadable, progress) if check and files else []
+    if unreadable:
+        notes.append(
+            f"Left out {counted(len(unreadable), 'unreadable picture')}: "
+            f"{examples(unreadable, _MOST_NAMED)}."
+        )
+
+    train = halves["train"]
+    if len(halves) == 1:
+        splits = Splits(*hold_out(train, TEST_FRACTION, _shuffled(train, seed), legacy=legacy))
+    elif "test" in halves:
+        splits = Splits(train, halves["test"], halves.get("validation"))
+    else:
+        splits = Splits(train, halves["validation"])
+    if check:
+        notes += _copies_across(splits)
+    return replace(splits, notes=tuple(notes), unreadable=tuple(unreadable))
 
 
 @dataclass(frozen=True)
@@ -72,26 +119,59 @@ class _Wishes:
     longest_side: int | None
     channels: int | None
     classes: Sequence[str] | None
-    preparation: Preparation | None
+    preparation: Preparation
+    wants_pictures: bool  # so any array that could hold pixels does
     cache_bytes: int
+    legacy: bool
+
+
+def _read_files(halves: list[ImageFiles], skip: bool, progress: ShowProgress | None) -> list[str]:
+    """Read every picture, and give the paths that were left out."""
+    with progress(sum(map(len, halves))) if progress else contextlib.nullcontext() as bar:
+        failures = [half.read_all(None if bar is None else bar.advance) for half in halves]
+    unreadable = {path: cause for causes in failures for path, cause in causes.items()}
+    if unreadable and not skip:
+        raise UnreadablePictures(unreadable)
+    for half, causes in zip(halves, failures, strict=True):
+        half.leave_out(causes)
+    return list(unreadable)
+
+
+def _copies_across(splits: Splits) -> Iterator[str]:
+    parts = {"training": splits.train, "validation": splits.validation, "test": splits.test}
+    digests = {
+        name: found
+        for name, part in parts.items()
+        if part and (found := digests_of(part)) is not None
+    }
+    for earlier, later in itertools.combinations(digests, 2):
+        if copies := np.count_nonzero(np.isin(digests[later], digests[earlier])):
+            samples = counted(len(digests[later]), f"{later} sample")
+            yield (
+                f"The {earlier} data has copies of {copies:,} of the {samples}, which flatters "
+                f"the {later} score."
+            )
 
 
 def _shuffled(data: ImageDataset, seed: int) -> Any:
     """Files go by their names, so that few change sides when others are added."""
-    import hashlib
-
     if not isinstance(data, ImageFiles):
         return np.random.default_rng(seed).permutation(len(data))
     names = (os.fsencode(f"{seed}/{os.path.basename(path)}") for path in data.paths)  # noqa: PTH119
     return np.argsort([hashlib.sha256(name).digest()[:8] for name in names], kind="stable")
 
 
-def _read_halves(source: str | os.PathLike[str], wishes: _Wishes) -> dict[str, ImageDataset]:
+def _read_halves(
+    source: str | os.PathLike[str], wishes: _Wishes
+) -> tuple[dict[str, ImageDataset], list[str]]:
+    """The halves that the data came with, and the notes on what was passed over."""
     if not os.fspath(source):
         raise DataError("the name of the data set is empty")
     path = Path(source).expanduser()
+    notes: list[str] = []
+    check_link(path)
     if not path.exists() and (name := str(source).lower()) in DOWNLOADS:
-        arrays = dict(zip(("train", "test"), read_idx_folder(fetch(name)), strict=True))
+        arrays = as_datasets(read_idx_halves(fetch(name)))
         # Its numbers are known, so it also suits a model that has no names for them.
         if not wishes.classes or not all(map(str.isdecimal, wishes.classes)):
             for half in arrays.values():
@@ -101,24 +181,47 @@ def _read_halves(source: str | os.PathLike[str], wishes: _Wishes) -> dict[str, I
             f"{path}: no such folder or file; the known names are {', '.join(DOWNLOADS)}"
         )
     elif path.is_file():
-        if path.suffix.lower() != ".npz":
-            raise DataError(
-                f"{path}: a data set is a folder or an .npz file; name the folder, or unpack "
-                "this file"
-            )
-        arrays = read_npz(path)
+        arrays, notes = _read_archive(path, wishes)
     elif has_idx_files(path):
-        arrays = dict(zip(("train", "test"), read_idx_folder(path), strict=True))
+        arrays = _as_classified(read_idx_halves(path), wishes)
     else:
-        return _read_folders(find_halves(path), wishes)
-    return {half: _adapted(data, wishes, path) for half, data in arrays.items()}
+        files = _read_folders(find_halves(path), wishes)
+        return dict(files), passed_over(
+            path, (one for half in files.values() for one in half.paths)
+        )
+    return {half: _adapted(data, wishes, path) for half, data in arrays.items()}, notes
 
 
-def _read_folders(folders: dict[str, Path], wishes: _Wishes) -> dict[str, ImageDataset]:
-    listed = {"train": list_classes(folders["train"], wishes.classes)}
+def _as_classified(
+    halves: Halves, wishes: _Wishes, has_rows: bool = False
+) -> dict[str, LabelledImages]:
+    datasets = as_datasets(halves, has_rows)
+    if wishes.classes is None and not wishes.legacy:
+        refuse_measurements(halves, has_rows)
+    return datasets
+
+
+def _read_archive(path: Path, wishes: _Wishes) -> tuple[dict[str, LabelledImages], list[str]]:
+    if path.suffix.lower() != ".npz":
+        raise DataError(
+            f"{path}: a data set is a folder or an .npz file; name the folder, or unpack this file"
+        )
+    archive = read_npz(path)
+    arrays = _as_classified(archive.halves, wishes, archive.has_rows)
+    is_resized = wishes.size is not None and not archive.has_rows
+    if not (archive.has_pictures or wishes.wants_pictures or is_resized):
+        for half in arrays.values():
+            half.preparation = None
+    return arrays, archive.notes
+
+
+def _read_folders(folders: dict[str, Path], wishes: _Wishes) -> dict[str, ImageFiles]:
+    listed = {"train": list_classes(folders["train"], wishes.classes, by_suffix=wishes.legacy)}
     paths, _, classes = listed["train"]
     listed |= {
-        half: list_classes(path, classes) for half, path in folders.items() if half != "train"
+        half: list_classes(path, classes, by_suffix=wishes.legacy)
+        for half, path in folders.items()
+        if half != "train"
     }
 
     (height, width), channels, _ = survey(paths, find_channels=wishes.channels is None)
@@ -147,7 +250,7 @@ def _adapted(data: LabelledImages, wishes: _Wishes, path: Path) -> LabelledImage
             )
         from rushlight.data.decoding import refit
 
-        resize = (wishes.preparation or Preparation()).resize
+        resize = wishes.preparation.resize
         data = LabelledImages(
             np.stack([refit(pixels, shape, resize) for pixels in data.images]),
             data.labels,
@@ -158,7 +261,7 @@ def _adapted(data: LabelledImages, wishes: _Wishes, path: Path) -> LabelledImage
             _relabelled(data, list(wishes.classes), path),
             list(wishes.classes),
         )
-    if data.preparation is not None and wishes.preparation is not None:
+    if data.preparation is not None:
         data.preparation = wishes.preparation
     return data
 
