@@ -1,6 +1,8 @@
 #include "rushlight/nn/losses.h"
 
 #include "layer_class.h"
+#include "ops/loss_log.h"
+#include "record.h"
 
 namespace rushlight::python {
 namespace {
@@ -21,9 +23,23 @@ LayerClass<Layer> loss_class(py::module_& module, const char* name, const char* 
   return layer;
 }
 
+py::tuple call_logged(const py::object& loss, const py::args& arguments) {
+  LossLog log;  // NOLINT(misc-const-correctness): the losses write to it
+  const py::object value = call_python(loss, arguments);
+  const Tensor result = py::isinstance<TensorImpl>(value) ? value.cast<Tensor>() : Tensor();
+  py::list calls;
+  for (const LossLog::Entry& entry : log.entries())
+    calls.append(py::make_tuple(entry.name, entry.input, entry.target, to_dict(entry.options),
+                                entry.gave(result)));
+  return py::make_tuple(value, calls);
+}
+
 }  // namespace
 
 void bind_losses(py::module_& module) {
+  module.def("_call_logged", call_logged, "loss"_a,
+             "Its result, and (name, input, target, options, is the result) of each built-in loss "
+             "that it called.");
   loss_class<MSELoss>(module, "MSELoss", "The squared error. The shapes must be equal.")
       .init_with<Reduce>(py::kw_only(), "reduction"_a = "mean");
   loss_class<L1Loss>(module, "L1Loss", "The absolute error.")

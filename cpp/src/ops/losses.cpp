@@ -4,6 +4,7 @@
 #include "autograd/watcher.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
+#include "ops/loss_log.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -136,64 +137,8 @@ class Nll final : public Op {
   Reduce reduction_;
 };
 
-}  // namespace
-
-const char* nn::name_of(Reduce reduction) {
-  return std::array{"none", "mean", "sum"}[static_cast<int>(reduction)];
-}
-
-Tensor nn::mse_loss(const Tensor& input, const Tensor& target, Reduce reduction) {
-  return reduce(compare("mse_loss", {Formula::squared_error}, input, target), reduction);
-}
-
-Tensor nn::binary_cross_entropy(const Tensor& input, const Tensor& target, const Tensor& weight,
-                                Reduce reduction) {
-  constexpr const char* kOp = "binary_cross_entropy";
-  const Tensor losses = compare(kOp, {Formula::binary_cross_entropy}, input, target);
-  check_probabilities(kOp, "the input", input.array());
-  check_probabilities(kOp, "the target", target.array());
-  return reduce(weighted(kOp, losses, weight), reduction);
-}
-
-Tensor nn::l1_loss(const Tensor& input, const Tensor& target, Reduce reduction) {
-  return reduce(compare("l1_loss", {Formula::absolute_error}, input, target), reduction);
-}
-
-Tensor nn::smooth_l1_loss(const Tensor& input, const Tensor& target, Reduce reduction,
-                          double beta) {
-  if (!(beta >= 0))
-    fail(ErrorKind::Value, "smooth_l1_loss: beta cannot be negative, but got ", beta);
-  const Elementwise loss =
-      beta > 0 ? Elementwise{Formula::huber, beta, 1 / beta} : Elementwise{Formula::absolute_error};
-  return reduce(compare("smooth_l1_loss", loss, input, target), reduction);
-}
-
-Tensor nn::huber_loss(const Tensor& input, const Tensor& target, Reduce reduction, double delta) {
-  if (!(delta > 0)) fail(ErrorKind::Value, "huber_loss: delta must be positive, but got ", delta);
-  return reduce(compare("huber_loss", {Formula::huber, delta, 1}, input, target), reduction);
-}
-
-Tensor nn::binary_cross_entropy_with_logits(const Tensor& input, const Tensor& target,
-                                            const Tensor& weight, Reduce reduction,
-                                            const Tensor& pos_weight) {
-  constexpr std::string_view kOp = "binary_cross_entropy_with_logits";
-  Tensor losses = compare(kOp, {Formula::logit_cross_entropy}, input, target);
-  if (pos_weight.defined()) {
-    const Tensor positive_losses =
-        map({Formula::logit_cross_entropy}, {input, Operand(1.0).beside(input)});
-    losses = losses + weighted(kOp, target, pos_weight - 1) * positive_losses;
-  }
-  return reduce(weighted(kOp, losses, weight), reduction);
-}
-
-Tensor nn::nll_loss(const Tensor& input, const Tensor& target, const Tensor& weight,
-                    const ClassLossOptions& options) {
-  return apply_op<Nll>({input, target, weight}, "nll_loss", options.ignore_index,
-                       options.reduction);
-}
-
-Tensor nn::cross_entropy(const Tensor& input, const Tensor& target, const Tensor& weight,
-                         const ClassLossOptions& options) {
+Tensor plain_cross_entropy(const Tensor& input, const Tensor& target, const Tensor& weight,
+                           const ClassLossOptions& options) {
   constexpr const char* kOp = "cross_entropy";
   const double smoothing = options.label_smoothing;
   if (!(smoothing >= 0 && smoothing <= 1)) {
@@ -201,7 +146,7 @@ Tensor nn::cross_entropy(const Tensor& input, const Tensor& target, const Tensor
   }
   const int axis = class_axis(kOp, input.array());
   const Index classes = input.size(axis);
-  const Tensor scores = log_softmax(input, axis);
+  const Tensor scores = nn::log_softmax(input, axis);
   const auto nll = [&](const Tensor& values, Reduce reduction) {
     return apply_op<Nll>({values, target, weight}, kOp, options.ignore_index, reduction);
   };
@@ -221,6 +166,94 @@ Tensor nn::cross_entropy(const Tensor& input, const Tensor& target, const Tensor
   if (options.reduction != Reduce::Mean) return reduce(losses, options.reduction);
   // Scores of -1 make the loss count the labels' weights.
   return sum(losses) / nll(expand(Operand(-1.0).beside(input), input.shape()), Reduce::Sum);
+}
+
+/// Returns `result`, once this thread's LossLog has it.
+Tensor logged(const char* name, const Tensor& input, const Tensor& target, Reduce reduction,
+              std::initializer_list<std::pair<const char*, Field>> options, Tensor result) {
+  if (LossLog* log = LossLog::current()) {
+    Record all{{"reduction", nn::name_of(reduction)}};
+    for (const auto& [option, value] : options) all.set(option, value);
+    log->add(name, input, target, std::move(all), result);
+  }
+  return result;
+}
+
+}  // namespace
+
+const char* nn::name_of(Reduce reduction) {
+  return std::array{"none", "mean", "sum"}[static_cast<int>(reduction)];
+}
+
+Tensor nn::mse_loss(const Tensor& input, const Tensor& target, Reduce reduction) {
+  constexpr const char* kOp = "mse_loss";
+  const Tensor losses = compare(kOp, {Formula::squared_error}, input, target);
+  return logged(kOp, input, target, reduction, {}, reduce(losses, reduction));
+}
+
+Tensor nn::binary_cross_entropy(const Tensor& input, const Tensor& target, const Tensor& weight,
+                                Reduce reduction) {
+  constexpr const char* kOp = "binary_cross_entropy";
+  const Tensor losses = compare(kOp, {Formula::binary_cross_entropy}, input, target);
+  check_probabilities(kOp, "the input", input.array());
+  check_probabilities(kOp, "the target", target.array());
+  return logged(kOp, input, target, reduction, {{"weight", weight}},
+                reduce(weighted(kOp, losses, weight), reduction));
+}
+
+Tensor nn::l1_loss(const Tensor& input, const Tensor& target, Reduce reduction) {
+  constexpr const char* kOp = "l1_loss";
+  const Tensor losses = compare(kOp, {Formula::absolute_error}, input, target);
+  return logged(kOp, input, target, reduction, {}, reduce(losses, reduction));
+}
+
+Tensor nn::smooth_l1_loss(const Tensor& input, const Tensor& target, Reduce reduction,
+                          double beta) {
+  constexpr const char* kOp = "smooth_l1_loss";
+  if (!(beta >= 0)) fail(ErrorKind::Value, kOp, ": beta cannot be negative, but got ", beta);
+  const Elementwise loss =
+      beta > 0 ? Elementwise{Formula::huber, beta, 1 / beta} : Elementwise{Formula::absolute_error};
+  return logged(kOp, input, target, reduction, {{"beta", beta}},
+                reduce(compare(kOp, loss, input, target), reduction));
+}
+
+Tensor nn::huber_loss(const Tensor& input, const Tensor& target, Reduce reduction, double delta) {
+  constexpr const char* kOp = "huber_loss";
+  if (!(delta > 0)) fail(ErrorKind::Value, kOp, ": delta must be positive, but got ", delta);
+  const Tensor losses = compare(kOp, {Formula::huber, delta, 1}, input, target);
+  return logged(kOp, input, target, reduction, {{"delta", delta}}, reduce(losses, reduction));
+}
+
+Tensor nn::binary_cross_entropy_with_logits(const Tensor& input, const Tensor& target,
+                                            const Tensor& weight, Reduce reduction,
+                                            const Tensor& pos_weight) {
+  constexpr const char* kOp = "binary_cross_entropy_with_logits";
+  Tensor losses = compare(kOp, {Formula::logit_cross_entropy}, input, target);
+  if (pos_weight.defined()) {
+    const Tensor positive_losses =
+        map({Formula::logit_cross_entropy}, {input, Operand(1.0).beside(input)});
+    losses = losses + weighted(kOp, target, pos_weight - 1) * positive_losses;
+  }
+  return logged(kOp, input, target, reduction, {{"weight", weight}, {"pos_weight", pos_weight}},
+                reduce(weighted(kOp, losses, weight), reduction));
+}
+
+Tensor nn::nll_loss(const Tensor& input, const Tensor& target, const Tensor& weight,
+                    const ClassLossOptions& options) {
+  constexpr const char* kOp = "nll_loss";
+  return logged(
+      kOp, input, target, options.reduction,
+      {{"weight", weight}, {"ignore_index", options.ignore_index}},
+      apply_op<Nll>({input, target, weight}, kOp, options.ignore_index, options.reduction));
+}
+
+Tensor nn::cross_entropy(const Tensor& input, const Tensor& target, const Tensor& weight,
+                         const ClassLossOptions& options) {
+  return logged("cross_entropy", input, target, options.reduction,
+                {{"weight", weight},
+                 {"ignore_index", options.ignore_index},
+                 {"label_smoothing", options.label_smoothing}},
+                plain_cross_entropy(input, target, weight, options));
 }
 
 }  // namespace rushlight

@@ -817,3 +817,7 @@ class CrossEntropyLoss(Module):
         """
         Compute the loss. Call the module itself rather than this.
         """
+def _call_logged(loss: typing.Any, *args) -> tuple:
+    """
+    Its result, and (name, input, target, options, is the result) of each built-in loss that it called.
+    """
