@@ -1,85 +1,47 @@
-"""Data-parallel training: each process holds the model, and learns from its share of each batch."""
+"""A World over MPI."""
 
 from __future__ import annotations
 
 import atexit
-import contextlib
 import os
 import signal
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from importlib.util import find_spec
+import warnings
+from collections.abc import Iterable, Sequence
 from types import TracebackType
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from rushlight._core import Tensor, cat, get_num_threads, set_num_threads, tensor, zeros_like
 from rushlight._grad_mode import no_grad
+from rushlight.distributed import launcher
+from rushlight.distributed.base import T, World
 
-__all__ = ["World", "world"]
-
-T = TypeVar("T")
-
-
-class World:
-    """The processes of a job, of which this one is `rank`. A plain World is one process alone.
-
-    All must call those methods that exchange something, and in the same order.
-    """
-
-    rank = 0
-    size = 1
-
-    def share(self, batch: Any, least: int = 2) -> Any:
-        """This process's rows of a tensor, array or list: none, rather than fewer than `least`."""
-        takers = max(min(self.size, len(batch) // least), 1)
-        first, last = (min(n, takers) * len(batch) // takers for n in (self.rank, self.rank + 1))
-        return batch[first:last]
-
-    def broadcast(self, value: T) -> T:
-        """Rank 0's value, which may be anything that can be pickled."""
-        return value
-
-    def total(self, numbers: Sequence[float]) -> list[float]:
-        """The sum of each number over the processes."""
-        return list(numbers)
-
-    def greatest(self, numbers: Sequence[int]) -> list[int]:
-        """The maximum of each number over the processes."""
-        return list(numbers)
-
-    def copy_from_first(self, tensors: Iterable[Tensor]) -> None:
-        """Overwrite the tensors, such as `model.state_dict().values()`, with rank 0's."""
-
-    def average_gradients(self, parameters: Iterable[Tensor], samples: float) -> None:
-        """Turn the gradients of each process's mean loss into those of the whole batch's."""
-
-    def abort(self, status: int = 1) -> None:
-        """End the other processes too, which would otherwise wait for this one for ever."""
-
-    @contextlib.contextmanager
-    def together(self) -> Iterator[None]:
-        """If a process leaves this block by `sys.exit`, the job ends when that process does."""
-        try:
-            yield
-        except SystemExit:
-            atexit.register(self.abort)
-            raise
+_NOBODY = -1
 
 
-class _MpiWorld(World):
+class MpiWorld(World):
     def __init__(self) -> None:
-        from mpi4py import MPI
+        with launcher.watched_join():
+            from mpi4py import MPI
 
+            # So that the program's own messages cannot mix with ours.
+            self._all = MPI.COMM_WORLD.Dup()
         self._mpi = MPI
-        self._all = MPI.COMM_WORLD.Dup()  # so that the program's own messages cannot mix with ours
         self.rank, self.size = self._all.Get_rank(), self._all.Get_size()
+        if self.size == 1 and (started := launcher.started_processes()) > 1:
+            raise RuntimeError(
+                f"the launcher started {started} processes, but each is alone in its MPI job: the "
+                f"launcher does not match mpi4py's library, {MPI.get_vendor()[0]}. Use that "
+                "library's mpiexec or, with srun, its --mpi= option"
+            )
         self._share_cores()
         self._earlier_hook, sys.excepthook = sys.excepthook, self._report_and_abort
+        atexit.register(self._leave)
 
     def broadcast(self, value: T) -> T:
+        self._check_in()
         received: T = self._all.bcast(value)
         return received
 
@@ -107,6 +69,7 @@ class _MpiWorld(World):
         counts = tensor([1.0, *(float(g is not None) for g in own)], device=learned[0].device)
         parts = [zeros_like(p) if g is None else g for p, g in zip(learned, own, strict=True)]
         flat = (cat([counts, *(part.flatten() for part in parts)]).detach() * samples).cpu()
+        self._check_in()
         self._all.Allreduce(self._mpi.IN_PLACE, flat.numpy())
 
         all_samples, *uses = flat[: len(counts)].tolist()
@@ -116,14 +79,31 @@ class _MpiWorld(World):
             parameter.grad = mean.view_as(parameter) if used else None
 
     def abort(self, status: int = 1) -> None:
-        sys.stdout.flush()
-        sys.stderr.flush()
         if self.size > 1:
+            launcher.pass_on_output()
             self._mpi.COMM_WORLD.Abort(status)
 
     def _combined(self, numbers: Any, operation: Any) -> list[Any]:
+        self._check_in()
         self._all.Allreduce(self._mpi.IN_PLACE, numbers, operation)
         return list(numbers.tolist())
+
+    def _roll_call(self, is_leaving: bool) -> int:
+        """The rank of a process that is exiting. Without this, the others would wait for it."""
+        leaver = np.array([self.rank if is_leaving else _NOBODY])
+        self._all.Allreduce(self._mpi.IN_PLACE, leaver, self._mpi.MAX)
+        return int(leaver[0])
+
+    def _check_in(self) -> None:
+        """Opens every exchange."""
+        if (leaver := self._roll_call(is_leaving=False)) != _NOBODY:
+            sys.stderr.write(f"Rank {leaver} of {self.size} exited while the others needed it.\n")
+            self.abort()
+
+    def _leave(self) -> None:
+        if not self._mpi.Is_finalized():
+            launcher.pass_on_output()
+            self._roll_call(is_leaving=True)
 
     def _check_alike(self, description: object) -> None:
         if self.greatest([self.broadcast(description) != description]) != [0]:
@@ -131,10 +111,19 @@ class _MpiWorld(World):
 
     def _share_cores(self) -> None:
         host = self._all.Split_type(self._mpi.COMM_TYPE_SHARED)
-        cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else {0}
-        rivals = sum(not cores.isdisjoint(other) for other in host.allgather(cores))
-        if not os.environ.get("RUSHLIGHT_NUM_THREADS"):
-            set_num_threads(max(get_num_threads() // rivals, 1))
+        cores = launcher.cores_of(os.getpid())
+        cores_of_all = host.allgather(cores)
+        if os.environ.get("RUSHLIGHT_NUM_THREADS"):
+            return
+        rivals = sum(not cores.isdisjoint(other) for other in cores_of_all)
+        set_num_threads(max(get_num_threads() // rivals, 1))
+        used, allowed = set().union(*cores_of_all), launcher.cores_of(os.getppid())
+        if used < allowed and host.Get_rank() == 0:
+            warnings.warn(
+                f"the launcher has bound this host's processes to {len(used)} of its "
+                f"{len(allowed)} cores; to use all, start them with: mpiexec --bind-to none",
+                stacklevel=1,
+            )
 
     def _report_and_abort(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
@@ -145,14 +134,3 @@ class _MpiWorld(World):
         )
         self._earlier_hook(kind, error, trace)
         self.abort(128 + signal.SIGINT if is_interrupt else 1)
-
-
-@cache
-def world() -> World:
-    """Join the processes that `mpiexec` started.
-
-    Those on one host share out its cores, and an exception that nobody catches ends them all.
-    """
-    if find_spec("mpi4py") is None:
-        raise ImportError("distributed training needs MPI: pip install mpi4py mpich")
-    return _MpiWorld()
