@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 import rushlight as rl
+from rushlight.cli import main
 
 # A shell starts a background job with Ctrl-C ignored, which the tests of it would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -28,3 +29,20 @@ def mnist():
     if not folder.is_dir():
         pytest.skip("RUSHLIGHT_MNIST must name a folder with all of MNIST")
     return folder.resolve()
+
+
+@pytest.fixture
+def rushlight(capsys, tmp_path, monkeypatch):
+    """Runs the command in a fresh folder, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        try:
+            assert main(list(map(str, arguments))) == status
+        except SystemExit as ending:
+            assert ending.code == status
+        printed = capsys.readouterr()
+        assert len(printed.err.splitlines()) == (status != 0)
+        return printed.err or printed.out
+
+    return run

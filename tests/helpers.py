@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -43,6 +44,11 @@ def output_of(script, **environment):
     """What a script prints in a fresh interpreter, which must exit cleanly."""
     code = "import rushlight as rl\n" + textwrap.dedent(script)
     return stdout_of(run_python("-c", code, **environment)).strip()
+
+
+def correct_in(output):
+    """How many test images the command says were right."""
+    return int(re.search(r"Test accuracy: [\d.]+% \(([\d,]+) of", output)[1].replace(",", ""))
 
 
 def onnx_outputs(frozen, inputs, folder):

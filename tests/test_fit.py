@@ -91,7 +91,7 @@ def test_five_rows_in_batches_of_four_through_a_batch_norm(own_loader):
     rl.fit(
         model, DataLoader(data, 4) if own_loader else data, batch_size=4, loss=loss, progress=False
     )
-    assert sizes == [5] * 5
+    assert sizes == [5] * 100
     assert all(tensor.float().isfinite().all() for tensor in model.state_dict().values())
 
 
@@ -260,6 +260,11 @@ def test_no_preparation_is_claimed_for_pictures_that_your_code_changes():
     data.transform = rl.neg
     rl.fit(model := network(), data, epochs=1, progress=False)
     assert not hasattr(model, "preparation")
+    for own in None, rl.Preparation(0.5):  # the user's own stays, but an earlier training's goes
+        rl.fit(model, rl.data.LabelledImages(data.images, LABELS), epochs=1, progress=False)
+        model.preparation = own or model.preparation
+        rl.fit(model, data, epochs=1, progress=False)
+        assert getattr(model, "preparation", None) == own
 
 
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM"])
@@ -300,6 +305,93 @@ def test_a_checkpoint_is_neither_overwritten_unasked_nor_resumed_on_other_data(t
     with pytest.raises(ValueError, match="had 90 samples in 6 batches, but now has 90 in 2"):
         rl.fit(network(), (IMAGES, LABELS), callbacks=[Counter()], out=tmp_path, resume=True)
     assert len(train(tmp_path, Counter(), epochs=6)[1]) == 6
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"lr": 0.1}, "lr=0.01, so it cannot resume with 0.1"),
+        ({"lr": 0.01, "monitor": "accuracy"}, "monitor='loss'"),
+        ({"lr": 0.01, "schedule": "constant"}, "schedule='cosine'"),
+    ],
+)
+def test_a_checkpoint_does_not_resume_with_other_settings(changes, message, tmp_path):
+    train(tmp_path, Counter(8, lambda training: training.stop()), lr=0.01)
+    with pytest.raises(ValueError, match=message):
+        train(tmp_path, Counter(), **changes)
+    assert train(tmp_path, Counter(), epochs=None) == train(tmp_path / "whole", Counter(), lr=0.01)
+
+
+def test_nor_with_other_options_of_the_optimizer(tmp_path):
+    def run(decay):
+        optimizer = rl.optim.SGD((model := network()).parameters(), 0.1, weight_decay=decay)
+        rl.fit(model, (IMAGES, LABELS), optimizer=optimizer, epochs=1, out=tmp_path, resume=True)
+
+    run(0.0)
+    with pytest.raises(ValueError, match=r"weight_decay=0\.0, so it cannot resume with 0\.5"):
+        run(0.5)
+
+
+def scale_rate(factor):
+    def act(training):
+        training.optimizer.param_groups[0]["lr"] *= factor
+
+    return act
+
+
+@pytest.mark.parametrize("factor", [0, 0.1, 3])
+def test_a_rate_that_a_callback_sets_scales_the_rest_of_the_cosine(factor, tmp_path):
+    def scale_and_stop(training):
+        scale_rate(factor)(training)
+        training.stop()
+
+    plain = [row["lr"] for row in train(tmp_path / "plain", Counter())[1]]
+    scaled = train(tmp_path / "whole", Counter(8, scale_rate(factor)))
+    assert [row["lr"] for row in scaled[1]] == pytest.approx(
+        [plain[0], *(factor * rate for rate in plain[1:])]
+    )
+    train(tmp_path / "parts", Counter(8, scale_and_stop), lr=0.003)
+    assert train(tmp_path / "parts", Counter(), lr=0.003) == scaled
+
+
+def test_an_optimizer_starts_its_next_cosine_from_the_rate_that_it_shows():
+    optimizer = rl.optim.SGD((model := network()).parameters(), 0.5)
+    for rate in 0.5, 0.25:
+        options = {"epochs": 1, "batch_size": 90, "optimizer": optimizer, "schedule": "cosine"}
+        assert rl.fit(model, (IMAGES, LABELS), **options)["lr"] == [rate]
+        optimizer.param_groups[0]["lr"] /= 2
+
+
+@pytest.mark.parametrize(("rows", "epochs"), [(178, 100), (1800, 25), (12_000, 5)])
+def test_small_data_gets_more_epochs(rows, epochs):
+    x = rl.randn(rows, 2)
+    model, data = nn.Sequential(nn.Linear(2, 32), nn.Linear(32, 2)), (x, (x[:, 0] > 0).long())
+    assert len(rl.fit(model, data, progress=False)) == epochs
+    assert rl.evaluate(model, data)["accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "wrap", "place"),
+    [
+        (0, math.nan, lambda data: {"data": data}, "sample 71 of the training"),
+        (0, math.inf, lambda data: {"data": data, "validation": 0.3}, "sample 71 of the"),
+        (1, math.nan, lambda data: {"data": list(data)}, "sample 71 of the training"),
+        (0, math.nan, lambda data: {"data": Shuffled(DataLoader(data, 10))}, "batch 7 of the"),
+        (
+            0,
+            -math.inf,
+            lambda data: {"data": list(data)[:50], "validation": data},
+            "sample 71 of the validation",
+        ),
+    ],
+)
+def test_a_sample_that_is_not_finite_is_named(field, value, wrap, place):
+    fields = [IMAGES.copy(), np.zeros((90, 2), np.float32)]
+    fields[field][71].flat[1] = value
+    model = nn.Sequential(nn.Flatten(), nn.Linear(16, 2))
+    with pytest.raises(FloatingPointError, match=place) as failure:
+        rl.fit(model, **wrap(TensorDataset(*fields)))
+    assert "learning rate" not in str(failure.value)
 
 
 @pytest.mark.parametrize(

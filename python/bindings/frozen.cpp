@@ -93,9 +93,12 @@ std::vector<Tensor> inputs_of(const py::object& example) {
   return inputs;
 }
 
-/// The model itself or the owner of that method, or null.
+/// The model itself, or the owner of that method.
+py::object owner_of(const py::object& model) { return py::getattr(model, "__self__", model); }
+
+/// Null if that is no module.
 nn::Module* module_behind(const py::object& model) {
-  const py::object owner = py::getattr(model, "__self__", model);
+  const py::object owner = owner_of(model);
   return py::isinstance<nn::Module>(owner) ? owner.cast<nn::Module*>() : nullptr;
 }
 
@@ -124,10 +127,17 @@ Graph graph_of(const py::object& model, const py::object& example, const FreezeO
     }
   };
 
-  Graph graph = trace(forward, inputs,
-                      {module_behind(model), options.dynamic_batch,
-                       options.batch_dims.value_or(BatchDims::value_type())});
+  Graph graph;
+  const auto record = [&] {
+    graph = trace(forward, inputs,
+                  {module_behind(model), options.dynamic_batch,
+                   options.batch_dims.value_or(BatchDims::value_type())});
+  };
+  // Other threads may be evaluating the module meanwhile.
+  call_python(python_helper("_modes", "call_in_evaluation_mode"),
+              py::make_tuple(owner_of(model), py::cpp_function(record)));
 
+  graph.notes = to_value(python_helper("_notes", "notes_of")(model));
   graph.classes = python_helper("_values", "class_names")(model, options.classes)
                       .cast<std::vector<std::string>>();
   const py::object known = py::getattr(model, "preparation", py::none());
@@ -179,6 +189,12 @@ void bind_frozen(py::module_& module) {
       .def_property_readonly(
           "preparation", [](const Frozen& self) { return self.graph.preparation; },
           "How pictures become the input, or None.")
+      .def_property_readonly(
+          "task",
+          [](const py::object& self) { return python_helper("training", "Task").attr("of")(self); },
+          "The `Task` that the model was trained for, or None.")
+      .def_property_readonly("_notes",
+                             [](const Frozen& self) { return from_value(self.graph.notes); })
       .def("_shapes",
            [](const Frozen& self, Index batch) {
              std::pair<std::vector<Dims>, std::vector<Dims>> shapes;

@@ -65,6 +65,8 @@ struct Graph {
 
   std::vector<std::string> classes;  ///< their names, if known
   std::optional<Preparation> preparation;
+  /// What training knew of the model, such as its "task": a dict, as in docs/file-format.md.
+  Value notes = Value::Dict();
 };
 
 /// Returns a tensor, or lists and dicts of them.

@@ -140,7 +140,9 @@ std::vector<Tensor> FrozenModel::operator()(Inputs inputs) const {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const DType dtype = program->inputs()[i].dtype;
     // Only what changes no meaning: bytes are not the floats that they were prepared into.
-    if (kind_of(arrays[i].dtype()) != kind_of(dtype) ||
+    const bool are_whole_features = is_floating(dtype) && arrays[i].rank() == 2 && !preparation() &&
+                                    arrays[i].dtype() > DType::UInt8;
+    if ((kind_of(arrays[i].dtype()) != kind_of(dtype) && !are_whole_features) ||
         (!is_floating(dtype) && arrays[i].dtype() > dtype))
       fail(ErrorKind::DType, "the frozen model's input ", i, " must be ", dtype, ", but is ",
            arrays[i].dtype());

@@ -47,6 +47,7 @@ void add_graph(ArchiveWriter& writer, const Graph& graph, Named<Tensor> weights)
   }
   writer.set_weights(weights);
   writer.add("graph", value_of(graph), "graph");
+  add_notes(writer, graph.notes);
 }
 
 Graph read_graph(Archive& archive) {
@@ -67,8 +68,17 @@ Graph read_graph(Archive& archive) {
     const Record options = record_of(*preparation);
     graph.preparation = {options.numbers("mean"), options.numbers("std"), options.string("resize")};
   }
+  graph.notes = read_notes(archive);
   graph.check();
   return graph;
+}
+
+void add_notes(ArchiveWriter& writer, const Value& notes) {
+  if (!notes.as<Value::Dict>("the notes").empty()) writer.add("notes", notes, "notes");
+}
+
+Value read_notes(Archive& archive) {
+  return archive.section("notes").value_or(Value::Dict()).as<Value::Dict>("the notes");
 }
 
 }  // namespace rushlight

@@ -1250,6 +1250,9 @@ class FrozenModel:
     def _nodes(self) -> list:
         ...
     @property
+    def _notes(self) -> typing.Any:
+        ...
+    @property
     def _outputs(self) -> list[builtins.int]:
         ...
     @property
@@ -1279,6 +1282,11 @@ class FrozenModel:
     def preparation(self) -> Preparation | None:
         """
         How pictures become the input, or None.
+        """
+    @property
+    def task(self) -> typing.Any:
+        """
+        The `Task` that the model was trained for, or None.
         """
 def LongTensor(data: typing.Any) -> Tensor:
     """

@@ -9,8 +9,9 @@ import warnings
 from collections.abc import Sequence
 
 import rushlight as rl
-from rushlight.cli import info, train, use
+from rushlight.cli import evaluate, info, train, use
 from rushlight.cli.terminal import Parser, printable
+from rushlight.data import UnreadablePictures
 from rushlight.distributed import World, world
 
 _INTERRUPTED = 130
@@ -21,19 +22,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     options = _parser().parse_args(arguments)
     status, message = _outcome_of(options)
-    has_joined = "mpi4py.MPI" in sys.modules and getattr(options, "distributed", False)
-    job = world() if has_joined else World()
+    job = world() if world.cache_info().currsize else World()
     if message:
         # In one write, so that the lines of several processes do not run together.
         source = f"rushlight, rank {job.rank}" if job.size > 1 else "rushlight"
-        sys.stderr.write(f"{source}: {printable(message)}\n")
+        sys.stderr.write("".join(f"{source}: {printable(line)}\n" for line in message))
     if status != 0:
         job.abort(status)
     return status
 
 
-def _outcome_of(options: argparse.Namespace) -> tuple[int, str]:
-    """The exit status, and what to say of it."""
+def _outcome_of(options: argparse.Namespace) -> tuple[int, list[str]]:
+    """The exit status, and the lines to say of it."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")  # of odd metadata, which is not used
@@ -41,7 +41,11 @@ def _outcome_of(options: argparse.Namespace) -> tuple[int, str]:
         sys.stdout.flush()
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE, ""
+        return _BROKEN_PIPE, []
+    except UnreadablePictures as error:
+        *lines, last = error.causes.values()
+        which = f"these {len(error.paths):,}" if lines else "this"
+        return 1, [*lines, f"{last}; --skip-unreadable leaves out {which}"]
     except (
         ValueError,
         RuntimeError,
@@ -50,10 +54,10 @@ def _outcome_of(options: argparse.Namespace) -> tuple[int, str]:
         FloatingPointError,
         ImportError,
     ) as error:
-        return 1, str(error) or type(error).__name__
+        return 1, [str(error) or type(error).__name__]
     except KeyboardInterrupt as interruption:
-        return _INTERRUPTED, "".join(["interrupted", *getattr(interruption, "__notes__", [])])
-    return 0, ""
+        return _INTERRUPTED, ["".join(["interrupted", *getattr(interruption, "__notes__", [])])]
+    return 0, []
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -71,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
             train.add_arguments,
             train.run,
         ),
-        ("eval", "measure a model's accuracy", use.add_eval_arguments, use.run_eval),
+        ("eval", "measure a model's accuracy", evaluate.add_arguments, evaluate.run),
         (
             "predict",
             "print the class of each picture, with the model's confidence",

@@ -13,6 +13,8 @@ from rushlight._core import _opencl_advice
 from rushlight.cli import runs
 from rushlight.cli.terminal import say, say_table
 from rushlight.cli.use import add_model_argument
+from rushlight.training import Task
+from rushlight.training.origin import Origin
 
 _MOST_CLASSES_SHOWN = 50
 
@@ -67,6 +69,10 @@ def _describe_graph(model: rl.FrozenModel) -> None:
     if names := model.classes:
         more = ", ..." if len(names) > _MOST_CLASSES_SHOWN else ""
         say(f"Classes ({len(names):,}): {', '.join(names[:_MOST_CLASSES_SHOWN])}{more}")
+    if task := Task.of(model):
+        say(f"Task: {task.kind}, by {task.loss}")
+    if (origin := Origin.of(model)) and origin.source:
+        say(f"Trained on: {origin.source}")
     if model.preparation:
         say(f"Pictures: {model.preparation}")
 

@@ -9,15 +9,11 @@ import itertools
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from rushlight._core import _write_file
-from rushlight.data import ImageFiles, Subset
-from rushlight.data.datasets import source_of
+from rushlight._core import FrozenModel, _write_file
+from rushlight.training.origin import Origin
 from rushlight.training.state import CHECKPOINT_FILE, METRICS_FILE
 
 MODEL_FILE = "model.safetensors"
@@ -25,6 +21,7 @@ REPORT_FILE = "report.html"
 SETTINGS_FILE = "run.json"
 _FILES = [MODEL_FILE, REPORT_FILE, METRICS_FILE, CHECKPOINT_FILE, SETTINGS_FILE]
 _RUNS = Path("runs")
+_REPLACEMENT = "replacement"  # a folder within the run that it will replace
 
 
 @dataclass
@@ -43,8 +40,19 @@ class Settings:
     patience: int | None = None
     crop: int = 0
     flip: bool = False
+    skip_unreadable: bool = False
     fingerprint: str | None = None  # of the data
-    model_digest: str | None = None  # once the model is written
+    legacy: bool = False  # whether version 0.1.0 began the run, and so split its data
+    model_digest: str | None = None  # of a model that version 0.1.0 wrote
+
+    def noted_in(self, origin: Origin) -> Origin:
+        return replace(
+            origin,
+            source=self.data,
+            fingerprint=self.fingerprint,
+            skip_unreadable=self.skip_unreadable,
+            legacy=self.legacy,
+        )
 
     def write(self, run: Path) -> None:
         _write_file(run / SETTINGS_FILE, json.dumps(asdict(self), indent=2).encode() + b"\n")
@@ -53,38 +61,23 @@ class Settings:
 def read_settings(run: Path) -> Settings | None:
     path = run / SETTINGS_FILE
     try:
-        return Settings(**json.loads(path.read_bytes())) if path.is_file() else None
+        return (
+            Settings(**{"legacy": True} | json.loads(path.read_bytes())) if path.is_file() else None
+        )
     except (TypeError, ValueError) as error:
         raise ValueError(f"{path}: does not hold a run's settings: {error}") from error
 
 
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def settings_behind(model: Path) -> Settings | None:
-    """Those of the run beside that file, if the run wrote it."""
-    with contextlib.suppress(ValueError):
-        if (settings := read_settings(model.parent)) and settings.model_digest == digest_of(model):
-            return settings
+def origin_of(model: FrozenModel, path: Path) -> Origin | None:
+    """What the model in that file was trained on, if that is known."""
+    if origin := Origin.of(model):
+        return origin
+    # Version 0.1.0 kept it in the run beside the model.
+    with contextlib.suppress(ValueError), path.open("rb") as file:
+        settings = read_settings(path.parent)
+        if settings and settings.model_digest == hashlib.file_digest(file, "sha256").hexdigest():
+            return settings.noted_in(Origin())
     return None
-
-
-def fingerprint(train: Any) -> str:
-    """Tells training sets apart, wherever they lie: by labels, and pixels or names and sizes."""
-    digest = hashlib.sha256(train.labels.tobytes())
-    source, rows = (
-        source_of(train),
-        train.indices if isinstance(train, Subset) else np.arange(len(train)),
-    )
-    for part in np.array_split(rows, len(rows) // 1024 + 1):
-        if isinstance(source, ImageFiles):
-            files = [Path(source.paths[row]) for row in part]
-            digest.update(ascii([(file.name, file.stat().st_size) for file in files]).encode())
-        else:
-            digest.update(source.pixels(part).tobytes())
-    return digest.hexdigest()[:16]
 
 
 def model_file(path: Path) -> Path:
@@ -136,7 +129,34 @@ def claimed(run: Path) -> Iterator[None]:
         os.close(folder)
 
 
-def clear_state(run: Path) -> None:
-    """For a fresh start. An earlier model stays until the new one replaces it."""
-    for name in CHECKPOINT_FILE, METRICS_FILE:
-        (run / name).unlink(missing_ok=True)
+def unfinished_part(run: Path) -> Path:
+    """The folder of the training that `--resume` goes on with."""
+    return run / _REPLACEMENT if (run / _REPLACEMENT / SETTINGS_FILE).exists() else run
+
+
+@contextlib.contextmanager
+def workplace(run: Path, is_resumed: bool) -> Iterator[Path]:
+    """The folder to train in. An earlier run stays whole until its replacement is finished."""
+    replacement = run / _REPLACEMENT
+    if not is_resumed and replacement.exists():
+        _discard(replacement)
+    if not is_resumed and any((run / name).exists() for name in _FILES):
+        replacement.mkdir()
+    elif unfinished_part(run) == run:
+        yield run
+        return
+    try:
+        yield replacement
+    except FloatingPointError:  # resuming would only diverge again
+        _discard(replacement)
+        raise
+    for name in _FILES:
+        (replacement / name).replace(run / name)
+    _discard(replacement)
+
+
+def _discard(folder: Path) -> None:
+    for name in _FILES:
+        (folder / name).unlink(missing_ok=True)
+    with contextlib.suppress(OSError):  # it holds something of the user's
+        folder.rmdir()

@@ -47,6 +47,15 @@ def add_device_argument(parser: argparse._ActionsContainer) -> None:
     )
 
 
+def add_skip_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--skip-unreadable",
+        action="store_true",
+        default=None,
+        help="leave out the pictures that cannot be read, instead of failing",
+    )
+
+
 def number(
     kind: Callable[[str], float], least: float, below: float = math.inf
 ) -> Callable[[str], float]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import contextlib
 import io
-import math
 import os
 import shlex
 import sys
 import time
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from rushlight.cli.terminal import (
     DATA_HELP,
     SAMPLE_NOTICE,
     add_device_argument,
+    add_skip_argument,
     image_size,
     number,
     say,
@@ -30,18 +32,18 @@ from rushlight.data import (
     DIGITS_SAMPLE,
     DataError,
     DataLoader,
-    ImageFiles,
     Splits,
     open_dataset,
 )
-from rushlight.data.datasets import hold_out, source_of
-from rushlight.distributed import World, world
+from rushlight.data.datasets import hold_out
+from rushlight.distributed import World, job_for
 from rushlight.models import CLASSIFIERS
 from rushlight.report import score, write_report
+from rushlight.training.fitting import LEAST_EPOCHS, default_epochs
+from rushlight.training.origin import Origin, fingerprint
 from rushlight.training.progress import Progress
 
 _LONGEST_SIDE = 64
-_LEAST_EPOCHS, _MOST_EPOCHS, _WANTED_STEPS = 5, 100, 750
 _VALIDATION_FRACTION, _MOST_VALIDATION = 0.1, 1000
 
 
@@ -65,7 +67,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start.add_argument("--overwrite", action="store_true", help="replace the run that RUN holds")
     add_device_argument(run)
     run.add_argument(
-        "--distributed", action="store_true", help="share each batch among the processes of mpiexec"
+        "--distributed",
+        action=argparse.BooleanOptionalAction,
+        help="share each batch among the processes of mpiexec, or let each train alone",
     )
 
     recipe = parser.add_argument_group("the recipe")
@@ -78,7 +82,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         (
             "--epochs",
             number(int, 1),
-            f"passes over the training images (default: {_LEAST_EPOCHS}, or more for a small set)",
+            f"passes over the training images (default: {LEAST_EPOCHS}, or more for a small set)",
         ),
         ("--batch-size", number(int, 2), f"images in each step (default: {Settings.batch_size})"),
         (
@@ -122,10 +126,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pictures.add_argument(
         "--flip", action="store_true", default=None, help="in training, mirror half of them"
     )
+    add_skip_argument(pictures)
 
 
 def run(options: argparse.Namespace) -> None:
-    job = world() if options.distributed else World()
+    job = job_for(options.distributed, "--distributed", "--no-distributed")
     with contextlib.redirect_stdout(sys.stdout if job.rank == 0 else io.StringIO()):
         _run(options, job)
 
@@ -133,7 +138,9 @@ def run(options: argparse.Namespace) -> None:
 def _find_run(options: argparse.Namespace) -> tuple[Path | None, Settings | None]:
     """Its folder, if one is named or resumed, and the settings that it had."""
     folder = options.out or (runs.latest_run() if options.resume else None)
-    earlier = runs.read_settings(folder) if folder and options.resume else None
+    earlier = (
+        runs.read_settings(runs.unfinished_part(folder)) if folder and options.resume else None
+    )
     if folder and not earlier and not options.overwrite:
         runs.check_unused(folder)
     return folder, earlier
@@ -156,17 +163,20 @@ def _run(options: argparse.Namespace, job: World) -> None:
         raise DataError(f"{settings.data}: is not the data that rank 0 has")
 
     folder = job.broadcast(folder or (runs.new_run() if is_first else Path()))
-    with runs.claimed(folder) if is_first else contextlib.nullcontext():
-        if is_first and not earlier:
-            runs.clear_state(folder)
+    with contextlib.ExitStack() as stack:
+        place = folder
+        if is_first:
+            stack.enter_context(runs.claimed(folder))
+            place = stack.enter_context(runs.workplace(folder, is_resumed=earlier is not None))
         try:
-            _train(settings, data, folder, device, job)
+            _train(settings, data, place, device, job)
         except KeyboardInterrupt as interruption:
             command = f"rushlight train --resume --out {shlex.quote(str(folder))}"
             if job.size > 1:
                 command = f"mpiexec -n {job.size} {command} --distributed"
             interruption.add_note(f"; go on with: {command}")
             raise
+    say(f"Saved {folder / runs.MODEL_FILE} and {folder / runs.REPORT_FILE}")
 
 
 def _settings(options: argparse.Namespace, earlier: Settings | None) -> Settings:
@@ -199,8 +209,14 @@ def _open(settings: Settings) -> Splits:
         source,
         size=size,
         longest_side=_LONGEST_SIDE,
-        preparation=rl.Preparation(resize=settings.resize),
+        resize=settings.resize,
+        check=True,
+        skip_unreadable=settings.skip_unreadable,
+        progress=partial(Progress, "reading", "image"),
+        legacy=settings.legacy,
     )
+    for note in data.notes:
+        say(note)
     if len(np.unique(data.train.labels)) < 2:
         raise DataError(
             f"{source}: a classifier needs two classes or more, but all pictures are "
@@ -210,18 +226,7 @@ def _open(settings: Settings) -> Splits:
         raise DataError(
             f"{source}: too few pictures to hold any out for the test; add more, or a test folder"
         )
-    settings.fingerprint = runs.fingerprint(data.train)
-
-    parts = {
-        id(files): files
-        for part in (data.train, data.test, data.validation)
-        if isinstance(files := source_of(part), ImageFiles)
-    }
-    cached = [files for files in parts.values() if not files.is_streamed]
-    with Progress("reading", "image", sum(map(len, cached)), shown=bool(cached)) as progress:
-        for files in cached:
-            for _, labels in DataLoader(files, 256):
-                progress.advance(len(labels))
+    settings.fingerprint = fingerprint(data.train)
 
     fraction = settings.validation
     if fraction is None and data.validation is not None:
@@ -230,8 +235,18 @@ def _open(settings: Settings) -> Splits:
         fraction = min(_VALIDATION_FRACTION, _MOST_VALIDATION / len(data.train))
     if fraction == 0:
         return Splits(data.train, data.test)
-    train, validation = hold_out(data.train, fraction)
+    train, validation = hold_out(data.train, fraction, legacy=settings.legacy)
     return Splits(train, data.test, validation if len(validation) else None)
+
+
+def _save(model: rl.nn.Module, settings: Settings, train: Any, path: Path) -> None:
+    """The saved model takes samples in the shape that the user's file has them in."""
+    settings.noted_in(Origin.of(model) or Origin()).attach_to(model)
+    sample = train.shape if settings.legacy else train.sample_shape
+    if sample != train.shape:
+        forward = model.forward
+        vars(model)["forward"] = lambda rows: forward(rows.view(-1, *train.shape))
+    model.save(path, rl.zeros(1, *sample))
 
 
 def _train(settings: Settings, data: Splits, folder: Path, device: rl.device, job: World) -> None:
@@ -243,9 +258,7 @@ def _train(settings: Settings, data: Splits, folder: Path, device: rl.device, jo
         crop=settings.crop,
         flip=settings.flip,
     )
-    settings.epochs = settings.epochs or min(
-        max(math.ceil(_WANTED_STEPS / len(loader)), _LEAST_EPOCHS), _MOST_EPOCHS
-    )
+    settings.epochs = settings.epochs or default_epochs(len(loader))
     channels, height, width = data.train.shape
     rl.manual_seed(settings.seed)
     model = CLASSIFIERS[settings.model](channels, height, width, len(data.classes)).to(device)
@@ -281,8 +294,7 @@ def _train(settings: Settings, data: Splits, folder: Path, device: rl.device, jo
         return
     kept = f", keeping epoch {history.best_epoch}" if history.best_epoch else ""
     say(f"Trained in {time.perf_counter() - started:.1f} s{kept}")
-    model.save(folder / runs.MODEL_FILE, rl.zeros(1, channels, height, width))
-    replace(settings, model_digest=runs.digest_of(folder / runs.MODEL_FILE)).write(folder)
+    _save(model, settings, data.train, folder / runs.MODEL_FILE)
 
     scoring = score(rl.load_model(folder / runs.MODEL_FILE, device), data.test)
     say(f"Test accuracy: {scoring.accuracy:.2%} ({scoring.correct:,} of {len(data.test):,})")
@@ -299,4 +311,3 @@ def _train(settings: Settings, data: Splits, folder: Path, device: rl.device, jo
     write_report(
         folder / runs.REPORT_FILE, scoring, history, train=data.train, title=title, facts=facts
     )
-    say(f"Saved {folder / runs.MODEL_FILE} and {folder / runs.REPORT_FILE}")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rushlight.data import image_grid
 from rushlight.data.images import encode_image
 from rushlight.report.markup import Markup, element
-from rushlight.report.scoring import Scoring
+from rushlight.report.scoring import NO_GUESS, Scoring
 
 MOST_MISTAKES = 24
 _MOSAIC_CLASSES, _MOSAIC_COLUMNS = 12, 20
@@ -25,7 +25,7 @@ def mistakes(scoring: Scoring) -> Markup:
     for row, picture in zip(rows.tolist(), _pictures(scoring.data, rows), strict=True):
         label, guess, source = (
             names[scoring.labels[row]],
-            names[scoring.guesses[row]],
+            "nothing" if scoring.guesses[row] == NO_GUESS else names[scoring.guesses[row]],
             scoring.data.name(row),
         )
         caption = [

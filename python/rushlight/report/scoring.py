@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rushlight._core import FrozenModel, Tensor, cat
 from rushlight.data import DataLoader
-from rushlight.training import probabilities
+from rushlight.training import Task
 from rushlight.training.batches import check_classes, device_of
-from rushlight.training.inference import BATCH_SIZE, evaluating
+from rushlight.training.inference import BATCH_SIZE, classifier_task, evaluating
+
+NO_GUESS = -1  # where the scores are NaN
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,18 @@ def score(model: Callable[..., Any], data: Any) -> Scoring:
     """Run a classifier over a data set of pictures that has `labels` and `classes`."""
     loader = DataLoader(data, BATCH_SIZE)
     check_classes(getattr(model, "classes", None), loader)
-    place = device_of(model)
+    place, task, answers = device_of(model), None, []
+    takes_rows = isinstance(model, FrozenModel) and len(model.inputs[0][0]) == 2
     with evaluating(model):
-        answers = [
-            (labels, *probabilities(model(images.to(place)).cpu()).max(1))
-            for images, labels in loader
-        ]
+        for images, labels in loader:
+            outputs = model((images.flatten(1) if takes_rows else images).to(place)).cpu()
+            task = task or classifier_task(model, outputs.numel() == len(labels), outputs)
+            answers.append((labels, *chances_of_classes(task, outputs).max(1)))
     labels, confidence, guesses = (np.concatenate(parts) for parts in zip(*answers, strict=True))
-    return Scoring(data, labels, guesses, confidence)
+    return Scoring(data, labels, np.where(np.isnan(confidence), NO_GUESS, guesses), confidence)
+
+
+def chances_of_classes(task: Task, outputs: Tensor) -> Tensor:
+    """(N, classes). One score gives the chances of two classes."""
+    chances = task.probabilities(outputs.reshape(len(outputs), -1))
+    return cat([1 - chances, chances], 1) if chances.size(1) == 1 else chances

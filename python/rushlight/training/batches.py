@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from rushlight._core import FrozenModel, Tensor, as_tensor, device
-from rushlight.data import DataLoader, Splits, TensorDataset
-from rushlight.data.datasets import source_of
-from rushlight.distributed import World
-from rushlight.nn import Module, functional
-
-Loss = Callable[[Any, Any], Tensor]
+from rushlight.data import DataLoader, Splits, Subset, TensorDataset
+from rushlight.data.datasets import Rows, source_of
+from rushlight.nn import Module
 
 
 def as_dataset(data: Any) -> Any:
     """Tensors and arrays, alone or in a tuple, become a data set. Anything else stays as it is."""
     if isinstance(data, Splits):
         raise TypeError("give one part of the data set, such as its .train or its .test")
-    if isinstance(data, Tensor | np.ndarray):
+    if hasattr(data, "__array__"):
         return TensorDataset(data)
     return TensorDataset(*data) if isinstance(data, tuple) else data
 
@@ -81,51 +78,9 @@ def split_batch(batch: Any, place: device | None) -> tuple[list[Any], Tensor]:
     return inputs, target if isinstance(target, Tensor) else as_tensor(target, device=place)
 
 
-def as_scores(output: Tensor, labels: Tensor) -> Tensor:
-    """The classic layers give (N, C, 1, 1)."""
-    return (
-        output.flatten(1)
-        if labels.ndim == 1 and output.ndim > 2 and output.shape[2:] == (1, 1)
-        else output
-    )
-
-
-def default_loss(output: Tensor, target: Tensor) -> Tensor:
-    """Cross-entropy for labels, and the squared error for real targets."""
-    if not target.is_floating_point():
-        return functional.cross_entropy(as_scores(output, target), target.long())
-    is_column = output.ndim == target.ndim + 1 and output.size(-1) == 1
-    return functional.mse_loss(output.squeeze(-1) if is_column else output, target.float())
-
-
-class Tally:
-    """Sums the loss and, where targets are labels of scores, the right answers."""
-
-    def __init__(self, sums: dict[str, float] | None = None) -> None:
-        # The counts stay tensors, on their device, until someone asks for them.
-        self._sums: dict[str, Any] = sums or {"samples": 0, "loss": 0.0, "labels": 0, "correct": 0}
-
-    @property
-    def sums(self) -> dict[str, float]:
-        return {name: int(n) if isinstance(n, Tensor) else n for name, n in self._sums.items()}
-
-    def add(self, output: Any, target: Tensor, loss: float) -> None:
-        sums, samples = self._sums, len(target)
-        sums["samples"] += samples
-        sums["loss"] += loss * samples
-        if isinstance(output, Tensor) and not target.is_floating_point():
-            scores = as_scores(output, target)
-            if scores.ndim == target.ndim + 1 and scores.size(1) > 1:
-                sums["labels"] += (target >= 0).sum()  # negative ones are to be ignored
-                sums["correct"] += (scores.argmax(1) == target.long()).sum()
-
-    def join(self, own: Tally, world: World) -> None:
-        """Add what all processes have tallied."""
-        sums = own.sums
-        for name, total in zip(sums, world.total(list(sums.values())), strict=True):
-            self._sums[name] += total if name == "loss" else round(total)
-
-    def means(self) -> dict[str, float]:
-        sums = self.sums
-        accuracy = {"accuracy": sums["correct"] / sums["labels"]} if sums["labels"] else {}
-        return {"loss": sums["loss"] / sums["samples"]} | accuracy
+def rows_in_source(dataset: Any) -> tuple[Any, Rows]:
+    """The data set behind any number of subsets, and the rows that they take of it."""
+    rows = np.arange(len(dataset))
+    while isinstance(dataset, Subset):
+        dataset, rows = dataset.dataset, dataset.indices[rows]
+    return dataset, rows

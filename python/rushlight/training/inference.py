@@ -4,44 +4,38 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rushlight._core import FrozenModel, Preparation, Tensor, cat
+import numpy as np
+
+from rushlight._core import FrozenModel, Tensor, cat
 from rushlight._grad_mode import no_grad
+from rushlight._modes import evaluation_mode
 from rushlight.data import ImageFiles
-from rushlight.data.datasets import is_batched
 from rushlight.distributed import World
-from rushlight.nn import Module
-from rushlight.training.batches import (
-    Loss,
-    Tally,
-    as_loader,
-    check_classes,
-    classes_of,
-    default_loss,
-    device_of,
-    fields_of,
-    split_batch,
-)
+from rushlight.training.batches import as_loader, check_classes, device_of, fields_of, split_batch
+from rushlight.training.tally import Tally
+from rushlight.training.task import Loss, Task, default_loss
+from rushlight.training.verdict import Verdict
 
 Model = Callable[..., Any]
 
 BATCH_SIZE = 128
+# So many scores of a classifier do not all lie between 0 and 1 by chance.
+_ENOUGH_TO_SUSPECT = 16
+NO_PREPARATION = (
+    "the model does not say how to prepare pictures for it; save it with an example of "
+    "(N, C, H, W) and a preparation, as in model.save(path, example, "
+    "preparation=rl.Preparation(mean, std)), and load it with load_model"
+)
 
 
 @contextlib.contextmanager
 def evaluating(model: Model) -> Iterator[None]:
     """No gradients and evaluation mode, after which each layer is as it was."""
-    modes = [(part, part.training) for part in model.modules()] if isinstance(model, Module) else []
-    try:
-        if isinstance(model, Module):
-            model.eval()
-        with no_grad():
-            yield
-    finally:
-        for part, training in modes:
-            part.training = training
+    with evaluation_mode(model), no_grad():
+        yield
 
 
 def evaluate(
@@ -49,70 +43,110 @@ def evaluate(
 ) -> dict[str, float]:
     """The mean "loss" over the "samples" and, if the targets are labels, the "accuracy".
 
-    `data` and `loss` are as for `fit`. The model may be frozen.
+    `data` is as for `fit`, and `loss` is by default the one that the model was trained with. The
+    model may be frozen.
     """
     loader = as_loader(data, batch_size)
     check_classes(getattr(model, "classes", None), loader)
-    return measure(model, loader, loss or default_loss, World())
-
-
-def measure(model: Model, batches: Iterable[Any], loss: Loss, world: World) -> dict[str, float]:
-    """Over the batches of all processes. None stands for an empty one."""
-    own, tally, place = Tally(), Tally(), device_of(model)
-    with evaluating(model):
-        for inputs, target in (split_batch(one, place) for one in batches if one is not None):
-            output = model(*inputs)
-            own.add(output, target, float(loss(output, target)))
-    tally.join(own, world)
+    tally = measure(model, loader, loss or Task.of(model) or default_loss, World())
     return tally.means() | {"samples": tally.sums["samples"]}
 
 
-def predict(model: Model, data: Any, *, batch_size: int = BATCH_SIZE) -> Tensor:
+def measure(model: Model, batches: Iterable[Any], loss: Loss, world: World) -> Tally:
+    """Over the batches of all processes. None stands for an empty one."""
+    tally, place = Tally(), device_of(model)
+    with evaluating(model):
+        for inputs, target in (split_batch(one, place) for one in batches if one is not None):
+            tally.add(Tally.of(Verdict(loss, model(*inputs), target)))
+    return tally.over(world)
+
+
+def predict(model: Model, data: Any, *, batch_size: int = BATCH_SIZE) -> Any:
     """The model's output for every sample, in order, on the model's device.
 
-    `data` is a tensor or array, a tuple of inputs, a data set or loader, whose targets are
-    ignored, or a list of picture files, for a frozen model that knows its preparation.
+    `data` is a tensor, an array or a list of rows; a tuple of inputs; a data set or loader, whose
+    targets are ignored; or a list of picture files, for a frozen model that knows its preparation.
+    If the model returns a tuple or a dict of tensors, so does this.
     """
     if isinstance(data, list) and data and isinstance(data[0], str | os.PathLike):
         data = ImageFiles(data, cache_bytes=0, **picture_options(model))
+    elif isinstance(data, list) and _is_table(data):
+        data = np.asarray(data)
     outputs, place = [], device_of(model)
     with evaluating(model):
         for batch in as_loader(data, batch_size):
             fields = fields_of(batch, place)
             has_target = len(fields) > 1 and not isinstance(data, tuple)
             outputs.append(model(*fields[: -1 if has_target else None]))
-    return cat(outputs)
+    return _joined(outputs)
+
+
+def _is_table(rows: list[Any]) -> bool:
+    """Whether these are rows of numbers, and not samples of (input, target)."""
+    if not rows or not isinstance(rows[0], list | tuple):
+        return False
+    return all(map(np.isscalar, rows[0])) or (
+        isinstance(rows[0], list) and all(isinstance(part, list) for part in rows[0])
+    )
+
+
+def _joined(batches: Sequence[Any]) -> Any:
+    """The outputs of all batches, in the form that each has."""
+    first = batches[0]
+    if isinstance(first, Mapping):
+        return {key: _joined([batch[key] for batch in batches]) for key in first}
+    if isinstance(first, list | tuple):
+        parts = [_joined(part) for part in zip(*batches, strict=True)]
+        return type(first)(*parts) if hasattr(first, "_fields") else type(first)(parts)
+    if first is None:
+        return None
+    if isinstance(first, Tensor) and batches[-1].ndim == first.ndim - 1:
+        batches = [*batches[:-1], batches[-1][None]]  # the model squeezed a last batch of one
+    return cat(list(batches))
 
 
 def picture_options(model: Model) -> dict[str, Any]:
     """The `size`, `channels` and `preparation` that make pictures what the model learned from."""
     shape = model.inputs[0][0] if isinstance(model, FrozenModel) else ()
     if not isinstance(model, FrozenModel) or model.preparation is None or len(shape) != 4:
-        raise ValueError(
-            "the model does not say how to prepare pictures for it; save it with an example of "
-            "(N, C, H, W) and a preparation, and load it with load_model"
-        )
+        raise ValueError(NO_PREPARATION)
     return {"size": shape[2:], "channels": shape[1], "preparation": model.preparation}
 
 
-def probabilities(outputs: Tensor) -> Tensor:
-    """The softmax of each sample's scores, unless the model has already applied one."""
-    rows = outputs.detach().flatten(1)
-    is_done = (rows >= 0).all() and ((rows.sum(1) - 1).abs() < 1e-4).all()
-    return rows if is_done else rows.softmax(1)
+def probabilities(outputs: Tensor, model: Model | None = None) -> Tensor:
+    """The softmax of each sample's scores, or the sigmoid of its one score.
+
+    Given the `model`, its task decides: several labels get a sigmoid each, and probabilities that
+    the model has made itself stay as they are.
+    """
+    rows = outputs.detach().flatten(1) if outputs.ndim > 1 else outputs.detach()
+    is_single = rows.ndim == 1 or rows.size(1) == 1
+    return classifier_task(model, is_single, rows).probabilities(rows)
 
 
-def describe_inputs(model: Module, loader: Any) -> None:
-    """Give the model the names of the classes and the preparation, for `save` to find."""
-    dataset = getattr(loader, "dataset", None)
-    # Nobody knows what the user's own code does to the pictures.
-    is_plain = is_batched(dataset) and getattr(loader, "collate_fn", None) is None
-    preparation = getattr(dataset, "preparation", None) if is_plain else None
-    for name, value, kind in (
-        ("classes", classes_of(loader), list),
-        ("preparation", preparation, Preparation),
-    ):
-        present = getattr(model, name, None)
-        # The model may have its own use for the name.
-        if isinstance(value, kind) and (present is None or isinstance(present, kind)):
-            setattr(model, name, value)
+def classifier_task(model: Model | None, is_single: bool, scores: Tensor | None = None) -> Task:
+    """Even of a model that does not know its own. `is_single` is for one score a sample."""
+    task = Task.of(model)
+    if task is not None and (task.kind != "regression" or is_single):
+        return task
+    if task is None and isinstance(model, FrozenModel):
+        if _ends_in_sigmoid(model):
+            return Task("binary" if is_single else "multilabel", "binary_cross_entropy")
+    elif is_single and scores is not None and _look_like_probabilities(scores):
+        raise ValueError(
+            "these scores all lie from 0 to 1, so they may be probabilities already; pass a model "
+            "that has a task, such as Task('binary') or Task('binary', 'binary_cross_entropy')"
+        )
+    return Task("binary" if is_single else "classes")  # or a regression on one-hot rows
+
+
+def _look_like_probabilities(scores: Tensor) -> bool:
+    return len(scores) >= _ENOUGH_TO_SUSPECT and bool(((scores >= 0) & (scores <= 1)).all())
+
+
+def _ends_in_sigmoid(model: FrozenModel) -> bool:
+    nodes = model._nodes
+    op, inputs, *_ = nodes[model._outputs[0]]
+    while op in ("reshape", "select"):
+        op, inputs, *_ = nodes[inputs[0]]
+    return bool(op == "sigmoid")

@@ -9,17 +9,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rushlight import classic, nn
-from rushlight._core import Tensor
+from rushlight import nn
 from rushlight.data import DataLoader, Subset, TensorDataset
 from rushlight.data.datasets import ImageDataset, Rows
 from rushlight.distributed import World
-from rushlight.training.batches import Loss, default_loss
+from rushlight.training.norms import BatchNorm
 
-_BatchNorm = nn.BatchNorm1d | nn.BatchNorm2d | classic.BN
 # The statistics of fewer samples are so noisy that accuracy falls by many points.
 _LEAST_FOR_BATCH_NORM = 8
-_IGNORED_LABEL = -100
 
 
 def check_alike(world: World, epochs: int, **loaders: Any) -> None:
@@ -53,7 +50,7 @@ def _checksum(dataset: Any) -> int:
 
 def by_rows(world: World, model: nn.Module, loader: DataLoader) -> Callable[[Rows], Rows]:
     """Gives this process its part of every batch."""
-    if not any(isinstance(part, _BatchNorm) for part in model.modules()):
+    if not any(isinstance(part, BatchNorm) for part in model.modules()):
         return world.share
     wanted = _LEAST_FOR_BATCH_NORM * world.size
     if world.rank == 0 and loader.batch_sampler is None and loader.batch_size < wanted:
@@ -68,17 +65,3 @@ def by_turns(world: World) -> Callable[[Rows], Rows]:
     """Gives each whole batch to the next process."""
     turns = itertools.cycle(range(world.size))
     return lambda rows: rows if next(turns) == world.rank else rows[:0]
-
-
-def divisor_of(loss: Loss, target: Tensor) -> float:
-    """What a mean loss divides by, up to a factor that is the same in all processes."""
-    is_of_labels = isinstance(loss, nn.CrossEntropyLoss | nn.NLLLoss) or loss in (
-        default_loss,
-        nn.functional.cross_entropy,
-        nn.functional.nll_loss,
-    )
-    if target.is_floating_point() or not is_of_labels:
-        return len(target)
-    counts = target.long() != getattr(loss, "ignore_index", _IGNORED_LABEL)
-    weights = getattr(loss, "weight", None)
-    return float(counts.sum() if weights is None else weights[target.long()[counts]].sum())

@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 import io
-import math
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-from rushlight._core import Tensor, _write_file, get_rng_state, isfinite
+from rushlight._core import Tensor, _write_file, get_rng_state
 from rushlight.distributed import World
 from rushlight.nn import Module
-from rushlight.training.batches import Tally
 from rushlight.training.history import History
+from rushlight.training.tally import Tally
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 METRICS_FILE = "metrics.jsonl"
+# What the checkpoints of version 0.1.0 leave unsaid.
+_VERSION_0_1 = {"epochs": 5, "recipe": {}, "task": None, "has_legacy_split": True}
 
 
 class Position:
     """All that a training knows beside its model, optimizer and schedule."""
 
-    def __init__(self, seed: int, samples: int, batches: int) -> None:
+    def __init__(
+        self, seed: int, samples: int, batches: int, epochs: int, recipe: dict[str, Any]
+    ) -> None:
         self.seed = seed
+        self.epochs = epochs
+        self.recipe = recipe  # the settings at the start, which a resumed training must share
+        self.task: dict[str, Any] | None = None  # known from the first batch on
+        self.has_legacy_split = False
         self.extent = [samples, batches]  # of an epoch
         self.batch = 0
         self.generator_at_start = get_rng_state()  # of the epoch
@@ -44,9 +52,10 @@ class Position:
                     *state["extent"], *self.extent
                 )
             )
+        vars(self).update({name: state.get(name, value) for name, value in _VERSION_0_1.items()})
         self.seed, self.batch, self.seconds = state["seed"], state["batch"], state["seconds"]
         self.generator_at_start = state["generator_at_start"]
-        self.tally = Tally(state["tally"])
+        self.tally = Tally({"divisor": state["tally"]["samples"]} | state["tally"])
         self.history[:] = state["history"]
         self.history.best_epoch = state["best_epoch"]
         self.best_weights = state["best_weights"]
@@ -94,12 +103,12 @@ class Checkpoint(Module):
         _write_file(self.folder / METRICS_FILE, self.position.history.as_json_lines().encode())
 
 
-def spoiled_weights(model: Module) -> set[str]:
-    """The names of those that hold NaN or an infinity."""
-    return {
-        name
-        for name, tensor in model.state_dict().items()
-        if tensor.is_floating_point()
-        and not math.isfinite(tensor.float().sum())
-        and not isfinite(tensor.float()).all()
-    }
+def needs_legacy_split(folder: Path) -> bool:
+    """Whether the folder's training held out its validation samples as version 0.1.0 did."""
+    if not (folder / CHECKPOINT_FILE).exists():
+        return False
+    saved: dict[str, Any] = {}
+    reader = Module()
+    reader.position = SimpleNamespace(state_dict=dict, load_state_dict=saved.update)
+    reader.load(folder / CHECKPOINT_FILE, strict=False)
+    return bool((_VERSION_0_1 | saved)["has_legacy_split"])

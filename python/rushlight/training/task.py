@@ -1,0 +1,122 @@
+"""What a model's outputs mean, and the loss that judges them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from rushlight._core import Tensor, tensor
+from rushlight._notes import Note
+from rushlight.nn import functional
+
+Loss = Callable[[Any, Any], Tensor]
+Kind = Literal["classes", "binary", "multilabel", "regression"]
+
+CLASS_LOSSES = ("cross_entropy", "nll_loss")
+YES_OR_NO_LOSSES = ("binary_cross_entropy_with_logits", "binary_cross_entropy")
+# The first is the default.
+LOSSES_OF_KIND: dict[Kind, tuple[str, ...]] = {
+    "classes": CLASS_LOSSES,
+    "binary": YES_OR_NO_LOSSES,
+    "multilabel": YES_OR_NO_LOSSES,
+    "regression": ("mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss"),
+}
+
+
+@dataclass(frozen=True)
+class Task(Note):
+    """What a model was trained for. `fit` sets it as `model.task`, and `save` keeps it.
+
+    `kind` is "classes", "binary" (one score a sample), "multilabel" (a score for each label) or
+    "regression". `loss` names a function of `nn.functional`, and `options` are its keywords, such
+    as `weight` and `ignore_index`. Calling the task computes that loss.
+    """
+
+    KEY = "task"
+
+    kind: Kind
+    loss: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    # A loss of the user's own, which no file can hold, and whether it took real targets.
+    _own_loss: tuple[Loss, bool] | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.kind not in LOSSES_OF_KIND:
+            raise ValueError(f"Task: kind must be one of {[*LOSSES_OF_KIND]}, but is {self.kind!r}")
+        losses = LOSSES_OF_KIND[self.kind]
+        if self.loss not in ("", *losses):
+            raise ValueError(f"Task: loss must be one of {[*losses]}, but is {self.loss!r}")
+        # Lists, since a tensor in the file would look like a weight to other readers.
+        plain = {
+            name: value.tolist() if hasattr(value, "tolist") else value
+            for name, value in dict(self.options).items()
+            if value is not None
+        }
+        vars(self).update(loss=self.loss or losses[0], options=plain)
+
+    def __call__(self, output: Any, target: Tensor) -> Tensor:
+        """The loss of a batch."""
+        if self._own_loss is not None and self._own_loss[1] == target.is_floating_point():
+            return self._own_loss[0](output, target)
+        if self.kind == "regression" and are_labels_of(output, target):  # it has since learned them
+            return default_loss(output, target)
+        options = {
+            name: tensor(value, device=output.device).float() if "weight" in name else value
+            for name, value in self.options.items()
+        }
+        if self.kind != "classes":
+            target = as_real_targets(output, target)
+        elif not target.is_floating_point() or target.shape != output.shape:
+            output, target = as_scores(output, target), target.long()
+        loss: Tensor = getattr(functional, self.loss)(output, target, **options)
+        return loss
+
+    def probabilities(self, outputs: Tensor) -> Tensor:
+        """Of each class or label. One score gives one probability, that of label 1."""
+        if self.kind == "regression":
+            raise ValueError("the model was trained on real targets, so it gives no probabilities")
+        if self.kind != "classes":
+            return outputs if self.loss == "binary_cross_entropy" else outputs.sigmoid()
+        is_done = (outputs >= 0).all() and ((outputs.sum(1) - 1).abs() < 1e-4).all()
+        return outputs if is_done else outputs.softmax(1)
+
+
+_CLASSES, _REGRESSION = Task("classes"), Task("regression")
+
+
+def default_loss(output: Tensor, target: Tensor) -> Tensor:
+    """Cross-entropy for labels, and the squared error for real targets."""
+    if target.is_floating_point():
+        return _REGRESSION(output, target)
+    if output.numel() == target.numel():
+        raise ValueError(
+            f"the model gives one score for each target (shape {list(output.shape)}), but "
+            "cross-entropy needs one for each class. For labels of 0 and 1, pass "
+            "loss=nn.BCEWithLogitsLoss(); for measurements, make the targets floats"
+        )
+    return _CLASSES(output, target)
+
+
+def as_scores(output: Tensor, labels: Tensor) -> Tensor:
+    """The classic layers give (N, C, 1, 1)."""
+    return (
+        output.flatten(1)
+        if labels.ndim == 1 and output.ndim > 2 and output.shape[2:] == (1, 1)
+        else output
+    )
+
+
+def as_real_targets(output: Tensor, target: Tensor) -> Tensor:
+    """Floats, in the output's shape if only sizes of 1 differ, as in (N) against (N, 1)."""
+    if target.shape != output.shape and target.squeeze().shape == output.squeeze().shape:
+        target = target.reshape(output.shape)
+    return target.float()
+
+
+def are_labels_of(output: Any, target: Tensor) -> bool:
+    """Whether the output has scores of (N, C, ...) for whole targets of (N, ...)."""
+    if not isinstance(output, Tensor) or target.is_floating_point():
+        return False
+    shape = as_scores(output, target).shape
+    return len(shape) > 1 and shape[1] > 1 and (shape[0], *shape[2:]) == target.shape
