@@ -91,6 +91,18 @@ def test_predict_agrees_with_python(programs, digits, tmp_path):
     assert (programs / "predict").stat().st_size < 5_000_000
 
 
+@pytest.mark.parametrize(
+    ("layers", "loss"), [([], nn.BCEWithLogitsLoss()), ([nn.Sigmoid()], nn.BCELoss())]
+)
+def test_predict_reads_one_score_as_two_classes(layers, loss, programs, digits, tmp_path):
+    images, is_odd = read_images(digits), rl.data.read_idx(digits / "t10k-labels") % 2
+    model = nn.Sequential(nn.Flatten(), nn.Linear(784, 1), *layers)
+    rl.fit(model, rl.data.LabelledImages(images, is_odd), loss=loss, epochs=3, progress=False)
+    model.save(tmp_path / "model", rl.zeros(1, 1, 28, 28))
+    printed = call(programs / "predict", tmp_path / "model", digits / "t10k-images").split()
+    assert np.mean(np.array(printed, int) == is_odd) > 0.8
+
+
 def test_a_model_trained_in_cpp_loads_in_python(programs, digits, tmp_path):
     call(programs / "train", digits / "train-images", digits / "train-labels", tmp_path / "model")
     model = nn.Sequential(
