@@ -52,6 +52,5 @@ def watched_join() -> Iterator[None]:
 
     # A process, since MPI holds the interpreter's lock while it waits.
     command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("watchdog.py"))]
-    channel = [int(os.environ["PMI_FD"])] if "PMI_FD" in os.environ else []
-    with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=channel):
+    with subprocess.Popen(command, stdin=subprocess.PIPE):
         yield

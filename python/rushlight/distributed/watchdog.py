@@ -1,6 +1,6 @@
 """A program that kills its parent if that waits in vain for the other processes of its job.
 
-MPICH's launcher ends a job when a process is killed, but not when one exits before it has joined.
+A launcher ends a job when a process is killed, but not always when one exits before it has joined.
 This runs until its standard input is closed, and imports only the standard library.
 """
 
@@ -10,44 +10,55 @@ import contextlib
 import os
 import select
 import signal
-import socket
-import struct
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 _DEFAULT_SECONDS = 600
 _SECONDS_BETWEEN_LOOKS = 0.5
+# Of MPICH and of Open MPI.
+_LOCAL_SIZES = "MPI_LOCALNRANKS", "OMPI_COMM_WORLD_LOCAL_SIZE"
+_LAUNCHERS = b"hydra_pmi_proxy", b"prte", b"orte", b"mpiexec", b"mpirun"
 
 
-def _local_launcher() -> int | None:
-    """MPICH's process on this host, which is the parent of the host's ranks."""
-    if not ({"PMI_FD", "MPI_LOCALNRANKS"} <= os.environ.keys() and hasattr(socket, "SO_PEERCRED")):
-        return None
-    with socket.socket(fileno=int(os.environ["PMI_FD"])) as channel:
-        peer = channel.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
-    return int(struct.unpack("3i", peer)[0]) or None  # 0 from within a container
+class _Process(NamedTuple):
+    name: bytes
+    is_alive: bool
+    parent: int
 
 
-def _count_live_children(parent: int) -> int:
-    count = 0
+def _processes() -> dict[int, _Process]:
+    """By their ids. There are none on a system without /proc."""
+    found = {}
     for path in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):  # it has just ended
-            state, own_parent = path.read_bytes().rpartition(b")")[2].split()[:2]
-            count += int(own_parent) == parent and state != b"Z"
-    return count
+            name, _, rest = path.read_bytes().partition(b"(")[2].rpartition(b")")
+            state, parent = rest.split()[:2]
+            found[int(path.parent.name)] = _Process(name, state != b"Z", int(parent))
+    return found
+
+
+def _has_lost_a_neighbour() -> bool:
+    """Whether the launcher's process on this host has fewer children than it started."""
+    started = next((int(os.environ[name]) for name in _LOCAL_SIZES if name in os.environ), 0)
+    processes, ancestor = _processes(), os.getppid()
+    while ancestor in processes and not processes[ancestor].name.startswith(_LAUNCHERS):
+        ancestor = processes[ancestor].parent
+    alive = sum(one.parent == ancestor and one.is_alive for one in processes.values())
+    return ancestor in processes and alive < started
 
 
 def _wait_for_trouble() -> str | None:
     """None once the parent has joined."""
     seconds = float(os.environ.get("RUSHLIGHT_JOIN_SECONDS") or _DEFAULT_SECONDS)
-    deadline, launcher = time.monotonic() + seconds, _local_launcher()
+    deadline = time.monotonic() + seconds
 
     def has_joined() -> bool:
         return bool(select.select([sys.stdin], [], [], _SECONDS_BETWEEN_LOOKS)[0])
 
     while not has_joined():
-        if launcher and _count_live_children(launcher) < int(os.environ["MPI_LOCALNRANKS"]):
+        if _has_lost_a_neighbour():
             return None if has_joined() else "Another process of the job ended before it joined."
         if time.monotonic() > deadline:
             return (
