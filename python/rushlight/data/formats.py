@@ -28,8 +28,7 @@ _PLAINER = {"PNG": plainer_pngs, "JPEG": plainer_jpegs}
 def read_picture(path: str | os.PathLike[str], use: Callable[[Image.Image], Result]) -> Result:
     """What `use` makes of the open picture. It may be called again if it fails."""
     with open(path, "rb") as file:  # noqa: PTH123 (making a Path costs a tenth of a small decode)
-        head = file.peek(HEAD_BYTES)[:HEAD_BYTES]
-        for attempt in _attempts(file, head):
+        for attempt in _attempts(file):
             try:
                 with _open(attempt) as image:
                     return use(image)
@@ -37,7 +36,7 @@ def read_picture(path: str | os.PathLike[str], use: Callable[[Image.Image], Resu
                 raise
             except Exception as error:  # Pillow's decoders raise many kinds
                 failure = error
-    raise DataError(f"{path}: {_cause(failure, format_of(head))}") from failure
+        raise DataError(f"{path}: {_cause(failure, _format_of(file))}") from failure
 
 
 def _open(file: BinaryIO) -> Image.Image:
@@ -52,13 +51,20 @@ def _safe_formats(registered: tuple[str, ...]) -> list[str]:
     return sorted(safe, key=lambda name: name not in ("JPEG", "PNG"))
 
 
-def _attempts(file: BinaryIO, head: bytes) -> Iterator[BinaryIO]:
+def _format_of(file: BinaryIO) -> str | None:
+    if not file.seekable():
+        return None
+    file.seek(0)
+    return format_of(file.read(HEAD_BYTES))
+
+
+def _attempts(file: BinaryIO) -> Iterator[BinaryIO]:
     """The file as it is, and then with its plug-in or without its metadata."""
     yield file
-    kind = format_of(head)
+    kind = _format_of(file)
     if kind in _PLUGINS and _load_plugin(kind):
         yield file
-    elif kind in _PLAINER and file.seekable():
+    elif kind in _PLAINER:
         file.seek(0)
         yield from map(io.BytesIO, _PLAINER[kind](file.read()))
 

@@ -31,6 +31,7 @@ def find_halves(folder: Path) -> dict[str, Path]:
             f"{folder}: found neither IDX files, such as train-images-idx3-ubyte, nor pictures in "
             "folders of their classes, such as cat/1.jpg"
         )
+    # The folders inside each one that is named like a half.
     inner = {
         name: set(picture_folders(_unwrapped(below[name]))) for name in below if _half_named(name)
     }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -167,6 +166,8 @@ class ImageFiles(ImageDataset):
         if self._cache is not None and self._is_cached[row]:
             cached: NDArray[Any] = self._cache[row]
             return cached
+        import hashlib
+
         from rushlight.data.decoding import decode
 
         pixels = decode(self.paths[row], self.shape[0], self._size, self._resize)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -155,6 +154,8 @@ def _copies_across(splits: Splits) -> Iterator[str]:
 
 def _shuffled(data: ImageDataset, seed: int) -> Any:
     """Files go by their names, so that few change sides when others are added."""
+    import hashlib
+
     if not isinstance(data, ImageFiles):
         return np.random.default_rng(seed).permutation(len(data))
     names = (os.fsencode(f"{seed}/{os.path.basename(path)}") for path in data.paths)  # noqa: PTH119

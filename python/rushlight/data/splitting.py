@@ -18,7 +18,7 @@ _USUAL_COUNT, _USUAL_SHARE = 10, 0.4
 
 def numbered(values: NDArray[Any]) -> Numbers:
     """Equal values get equal numbers, from 0."""
-    return np.searchsorted(np.unique(values), values)
+    return np.unique(values, return_inverse=True)[1]
 
 
 def strata_of(labels: NDArray[Any], fraction: float) -> Numbers:
@@ -112,8 +112,9 @@ class _Groups:
         rarest_first = np.argsort(counts[classes], kind="stable")
         self.members = _Members(of_sample, rarest_first)
         self.leaders = rarest_first[np.unique(of_sample[rarest_first], return_index=True)[1]]
-        group, label = np.divmod(np.unique(of_sample * len(counts) + classes), len(counts))
-        self.weights = self.sizes / np.bincount(group, counts[label])  # its part of its classes
+        firsts = np.unique(of_sample * len(counts) + classes, return_index=True)[1]
+        # Its part of all samples of the classes that it has.
+        self.weights = self.sizes / np.bincount(of_sample[firsts], counts[classes[firsts]])
         self.is_usual = (self.sizes >= _USUAL_COUNT) & (self.weights >= _USUAL_SHARE)
 
     def smallest_first(self, rows: Numbers) -> list[int]:
