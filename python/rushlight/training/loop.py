@@ -211,18 +211,18 @@ class Training:
         """In a job, `batch` is this process's share, or None."""
         self._rates.before_step(self.step, self._all_steps)
         self.optimizer.zero_grad()
-        own = Tally() if batch is None else self._find_gradients(batch)
+        tally = Tally() if batch is None else self._find_gradients(batch)
         if self.world.size > 1:
-            self.world.average_gradients(self._trained(), own.sums["divisor"])
-        tally = own.over(self.world)
-        if tally.is_empty:
-            self.optimizer.zero_grad()
-        else:
-            self.loss = tally.loss
+            self.world.average_gradients(self._trained(), tally.divisor)
+            tally = tally.over(self.world)
+        if tally.divisor:
+            self.loss = tally.mean_loss
             if not math.isfinite(self.loss):
                 self._diverge(f"the loss became {self.loss}")
             self.optimizer.step()
-        self.position.tally.add(tally)
+        else:  # every label is ignored
+            self.optimizer.zero_grad()
+        self.position.tally = self.position.tally.plus(tally)
         self._rates.after("batch")
         self.position.batch += 1
 
@@ -232,7 +232,7 @@ class Training:
         verdict.value.backward()
         if not self._knows_task:
             self._note_task(verdict)
-        return Tally.of(verdict)
+        return verdict.tally()
 
     def _note_task(self, verdict: Verdict) -> None:
         if verdict.is_sum and self.world.size > 1:

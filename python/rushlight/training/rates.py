@@ -46,11 +46,15 @@ class ScheduledRates(Rates):
 class CosineRates(Rates):
     """From each group's "initial_lr" down to 0. A rate that a callback sets rescales the rest."""
 
+    # Each group with its first rate. Asking the optimizer would take a tenth of a small step.
+    _groups: list[tuple[Any, float]] | None = None
+
     def before_step(self, step: int, steps: int) -> None:
-        for group in self.optimizer.param_groups:
-            if "initial_lr" not in group:
-                group["initial_lr"] = group["lr"]
-            group["lr"] = group["initial_lr"] * _cosine(step, steps)
+        if self._groups is None:
+            groups = self.optimizer.param_groups
+            self._groups = [(one, one.setdefault("initial_lr", one["lr"])) for one in groups]
+        for group, first_rate in self._groups:
+            group["lr"] = first_rate * _cosine(step, steps)
 
     @contextlib.contextmanager
     def open_to_changes(self, step: int, steps: int) -> Iterator[None]:
@@ -58,6 +62,7 @@ class CosineRates(Rates):
         try:
             yield
         finally:
+            self._groups = None
             for group, rate in zip(self.optimizer.param_groups, earlier, strict=False):
                 if group["lr"] != rate:
                     group["initial_lr"] = group["lr"] / _cosine(step - 1, steps)

@@ -82,20 +82,17 @@ class Task(Note):
         return outputs if is_done else outputs.softmax(1)
 
 
-_CLASSES, _REGRESSION = Task("classes"), Task("regression")
-
-
 def default_loss(output: Tensor, target: Tensor) -> Tensor:
     """Cross-entropy for labels, and the squared error for real targets."""
     if target.is_floating_point():
-        return _REGRESSION(output, target)
+        return functional.mse_loss(output, as_real_targets(output, target))
     if output.numel() == target.numel():
         raise ValueError(
             f"the model gives one score for each target (shape {list(output.shape)}), but "
             "cross-entropy needs one for each class. For labels of 0 and 1, pass "
             "loss=nn.BCEWithLogitsLoss(); for measurements, make the targets floats"
         )
-    return _CLASSES(output, target)
+    return functional.cross_entropy(as_scores(output, target), target.long())
 
 
 def as_scores(output: Tensor, labels: Tensor) -> Tensor:

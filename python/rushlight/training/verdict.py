@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from rushlight import nn
 from rushlight._core import Tensor, equal, where
 from rushlight._core.nn import _call_logged
+from rushlight.training.tally import Tally
 from rushlight.training.task import (
     CLASS_LOSSES,
     LOSSES_OF_KIND,
@@ -21,6 +21,7 @@ from rushlight.training.task import (
     as_scores,
 )
 
+_TAKE_REAL_TARGETS = {"BCELoss", "BCEWithLogitsLoss", *YES_OR_NO_LOSSES}
 # If a loss function applies the softmax or the sigmoid itself, the model gives scores.
 _FROM_SCORES = {
     "nll_loss": "cross_entropy",
@@ -42,6 +43,19 @@ class _Call(NamedTuple):
         return self.name in CLASS_LOSSES and not self.target.is_floating_point()
 
 
+def _rank(call: _Call) -> tuple[bool, bool]:
+    """Of several terms, the first that has labels says most of the task."""
+    return not call.has_labels, call.name in LOSSES_OF_KIND["regression"]
+
+
+def _count_yes_or_no(call: _Call) -> tuple[int, int]:
+    """How many labels count, and how many of those are right. NaN is neither yes nor no."""
+    middle = 0.5 if call.name == "binary_cross_entropy" else 0
+    counted = call.target >= 0
+    right = where(call.target > 0.5, call.input > middle, call.input <= middle)
+    return int(counted.sum()), int((counted & right).sum())
+
+
 class Verdict:
     """The loss of one batch.
 
@@ -52,14 +66,13 @@ class Verdict:
     def __init__(self, loss: Loss, output: Any, target: Tensor) -> None:
         self._loss, self._output, self._target = loss, output, target
         self.samples = len(target)
-        if _built_in_name(loss) in ("BCELoss", "BCEWithLogitsLoss", *YES_OR_NO_LOSSES):
+        if _built_in_name(loss) in _TAKE_REAL_TARGETS:
             target = as_real_targets(output, target)
         self.value, logged = _call_logged(loss, output, target)
-        self._calls = sorted(
-            filter(self._judges_the_output, map(_Call._make, logged)),
-            key=lambda call: (not call.has_labels, call.name in LOSSES_OF_KIND["regression"]),
-        )
-        self._call = self._calls[0] if self._calls else None
+        calls = [call for call in map(_Call._make, logged) if self._judges_the_output(call)]
+        self._is_only_call = len(calls) == 1
+        self._call = call = calls[0] if len(calls) == 1 else min(calls, key=_rank, default=None)
+        self.is_sum = call is not None and call.is_result and call.options["reduction"] == "sum"
 
     def _judges_the_output(self, call: _Call) -> bool:
         """A term of the loss may be about something else, such as a discriminator's opinion."""
@@ -69,31 +82,19 @@ class Verdict:
             or (isinstance(self._output, Tensor) and call.input.numel() == self._output.numel())
         )
 
-    @property
-    def is_sum(self) -> bool:
-        call = self._call
-        return call is not None and call.is_result and call.options["reduction"] == "sum"
+    def tally(self) -> Tally:
+        """Waits for the loss's value."""
+        mean = float(self.value) / (self.samples if self.is_sum else 1)
+        kind, labels, correct = self._kind(), 0, 0
+        if kind == "classes":
+            labels, correct = self._count_classes(mean)
+        elif kind != "regression" and self._call is not None:
+            labels, correct = _count_yes_or_no(self._call)
+        divisor = self._divisor(mean, labels)
+        # A mean of nothing is NaN, but it only counts for nothing.
+        return Tally(self.samples, mean * divisor if divisor else 0, divisor, labels, correct)
 
-    @cached_property
-    def mean(self) -> float:
-        return float(self.value) / (self.samples if self.is_sum else 1)
-
-    @cached_property
-    def divisor(self) -> float:
-        """What `mean` is the mean of. It is 0 if every label is ignored."""
-        call = self._call
-        if call is None or call.options["reduction"] != "mean":
-            return self.samples
-        if not call.has_labels:
-            return call.target.numel() if call.is_result else self.samples
-        labels, weights = call.target.long(), call.options["weight"]
-        counted = labels != call.options["ignore_index"]
-        total = float((counted if weights is None else weights[labels * counted] * counted).sum())
-        # A loss of the user's own may have something to say even then.
-        return total or (0 if math.isnan(self.mean) else self.samples)
-
-    @cached_property
-    def kind(self) -> Kind:
+    def _kind(self) -> Kind:
         name = self._call.name if self._call else ""
         if name in CLASS_LOSSES or are_labels_of(self._output, self._target):
             return "classes"
@@ -101,26 +102,44 @@ class Verdict:
             return "regression"
         return "binary" if self._target.numel() == self.samples else "multilabel"
 
-    def answers(self) -> tuple[Tensor, Tensor] | None:
-        """Which labels count, and which of those were predicted. NaN predicts nothing."""
+    def _divisor(self, mean: float, counted_labels: int) -> float:
+        """What the loss is the mean of. It is 0 if every label is ignored."""
+        call = self._call
+        if call is None or call.options["reduction"] != "mean":
+            return self.samples
+        if not call.has_labels:
+            return call.target.numel() if call.is_result else self.samples
+        weights, total = call.options["weight"], float(counted_labels)
+        if weights is not None or not self._is_only_call:
+            labels = call.target.long()
+            counted = labels != call.options["ignore_index"]
+            total = float(
+                (counted if weights is None else weights[labels * counted] * counted).sum()
+            )
+        # A loss of the user's own may have something to say even then.
+        return total or (0 if math.isnan(mean) else self.samples)
+
+    def _count_classes(self, mean: float) -> tuple[int, int]:
+        """How many labels count, and how many of those have the highest score."""
         call, scores, labels = self._call, self._output, self._target
-        if call is not None and self.kind in ("binary", "multilabel"):
-            middle = 0.5 if call.name == "binary_cross_entropy" else 0
-            counted = call.target >= 0
-            right = where(call.target > 0.5, call.input > middle, call.input <= middle)
-            return counted, counted & right
-        if call is not None and call.has_labels and len(self._calls) == 1:
+        may_hold_nan = True
+        if call is not None and self._is_only_call and call.has_labels:
             labels = call.target  # the loss function may have rearranged both
-            if not isinstance(scores, Tensor) or scores.shape != call.input.shape:
+            if scores is not call.input and getattr(scores, "shape", None) != call.input.shape:
                 scores = call.input
-        if not are_labels_of(scores, labels):
-            return None
-        labels = labels.long()
-        counted = labels >= 0
-        if call is not None and call.options.get("ignore_index", -1) >= 0:
-            counted &= labels != call.options["ignore_index"]
-        best, guesses = as_scores(scores, labels).detach().max(1)
-        return counted, counted & (guesses == labels) & ~best.isnan()
+            may_hold_nan = math.isnan(mean) or not call.is_result or scores is not call.input
+        elif are_labels_of(scores, labels):
+            scores = as_scores(scores, labels)
+        else:
+            return 0, 0
+        labels, axis = labels.long(), min(scores.ndim - 1, 1)
+        counted, right = labels >= 0, scores.argmax(axis) == labels
+        if call is not None and (ignored := call.options.get("ignore_index", -1)) >= 0:
+            counted &= labels != ignored
+            right &= counted
+        if may_hold_nan:
+            right &= ~scores.detach().amax(axis).isnan()
+        return int(counted.sum()), int(right.sum())
 
     def task(self) -> Task:
         """What a model that learns from this loss is trained for."""
@@ -128,14 +147,14 @@ class Verdict:
             return self._loss
         is_own = _built_in_name(self._loss) is None
         own_loss = (self._loss, self._target.is_floating_point()) if is_own else None
-        call = self._call
-        if call is None or call.name not in LOSSES_OF_KIND[self.kind]:
-            return Task(self.kind, _own_loss=own_loss)
+        call, kind = self._call, self._kind()
+        if call is None or call.name not in LOSSES_OF_KIND[kind]:
+            return Task(kind, _own_loss=own_loss)
         output = self._output
         takes_output = isinstance(output, Tensor) and equal(call.input.flatten(), output.flatten())
         name = call.name if takes_output else _FROM_SCORES.get(call.name, call.name)
         options = call.options | {"reduction": "sum" if self.is_sum else "mean"}
-        return Task(self.kind, name, options, own_loss)
+        return Task(kind, name, options, own_loss)
 
 
 def _built_in_name(loss: Loss) -> str | None:
