@@ -8,11 +8,11 @@ dependencies:
   - cmake
   - ninja
   - scikit-build-core>=0.11
-  - pybind11>=3
+  - pybind11>=3.1,<3.2
   - eigen>=3.4
   - nlohmann_json
   - opencl-headers
-  - numpy>=2.1
+  - numpy>=2.2.5
   - pillow>=10.1
   - pooch>=1.8
   - tqdm

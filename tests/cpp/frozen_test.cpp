@@ -84,6 +84,17 @@ void a_saved_model_gives_the_same_bits() {
   expect((norm(frozen - trained(x)) / norm(frozen)).item().real() < 1e-5);
 }
 
+void a_flipped_bit_is_noticed() {
+  rl::nn::Linear layer(2, 3);
+  std::ostringstream file;
+  layer.save(&file, rl::zeros({1, 2}));
+  std::string bytes = file.str();
+  bytes.back() ^= 1;
+  const rl::Source damaged = std::as_bytes(std::span(bytes));
+  expect(error_of([&] { rl::load_model(damaged); }).find("checksum") != std::string::npos);
+  expect(error_of([&] { layer.load(damaged); }).find("checksum") != std::string::npos);
+}
+
 void training_resumes_exactly() {
   Network whole;
   whole.train_for(3);
@@ -186,7 +197,8 @@ void an_op_of_your_own_is_refused() {
 }  // namespace
 
 int main() {
-  return run_tests({a_saved_model_gives_the_same_bits, training_resumes_exactly,
-                    a_warm_run_allocates_nothing, threads_share_a_model, wrong_buffers_are_refused,
-                    several_inputs_and_outputs, an_op_of_your_own_is_refused});
+  return run_tests({a_saved_model_gives_the_same_bits, a_flipped_bit_is_noticed,
+                    training_resumes_exactly, a_warm_run_allocates_nothing, threads_share_a_model,
+                    wrong_buffers_are_refused, several_inputs_and_outputs,
+                    an_op_of_your_own_is_refused});
 }

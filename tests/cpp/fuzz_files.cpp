@@ -26,6 +26,13 @@ struct File {
     data = bytes.substr(kLengthBytes + length);
   }
 
+  /// Otherwise nearly every change would be refused before it reaches the record or the graph.
+  void drop_checksums() {
+    constexpr std::string_view kStart = R"(,"rushlight.xxh64":)", kEnd = R"(}}")";
+    if (const std::size_t first = header.find(kStart); first != std::string::npos)
+      header.erase(first, header.find(kEnd, first) + kEnd.size() - first);
+  }
+
   std::string bytes() const {
     const std::uint64_t length = header.size();
     return std::string(reinterpret_cast<const char*>(&length), kLengthBytes) + header + data;
@@ -41,6 +48,7 @@ class Mutator {
 
   std::string next() {
     File file = any_file();
+    if (below(20) != 0) file.drop_checksums();
     for (std::size_t changes = 1 + below(below(4) + 1); changes > 0; --changes) change(file);
     std::string bytes = file.bytes();
     if (below(40) == 0) bytes.resize(below(bytes.size()));

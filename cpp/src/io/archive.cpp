@@ -141,6 +141,14 @@ std::optional<Value> Archive::section(std::string_view name) {
   return encoded != nullptr ? std::optional(decode(*encoded)) : std::nullopt;
 }
 
+Value::Dict Archive::state_dict() {
+  Value::Dict state;
+  for (const auto& [name, tensor] : weights()) state.push_back({name, tensor});
+  if (const std::optional<Value> entries = section("entries"))
+    std::ranges::copy(entries->as<Value::Dict>("the entries"), std::back_inserter(state));
+  return state;
+}
+
 Value Archive::decode(const Value& encoded) {
   if (const auto* items = std::get_if<Value::List>(&encoded.contents)) {
     Value::List decoded;

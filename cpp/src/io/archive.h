@@ -34,12 +34,15 @@ class Archive {
  public:
   explicit Archive(const Source& source);
 
-  /// Without a list of them in the record, all tensors are weights.
-  Named<Tensor> weights();
   /// Reads its tensors too.
   std::optional<Value> section(std::string_view name);
+  /// The weights, and then what else a model's state_dict() held.
+  Value::Dict state_dict();
+  void check_unread() { reader_.check_unread(); }
 
  private:
+  /// Without a list of them in the record, all tensors are weights.
+  Named<Tensor> weights();
   Value decode(const Value& encoded);
   Value decode_tagged(const std::string& tag, const Value& encoded);
 
@@ -55,7 +58,9 @@ std::string name_of(const Source& source);
 template <class Read>
 auto read_archive(const Source& source, const Read& read) try {
   Archive archive(source);
-  return read(archive);
+  auto result = read(archive);
+  archive.check_unread();
+  return result;
 } catch (const Error& error) {
   if (error.kind() == ErrorKind::File) throw;
   fail(ErrorKind::Format, "cannot load ", name_of(source), ": ", error.what());

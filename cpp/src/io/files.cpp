@@ -13,9 +13,7 @@ void save(const Value& value, const Destination& destination) {
 Value load(const Source& source) {
   return read_archive(source, [](Archive& archive) -> Value {
     if (std::optional<Value> value = archive.section("value")) return *std::move(value);
-    Value::Dict weights;
-    for (const auto& [name, tensor] : archive.weights()) weights.push_back({name, tensor});
-    return weights;
+    return archive.state_dict();
   });
 }
 

@@ -1,7 +1,6 @@
-// Module::save() and Module::load().
+#include "io/module_file.h"
 
 #include "io/graph_record.h"
-#include "rushlight/nn/module.h"
 #include "rushlight/ops.h"
 #include "rushlight/random.h"
 
@@ -46,7 +45,15 @@ void add_attachments(ArchiveWriter& writer, const Module& root) {
 }
 
 struct Checkpoint {
-  explicit Checkpoint(Archive& archive, bool with_states) : weights(archive.weights()) {
+  explicit Checkpoint(Archive& archive, bool with_states) {
+    for (auto& [key, value] : archive.state_dict()) {
+      const auto& name = key.as<std::string>("a key of the state");
+      const bool is_weight = value.is<Tensor>() && value.label.empty();
+      if (is_weight)
+        weights.emplace_back(name, value.as<Tensor>());
+      else
+        others.push_back({name, std::move(value)});
+    }
     if (!with_states) return;
     if (const auto section = archive.section("attachments")) {
       for (const auto& [name, saved] : section->as<Value::Dict>("the attachments"))
@@ -68,6 +75,7 @@ struct Checkpoint {
   };
 
   Named<Tensor> weights;
+  Value::Dict others;  ///< what an override of state_dict() added beside tensors
   std::map<std::string, State> states;
   std::optional<RandomState> random;
 };
@@ -107,7 +115,8 @@ std::string mismatch(const Module& root, const Stateful& attachment,
 }
 
 /// Only by restoring a state can one tell that it fits, so a failure undoes those before it.
-void restore_all(const Attachments& attachments, const Checkpoint& checkpoint) {
+SkippedKeys restore_all(const Attachments& attachments, const Checkpoint& checkpoint,
+                        const std::function<SkippedKeys()>& load_weights) {
   std::vector<std::function<void()>> undoers;
   try {
     for (const auto& entry : attachments) {
@@ -115,16 +124,42 @@ void restore_all(const Attachments& attachments, const Checkpoint& checkpoint) {
       explained([&] { entry.second->restore_state(checkpoint.states.at(entry.first).value); }, "'",
                 entry.first, "'");
     }
+    return load_weights();
   } catch (...) {
     for (; !undoers.empty(); undoers.pop_back()) undoers.back()();
     throw;
   }
 }
 
+Value::Dict as_dict(const Named<Tensor>& tensors) {
+  Value::Dict dict;
+  for (const auto& [name, tensor] : tensors) dict.push_back({name, tensor});
+  return dict;
+}
+
+/// Makes the checks that need no change, and returns what then loads the weights.
+std::function<SkippedKeys()> weights_loader(const Module& module, Checkpoint& checkpoint,
+                                            bool strict, const StateLoader* loader) {
+  Named<Tensor> own = module.state_dict();
+  if (loader != nullptr) {
+    const std::set<std::string> keys(loader->keys.begin(), loader->keys.end());
+    std::erase_if(own, [&](const auto& entry) { return !keys.contains(entry.first); });
+  }
+  complete_weights(checkpoint.weights, own);
+  if (loader != nullptr) {
+    Value::Dict state = as_dict(checkpoint.weights);
+    std::ranges::copy(checkpoint.others, std::back_inserter(state));
+    return [loader, state] { return loader->load(state); };
+  }
+  for (const auto& [key, value] : checkpoint.others)
+    checkpoint.weights.emplace_back(key.as<std::string>(), Tensor());  // an unexpected key
+  module.check_state_dict(checkpoint.weights, strict);
+  return [&] { return module.load_state_dict(checkpoint.weights, false); };
+}
+
 SkippedKeys load_checkpoint(const Module& module, Attachments attachments, Checkpoint checkpoint,
-                            bool strict) {
-  complete_weights(checkpoint.weights, module.state_dict());
-  SkippedKeys skipped = module.check_state_dict(checkpoint.weights, strict);
+                            bool strict, const StateLoader* loader) {
+  const auto load_weights = weights_loader(module, checkpoint, strict, loader);
 
   for (const auto& [name, attachment] : attachments) {
     const auto saved = checkpoint.states.find(name);
@@ -148,29 +183,59 @@ SkippedKeys load_checkpoint(const Module& module, Attachments attachments, Check
   });
   // Weights alone may start a training. Half of a training's state is a mistake.
   if (strict && !checkpoint.states.empty()) unmatched.reject_any("optimizers and schedules");
+
+  SkippedKeys skipped = restore_all(attachments, checkpoint, load_weights);
   std::ranges::move(unmatched.missing_keys, std::back_inserter(skipped.missing_keys));
   std::ranges::move(unmatched.unexpected_keys, std::back_inserter(skipped.unexpected_keys));
-
-  restore_all(attachments, checkpoint);
-  module.load_state_dict(checkpoint.weights, false);
   if (!attachments.empty() && checkpoint.random) set_random_state(*checkpoint.random);
   return skipped;
 }
 
 }  // namespace
 
-void Module::save(const Destination& destination) const {
+void save_state(const Module& module, const Value::Dict& state, const Graph* graph,
+                const Destination& destination) {
+  // A graph refers to the weights by name, so only the module's own tensors can be among them.
+  const Named<Tensor> own = module.state_dict();
+  const std::map<std::string, Tensor> own_by_name(own.begin(), own.end());
+  Named<Tensor> weights;
+  Value::Dict entries;
+  for (const auto& [key, value] : state) {
+    const auto found = own_by_name.find(key.as<std::string>("a key of the state"));
+    if (found != own_by_name.end() && value.is<Tensor>() && value.label.empty() &&
+        value.as<Tensor>().array().is_same_window(found->second.array())) {
+      weights.emplace_back(*found);
+    } else {
+      entries.push_back({key, value});
+    }
+  }
+
   ArchiveWriter writer;
-  writer.set_weights(state_dict());
-  add_attachments(writer, *this);
+  graph != nullptr ? add_graph(writer, *graph, weights) : writer.set_weights(weights);
+  if (!entries.empty()) writer.add("entries", std::move(entries), "");
+  add_attachments(writer, module);
   writer.write(destination);
 }
 
+SkippedKeys load_state(const Module& module, const Source& source, bool strict,
+                       const StateLoader* loader) {
+  Attachments attachments = all_attachments(module);
+  Checkpoint checkpoint = read_archive(
+      source, [&](Archive& archive) { return Checkpoint(archive, !attachments.empty()); });
+  return explained(
+      [&] {
+        return load_checkpoint(module, std::move(attachments), std::move(checkpoint), strict,
+                               loader);
+      },
+      "cannot load ", name_of(source));
+}
+
+void Module::save(const Destination& destination) const {
+  save_state(*this, as_dict(state_dict()), nullptr, destination);
+}
+
 void Module::save(const Destination& destination, const Graph& graph) const {
-  ArchiveWriter writer;
-  add_graph(writer, graph, state_dict());
-  add_attachments(writer, *this);
-  writer.write(destination);
+  save_state(*this, as_dict(state_dict()), &graph, destination);
 }
 
 void Module::save(const Destination& destination, const Tensor& example) {
@@ -178,12 +243,7 @@ void Module::save(const Destination& destination, const Tensor& example) {
 }
 
 SkippedKeys Module::load(const Source& source, bool strict) const {
-  Attachments attachments = all_attachments(*this);
-  Checkpoint checkpoint = read_archive(
-      source, [&](Archive& archive) { return Checkpoint(archive, !attachments.empty()); });
-  return explained(
-      [&] { return load_checkpoint(*this, std::move(attachments), std::move(checkpoint), strict); },
-      "cannot load ", name_of(source));
+  return load_state(*this, source, strict, nullptr);
 }
 
 }  // namespace rushlight::nn

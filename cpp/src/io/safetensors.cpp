@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <sstream>
 
 #include "core/system.h"
 #include "io/elements.h"
@@ -18,6 +19,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr const char* kMetadataKey = "__metadata__";
 constexpr Index kLengthBytes = sizeof(std::uint64_t);
+constexpr Index kChunkBytes = Index{256} << 10;  // stays in the cache until its checksum is taken
 
 Index bytes_of(const Tensor& tensor) {
   return Dims{tensor.numel(), size_of(tensor.dtype())}.product();
@@ -59,6 +61,37 @@ std::string header_for(const Named<Tensor>& tensors, const Metadata& metadata) {
   return json;
 }
 
+Xxh64 write_elements(std::ostream& stream, const Tensor& tensor) {
+  const Tensor rows = contiguous(to(tensor.detach(), Device()));
+  const std::string_view bytes(static_cast<const char*>(rows.host_data()), bytes_of(rows));
+  Xxh64 checksum = start_checksum(rows.shape());
+  // A copy, so that the checksum is of what was written, even if another thread is training.
+  std::string chunk;
+  for (std::size_t first = 0; first < bytes.size(); first += kChunkBytes) {
+    chunk = bytes.substr(first, kChunkBytes);
+    checksum.add(chunk);
+    stream << chunk;
+  }
+  return checksum;
+}
+
+/// The header is written a second time, once the checksums are known.
+void write_seekable(std::ostream& stream, const Named<Tensor>& tensors, const Metadata& metadata) {
+  Checksums checksums;
+  const auto write_header = [&] {
+    const std::string header = header_for(tensors, checksums.added_to(metadata));
+    const auto length = std::bit_cast<std::array<char, kLengthBytes>>(std::uint64_t{header.size()});
+    stream.seekp(0).write(length.data(), length.size()) << header;
+  };
+  for (const auto& [name, tensor] : tensors) checksums.set(name, code_of(tensor.dtype()), Xxh64());
+  write_header();
+  for (const std::size_t i : order_in_file(tensors)) {
+    const auto& [name, tensor] = tensors[i];
+    checksums.set(name, code_of(tensor.dtype()), write_elements(stream, tensor));
+  }
+  write_header();
+}
+
 /// Says what a file that is not safetensors is, if its first bytes are well known.
 [[noreturn]] void reject_foreign(std::string_view start) {
   constexpr std::array<std::pair<std::string_view, const char*>, 7> kSignatures{{
@@ -92,14 +125,14 @@ void write_whole(const Destination& destination, const std::function<void(std::o
 
 void write_safetensors(const Destination& destination, const Named<Tensor>& tensors,
                        const Metadata& metadata) {
-  const std::string header = header_for(tensors, metadata);
   write_whole(destination, [&](std::ostream& stream) {
-    const auto length = std::bit_cast<std::array<char, kLengthBytes>>(std::uint64_t{header.size()});
-    stream.write(length.data(), length.size()) << header;
-    for (const std::size_t i : order_in_file(tensors)) {
-      const Tensor rows = contiguous(to(tensors[i].second.detach(), Device()));
-      stream.write(static_cast<const char*>(rows.host_data()), bytes_of(rows));
-    }
+    if (std::holds_alternative<std::filesystem::path>(destination))
+      return write_seekable(stream, tensors, metadata);
+    // The caller's stream may be a pipe, or may only append.
+    std::ostringstream draft;
+    draft.exceptions(std::ios::badbit);
+    write_seekable(draft, tensors, metadata);
+    stream.write(draft.view().data(), std::ssize(draft.view()));
   });
 }
 
@@ -124,6 +157,7 @@ SafetensorsReader::SafetensorsReader(const Source& source) {
     }
   }
   check_coverage();
+  checksums_ = Checksums::take_from(metadata_);
 }
 
 std::string SafetensorsReader::read_header() {
@@ -183,10 +217,31 @@ Tensor SafetensorsReader::read(const std::string& name) {
   const Entry& entry = found->second;
   const ElementFormat& format = element_format(entry.dtype);
   Tensor tensor(Array::empty(entry.shape, format.dtype));
-  read_bytes(data_start_ + entry.first, tensor.host_data(), entry.last - entry.first);
+  read_elements(name, static_cast<char*>(tensor.host_data()));
   if (format.widen != nullptr)
     explained([&] { format.widen(tensor.host_data(), tensor.numel()); }, "tensor '", name, "'");
   return tensor;
+}
+
+void SafetensorsReader::check_unread() {
+  for (const auto& [name, entry] : entries_) {
+    if (!entry.was_read && checksums_.covers(name, entry.dtype)) read_elements(name, nullptr);
+  }
+}
+
+void SafetensorsReader::read_elements(const std::string& name, char* to) {
+  Entry& entry = entries_.at(name);
+  const Index bytes = entry.last - entry.first;
+  std::vector<char> spare(to == nullptr ? std::min(bytes, kChunkBytes) : 0);
+  Xxh64 checksum = start_checksum(entry.shape);
+  for (Index done = 0; done < bytes; done += kChunkBytes) {
+    const Index count = std::min(bytes - done, kChunkBytes);
+    char* chunk = to != nullptr ? to + done : spare.data();
+    read_bytes(data_start_ + entry.first + done, chunk, count);
+    checksum.add({chunk, chunk + count});
+  }
+  checksums_.check(name, entry.dtype, checksum);
+  entry.was_read = true;
 }
 
 void SafetensorsReader::read_bytes(Index offset, void* to, Index count) {

@@ -4,14 +4,14 @@
 #include <fstream>
 #include <map>
 
+#include "io/checksums.h"
 #include "rushlight/files.h"
 
 namespace rushlight {
 
-using Metadata = std::map<std::string, std::string>;
-
 void write_whole(const Destination& destination, const std::function<void(std::ostream&)>& write);
 
+/// Adds checksums to the metadata.
 void write_safetensors(const Destination& destination, const Named<Tensor>& tensors,
                        const Metadata& metadata);
 
@@ -25,23 +25,29 @@ class SafetensorsReader {
   const std::vector<std::string>& names() const { return names_; }
   /// A dtype that tensors lack is widened to one that holds its values.
   Tensor read(const std::string& name);
+  /// Compares the tensors that were not read with their checksums, as read() does the others.
+  void check_unread();
 
  private:
   struct Entry {
     std::string dtype;
     Dims shape;
     Index first, last;  ///< bytes, counted from the header's end
+    bool was_read = false;
   };
 
   static Entry entry_from(const Value& description);
   std::string read_header();
   void check_coverage() const;
+  /// Into `to` or, if that is null, only to check them.
+  void read_elements(const std::string& name, char* to);
   void read_bytes(Index offset, void* to, Index count);
 
   std::ifstream file_;
   std::span<const std::byte> memory_;
   Index size_ = 0, data_start_ = 0;
   Metadata metadata_;
+  Checksums checksums_;
   std::vector<std::string> names_;
   std::map<std::string, Entry> entries_;
 };
