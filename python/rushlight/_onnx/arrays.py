@@ -29,9 +29,8 @@ def _linspace(node: Node) -> Wire:
 def _reshape(node: Node) -> Wire:
     if node.shape.count(None) > 1 or 0 in node.shape:
         shape = node.wire("shape") if None in node.shape else node.shape
-    else:
-        shape = tuple(-1 if size is None else size for size in node.shape)
-    return node.inputs[0]("Reshape", shape, allowzero=int(0 in node.shape))
+        return node.inputs[0]("Reshape", shape, allowzero=1)
+    return node.inputs[0]("Reshape", [-1 if size is None else size for size in node.shape])
 
 
 def _expand(node: Node) -> Wire:
@@ -57,12 +56,25 @@ def _cat(node: Node) -> Wire:
     return first("Concat", *others, axis=node["dim"])
 
 
+def _wrapped(x: Wire, widths: Wire, node: Node) -> Wire:
+    """Pads the positions along each axis, since ONNX Runtime cannot wrap an empty batch."""
+    sizes, rank = x("Shape"), x.rank
+    for axis in range(rank):
+        if node["before"][axis] or node["after"][axis]:
+            positions = sizes.like(0)("Range", sizes("Gather", axis), 1)
+            sources = positions("Pad", widths("Gather", [axis, rank + axis]), mode="wrap")
+            x = x("Gather", sources, axis=axis)
+    return x
+
+
 def _pad(node: Node) -> Wire:
     x = node.inputs[0].widened()
     widths = node.wire("before")("Concat", node.wire("after"), axis=0)
     mode = node.attributes.get("mode", "constant")
+    if mode == "circular":
+        return _wrapped(x, widths, node)
     value = node.wire("value", np.float64).astype(node.dtype).astype(x.dtype)
-    return x("Pad", widths, value, mode={"replicate": "edge", "circular": "wrap"}.get(mode, mode))
+    return x("Pad", widths, value, mode="edge" if mode == "replicate" else mode)
 
 
 class _Subscript:
@@ -110,29 +122,64 @@ def _scatter(node: Node) -> Wire:
     x, values, indices = node.inputs
     reduction = "add" if node["accumulate"] else "none"
     return x.widened()(
-        "ScatterElements", indices, values.widened(), axis=node["dim"], reduction=reduction
+        "ScatterElements",
+        indices.unwrapped(),
+        values.widened(),
+        axis=node["dim"],
+        reduction=reduction,
     )
 
 
 def _along_dim(op: str, node: Node) -> Wire:
-    x, *others = node.inputs
-    return x(op, *others, axis=node["dim"])
+    x, *indices = node.inputs
+    return x(op, *map(Wire.unwrapped, indices), axis=node["dim"])
 
 
-def _reduce(op: str, node: Node) -> Wire:
-    x = node.inputs[0].widened()
+def _reduce(op: str, node: Node, x: Wire | None = None) -> Wire:
+    x = x or node.inputs[0].widened()
     return x(op, node["dims"], keepdims=int(node["keepdim"])) if node["dims"] else x
 
 
+def _mean(node: Node) -> Wire:
+    x = node.inputs[0]
+    if all(x.shape[dim] for dim in node["dims"]):
+        return _reduce("ReduceMean", node)
+    # ONNX leaves the mean of nothing open. It is NaN.
+    count = x("Shape")("Gather", node["dims"])("ReduceProd", keepdims=0)
+    return _reduce("ReduceSum", node) / count.astype(x.dtype)
+
+
+def _nan_marks(node: Node) -> Wire:
+    """ONNX leaves open what an ordering makes of NaN, so rules look for it themselves."""
+    return node.inputs[0].is_nan().astype(np.float32)
+
+
+def _extreme(op: str, node: Node) -> Wire:
+    extreme = _reduce(op, node)
+    if node.dtype.kind != "f":
+        return extreme
+    return (_reduce("ReduceMax", node, _nan_marks(node)) > 0).choose(np.nan, extreme)
+
+
 def _locate(op: str, node: Node) -> Wire:
-    x = node.inputs[0].widened()
-    if len(node["dims"]) == 1:
-        return x(op, axis=node["dims"][0], keepdims=int(node["keepdim"]))
-    return x("Reshape", [-1])(op)("Reshape", node.shape)
+    def located(op: str, x: Wire) -> Wire:
+        if len(node["dims"]) == 1:
+            return x(op, axis=node["dims"][0], keepdims=int(node["keepdim"]))
+        return x("Reshape", [-1])(op)("Reshape", node.shape)
+
+    place = located(op, node.inputs[0].widened())
+    if node.inputs[0].dtype.kind != "f":
+        return place
+    marks = _nan_marks(node)
+    return (_reduce("ReduceMax", node, marks) > 0).choose(located("ArgMax", marks), place)
 
 
 def _argtopk(node: Node) -> Wire:
-    operands = [node.inputs[0].widened(), node.wire("k")("Unsqueeze", [0])]
+    keys = node.inputs[0].widened()
+    if keys.dtype == np.float32:  # NaN comes after infinity, for which float64 has room
+        wide = keys.astype(np.float64)
+        keys = keys.is_nan().choose(np.inf, wide("Min", wide.like(1e300)))
+    operands = [keys, node.wire("k")("Unsqueeze", [0])]
     _, indices = node.builder.add(
         "TopK", operands, outputs=2, axis=node["dim"], largest=int(node["largest"])
     )
@@ -163,9 +210,9 @@ RULES: Rules = {
     "gather": partial(_along_dim, "GatherElements"),
     "scatter": _scatter,
     "sum": partial(_reduce, "ReduceSum"),
-    "mean": partial(_reduce, "ReduceMean"),
-    "amax": partial(_reduce, "ReduceMax"),
-    "amin": partial(_reduce, "ReduceMin"),
+    "mean": _mean,
+    "amax": partial(_extreme, "ReduceMax"),
+    "amin": partial(_extreme, "ReduceMin"),
     "argmax": partial(_locate, "ArgMax"),
     "argmin": partial(_locate, "ArgMin"),
     "argtopk": _argtopk,

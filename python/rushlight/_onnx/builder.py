@@ -16,7 +16,7 @@ from rushlight import _core
 Shape = tuple[int | None, ...]  # None for a size that follows the batch
 DType = np.dtype[Any]
 
-_COMPARISONS = {"Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
+_COMPARISONS = {"IsNaN", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
 _POSITIONS = {"ArgMax", "ArgMin", "Shape"}
 
 
@@ -108,6 +108,13 @@ class Wire:
 
     def equals(self, other: Any) -> Wire:
         return self("Equal", self.like(other))
+
+    def is_nan(self) -> Wire:
+        return self("IsNaN")
+
+    def unwrapped(self) -> Wire:
+        """As indices of which a negative one is an error. ONNX would count it from the end."""
+        return (self < 0).choose(np.iinfo(np.int32).max, self)
 
     def __neg__(self) -> Wire:
         return self("Neg")

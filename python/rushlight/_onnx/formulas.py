@@ -26,9 +26,26 @@ def _softplus(x: Wire) -> Wire:
     return _at_least(x, 0) + _log1p((-abs(x))("Exp"))
 
 
+def _sigmoid(x: Wire) -> Wire:
+    # A runtime's own Sigmoid may be accurate only to 1e-7 of 1, and so be 0 from about -17 on.
+    return ((-x)("Exp") + 1)("Reciprocal")
+
+
+def _elu(x: Wire, p: Wire) -> Wire:
+    # Unlike exp(x) - 1, this form keeps its digits near 0.
+    tangent = (x * 0.5)("Tanh")
+    return (x > 0).choose(x, p * tangent * -2 / (tangent - 1))
+
+
+def _sign(x: Wire) -> Wire:
+    return x.is_nan().choose(0, x("Sign")) if x.dtype.kind == "f" else x("Sign")
+
+
 def _divisor(y: Wire) -> Wire:
-    """An integer division by zero would end the process."""
-    return y.equals(0).choose(1, y)
+    """An integer division by zero may end the process. An index out of range is a clean error."""
+    is_zero = y.equals(0).astype(np.int64)
+    name = y.builder.claim("integer division by zero")
+    return y + y.builder.constant([0])("Gather", is_zero, name=name)
 
 
 def _remainder(x: Wire, y: Wire) -> Wire:
@@ -41,7 +58,7 @@ def _remainder(x: Wire, y: Wire) -> Wire:
 def _floor_divide(x: Wire, y: Wire) -> Wire:
     whole = x - _remainder(x, y)
     if x.dtype.kind != "f":
-        return y.equals(0).choose(0, whole / _divisor(y))
+        return whole / _divisor(y)
     return y.equals(0).choose(x / y, (whole / y)("Round"))
 
 
@@ -64,8 +81,8 @@ def _rounding(op: str) -> Callable[..., Wire]:
 
 # Each takes the operands, and then the constants p and q if the formula has them.
 _FORMULAS: dict[str, Callable[..., Wire]] = {
-    **{name: _same(name.title()) for name in ["neg", "abs", "sign", "reciprocal", "sqrt", "exp"]},
-    **{name: _same(name.title()) for name in ["log", "sin", "cos", "tanh", "sigmoid"]},
+    **{name: _same(name.title()) for name in ["neg", "abs", "reciprocal", "sqrt", "exp"]},
+    **{name: _same(name.title()) for name in ["log", "sin", "cos", "tanh"]},
     **{name: _same(name.title()) for name in ["add", "sub", "mul", "div", "pow"]},
     **{name: _rounding(name.title()) for name in ["floor", "ceil", "round"]},
     "maximum": _same("Max"),
@@ -83,12 +100,15 @@ _FORMULAS: dict[str, Callable[..., Wire]] = {
     "cube": lambda x: x * x * x,
     "rsqrt": lambda x: x("Sqrt")("Reciprocal"),
     "log1p": _log1p,
+    "sign": _sign,
+    "sigmoid": _sigmoid,
+    "elu": _elu,
     "relu": lambda x: x("Relu") if x.dtype.kind == "f" else _at_least(x, 0),
     "clamp": _same("Clip"),
-    "silu": lambda x: x * x("Sigmoid"),
+    "silu": lambda x: x * _sigmoid(x),
     "softplus": lambda x, p, q: (p * x > q).choose(x, _softplus(p * x) / p),
     "gelu": lambda x: x * ((x / math.sqrt(2))("Erf") + 1) * 0.5,
-    "gelu_tanh": lambda x, p, q: x * (x * (p + q * x * x))("Sigmoid"),
+    "gelu_tanh": lambda x, p, q: x * _sigmoid(x * (p + q * x * x)),
     "floor_divide": _floor_divide,
     "remainder": _remainder,
     "weighted_sum": lambda x, y, p, q: p * x + q * y,
@@ -107,8 +127,8 @@ def _translate(formula: Callable[..., Wire], node: Node) -> Wire:
     return formula(*operands, *constants)
 
 
-def _with_alpha(op: str, node: Node) -> Wire:
-    return node.inputs[0].astype(np.float32)(op, alpha=node["p"])
+def _leaky_relu(node: Node) -> Wire:
+    return node.inputs[0].astype(np.float32)("LeakyRelu", alpha=node["p"])
 
 
 def _where(node: Node) -> Wire:
@@ -118,7 +138,6 @@ def _where(node: Node) -> Wire:
 
 RULES: Rules = {
     **{name: partial(_translate, formula) for name, formula in _FORMULAS.items()},
-    "leaky_relu": partial(_with_alpha, "LeakyRelu"),
-    "elu": partial(_with_alpha, "Elu"),
+    "leaky_relu": _leaky_relu,
     "where": _where,
 }

@@ -105,12 +105,18 @@ def _adaptive_pooling(images: _Images) -> Wire:
     if all(size % new_size == 0 for size, new_size in pairs):
         kernel = [size // new_size for size, new_size in pairs]
         return images.x("AveragePool", kernel_shape=kernel, strides=kernel)
-    # Uneven windows are a matrix for each axis, which the op itself makes from an identity.
-    rows, columns = (
-        functional.adaptive_avg_pool2d(rl.eye(size)[None], (size, new_size)).numpy()[0]
-        for size, new_size in pairs
-    )
-    return images.x.like(rows.T)("MatMul", images.x("MatMul", columns))
+    x = images.x
+    for axis, (size, new_size) in enumerate(pairs, start=2):
+        # The op itself shows each window's members. Short windows fill up with an appended zero.
+        members = (
+            functional.adaptive_avg_pool2d(rl.eye(size)[None], (new_size, size)).numpy()[0] > 0
+        )
+        counts = members.sum(1, keepdims=True)
+        steps = np.arange(counts.max())
+        windows = np.where(steps < counts, members.argmax(1, keepdims=True) + steps, size)
+        taken = x("Pad", [0, 1], 0.0, [axis])("Gather", windows, axis=axis)
+        x = taken("ReduceSum", [axis + 1], keepdims=0) / (counts if axis == 2 else counts.T)
+    return x
 
 
 def _interpolation(images: _Images) -> Wire:
@@ -162,18 +168,21 @@ def _batch_norm(node: Node) -> Wire:
 def _group_norm(node: Node) -> Wire:
     x = node.inputs[0]
     (channels,) = node.fixed(x.shape[1:2])
-    groups, rest = divmod(channels, min(node["group_size"], channels))
+    group_size = min(node["group_size"], channels)
+    groups, rest = divmod(channels, group_size)
 
-    def normalised(part: Wire, count: int) -> Wire:
-        rows = part("Reshape", [0, count, -1])
+    def normalised(part: Wire, count: int, size: int) -> Wire:
+        # In an empty batch, a length of -1 could be any.
+        length = -1 if None in x.shape[2:] else size * math.prod(node.fixed(x.shape[2:]))
+        rows = part("Reshape", [0, count, length])
         normal = rows("InstanceNormalization", np.ones(count), np.zeros(count), epsilon=node["eps"])
-        return normal("Reshape", part("Shape"))
+        return normal("Reshape", part("Shape"), allowzero=1)
 
     if rest == 0:
-        normal = normalised(x, groups)
+        normal = normalised(x, groups, group_size)
     else:
-        whole = normalised(x("Slice", [0], [channels - rest], [1]), groups)
-        short = normalised(x("Slice", [channels - rest], [channels], [1]), 1)
+        whole = normalised(x("Slice", [0], [channels - rest], [1]), groups, group_size)
+        short = normalised(x("Slice", [channels - rest], [channels], [1]), 1, rest)
         normal = whole("Concat", short, axis=1)
     return _finished(node, normal, node.optional(1), node.optional(2))
 
@@ -184,7 +193,9 @@ def _nll_loss(node: Node) -> Wire:
     if is_single:
         scores, labels = scores("Unsqueeze", [0]), labels("Unsqueeze", [0])
     options = {name: node[name] for name in ("ignore_index", "reduction")}
-    losses = scores("NegativeLogLikelihoodLoss", labels.widened(), *weights, **options)
+    labels = labels.widened()
+    labels = labels.equals(node["ignore_index"]).choose(labels, labels.unwrapped())
+    losses = scores("NegativeLogLikelihoodLoss", labels, *weights, **options)
     return losses("Squeeze") if is_single else losses
 
 
