@@ -1,11 +1,12 @@
 """An error gives the op, the rule and the actual values, as the class PyTorch or NumPy would raise."""
 
+import ast
 import re
+from random import Random
+from types import ModuleType
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import rushlight as rl
 from rushlight import nn, ones
@@ -89,34 +90,143 @@ def test_an_error_from_inside_a_long_kernel_names_the_layer(threads):
         model(rl.full((500_000,), 7))
 
 
-tensors = st.builds(
-    lambda shape, dtype, learns: rl.ones(
-        shape, dtype=dtype, requires_grad=learns and dtype == rl.float32
-    ),
-    st.lists(st.sampled_from([0, 1, 2, 2, 2, 3]), max_size=5),
-    st.sampled_from([rl.float32] * 6 + [rl.int64, rl.uint8, rl.bool, rl.float64]),
-    st.booleans(),
+def assign(owner, name, value):
+    return lambda: setattr(owner, name, value)
+
+
+X, IMAGES = ones(2, 3), ones(1, 1, 3, 3)
+LAYER = nn.Conv2d(1, 1, 1)
+WRONG_ARGUMENTS = [
+    (lambda: F.conv2d(IMAGES, IMAGES, stride="1"), "conv2d: stride must be an int or two ints, but got str"),
+    (lambda: F.conv2d(IMAGES, IMAGES, None, (1, 1, 1)), "conv2d: stride must be an int or two ints, but got tuple of length 3 (int)"),
+    (lambda: F.conv2d(IMAGES, IMAGES, [1.0]), "conv2d: bias must be a tensor or None, but got list of length 1 (float)"),
+    (lambda: F.conv2d(IMAGES, IMAGES, padding=0.5), "conv2d: padding must be an int, two ints, 'same' or 'valid', but got float"),
+    (lambda: F.conv2d(IMAGES), "conv2d: weight (a tensor) is missing"),
+    (lambda: F.relu(X, in_place=True), "relu: there is no argument 'in_place'; it takes input, inplace"),
+    (lambda: F.relu(X, True, 1), "relu: takes at most 2 positional arguments (input, inplace), but got 3"),
+    (lambda: F.relu(X, input=X), "relu: input is given twice"),
+    (lambda: X.exp(1), "exp: takes no positional arguments, but got 1"),
+    (lambda: X.sum(X), "sum: dim must be an int or a sequence of ints, or None, but got a tensor (float32, shape [2, 3])"),
+    (lambda: X.sum(dtype=np.float32), "sum: dtype must be a dtype or None, but got the class float32"),
+    (lambda: X.select(0, 2**70), "select: index must be an int, but got an int beyond 64 bits"),
+    (lambda: X.max("0"), "max: other must be a tensor, or dim must be an int, but got str"),
+    (lambda: X.max(0, keep=True), "max: there is no argument 'keep'; it takes dim, keepdim"),
+    (lambda: X.view(3, 2.0), "view: sizes and dims must be ints, but got tuple of length 2 (float, int)"),
+    (lambda: X.to(3), "to: each argument must be a dtype, a device or a tensor, but got int"),
+    (lambda: rl.exp(np.array(["e"])), "exp: input must be a tensor, but got an array (<U1, shape [1])"),
+    (lambda: rl.cat(X, X), "cat: dim must be an int, but got a tensor (float32, shape [2, 3])"),
+    (lambda: rl.cat([X, None]), "cat: tensors must be a sequence of tensors, but got list of length 2 (None, Tensor)"),
+    (lambda: rl.randint(3), "randint: size (an int or a sequence of ints) is missing"),
+    (lambda: rl.zeros(2, device=0), "zeros: device must be a device or its name, or None, but got int"),
+    (lambda: rl.full((2,), ones(1, requires_grad=True)), "full: fill_value must be a number, but got a tensor (float32, shape [1]) that requires grad"),
+    (lambda: rl.save(1, None), "save: f must be a path or a binary file, but got None"),
+    (lambda: rl.autograd.grad(X, 1), "grad: inputs must be a tensor or an iterable of tensors, but got int"),
+    (lambda: nn.Linear(3, 2.0), "Linear: out_features must be an int, but got float"),
+    (lambda: nn.Linear(3), "Linear: out_features (an int) is missing"),
+    (lambda: LAYER([1.0]), "Conv2d.forward: input must be a tensor, but got list of length 1 (float)"),
+    (lambda: nn.Sequential(LAYER)(None), "Conv2d.forward: input must be a tensor, but got None (in layer 0)"),
+    (lambda: LAYER.train("no"), "Module.train: mode must be a bool, but got str"),
+    (lambda: nn.Linear.forward(LAYER, X), "Linear.forward: self must be a Linear, but got Conv2d"),
+    (lambda: rl.optim.Adam(LAYER), "Adam: params must be an iterable of tensors or dicts, but got Conv2d"),
+    (lambda: rl.optim.Adam(LAYER.parameters(), betas=0.9), "Adam: betas must be two numbers, but got float"),
+    (lambda: rl.optim.lr_scheduler.StepLR(LAYER, 1), "StepLR: optimizer must be an Optimizer, but got Conv2d"),
+    (assign(X, "requires_grad", "yes"), "Tensor: requires_grad must be a bool, but got str"),
+    (assign(X, "grad", 0), "Tensor: grad must be a tensor or None, but got int"),
+    (assign(LAYER, "stride", 1.5), "Conv2d: stride must be an int or two ints, but got float"),
+    (assign(LAYER, "groups", X), "Conv2d: groups must be an int, but got a tensor (float32, shape [2, 3])"),
+    (assign(LAYER, "training", []), "Module: training must be a bool, but got list of length 0"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"), WRONG_ARGUMENTS, ids=[row[1][:50] for row in WRONG_ARGUMENTS]
 )
-numbers = st.sampled_from([-(2**63), -7, -1, 0, 0, 1, 1, 2, 2, 3, 2**62, 0.5, np.nan, True])
-arguments = st.one_of(tensors, tensors, numbers, numbers, st.lists(numbers, max_size=3), st.none())
-FUNCTIONS = {
-    f"{owner.__name__}.{name}": getattr(owner, name)
+def test_a_wrong_argument_gets_one_line(mistake, message):
+    with pytest.raises(rl.DTypeError) as raised:
+        mistake()
+    assert str(raised.value) == message
+
+
+def test_operators_leave_other_types_their_turn():
+    class Other:
+        def __radd__(self, _tensor):
+            return "added"
+
+    assert X + Other() == "added"
+    assert (X == "text") is False
+
+
+def test_every_type_of_parameter_can_be_put_in_words():
+    """A new one needs an entry in python/bindings/argument_types.cpp."""
+    annotations = set()
+    scopes = [rl._core]
+    for scope in scopes:
+        for name, member in vars(scope).items():
+            if isinstance(member, ModuleType | type):
+                scopes.append(member)
+            elif callable(member) and (name == "__init__" or not name.startswith("_")):
+                for line in re.findall(
+                    rf"^(?:\d+\. )?({name}\(.*\)) -> ", member.__doc__ or "", re.M
+                ):
+                    tree = ast.parse(f"def {line}: ...")
+                    annotations |= {
+                        ast.unparse(node.annotation)
+                        for node in ast.walk(tree)
+                        if isinstance(node, ast.arg) and node.annotation
+                    }
+    assert len(annotations) > 30
+    for annotation in annotations:
+        assert re.fullmatch(r"[\w ,']+", rl._core._in_words(annotation))
+
+
+def any_tensor(random):
+    shape = random.choices([0, 1, 2, 2, 2, 3], k=random.randint(0, 5))
+    dtype = random.choice([rl.float32] * 6 + [rl.int64, rl.uint8, rl.bool, rl.float64])
+    return ones(shape, dtype=dtype, requires_grad=dtype == rl.float32 and random.random() < 0.5)
+
+
+def any_argument(random, first):
+    numbers = [-(2**63), -7, -1, 0, 0, 1, 1, 2, 2, 3, 2**62, 0.5, np.nan, True]
+    lists = random.choices(numbers, k=random.randint(0, 3))
+    tensors = any_tensor(random), ones(first.shape), ones(first.shape, dtype=first.dtype)
+    return random.choice([*tensors, *random.choices(numbers, k=3), lists, None])
+
+
+FUNCTIONS = [
+    (name, getattr(owner, name))
     for owner in (F, nn.init, rl.Tensor)
     for name in dir(owner)
     if callable(getattr(owner, name)) and (not name.startswith("_") or name.endswith("etitem__"))
-}
+]
+OWN_ERRORS = rl.ShapeError, rl.DTypeError, rl.RangeError, rl.ArgumentError
+PLAIN_ERRORS = RuntimeError, NotImplementedError, MemoryError
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
-@settings(max_examples=25)
-@given(first=tensors, others=st.lists(arguments, max_size=4))
-def test_any_arguments_give_a_result_or_an_exception(name, first, others):
-    for count in range(len(others) + 1):
-        try:
-            result = FUNCTIONS[name](first, *others[:count])
-        except (RuntimeError, TypeError, ValueError, IndexError, OverflowError, MemoryError):
-            continue
-        if isinstance(result, rl.Tensor) and result.grad_fn and result.numel() < 1000:
-            (gradient,) = rl.autograd.grad(result, result, rl.ones(result.shape))
-            result.backward(gradient)
-            assert first.grad is None or first.grad.shape == first.shape
+def succeeds(name, function, first, others):
+    """Whether the call gives a result. Otherwise it must give a clear error."""
+    try:
+        result = function(first, *others)
+    except (*OWN_ERRORS, *PLAIN_ERRORS) as error:
+        assert type(error) in OWN_ERRORS + PLAIN_ERRORS
+        assert "\n" not in str(error) and len(str(error)) < 300
+        if re.search(r"must be an? .*, but got|is missing|positional argument", str(error)):
+            assert str(error).startswith(name.removeprefix("new_") + ": ")
+        assert "cannot take these" not in str(error)
+        return False
+    if isinstance(result, rl.Tensor) and result.grad_fn and result.numel() < 1000:
+        (gradient,) = rl.autograd.grad(result, result, rl.ones(result.shape))
+        result.backward(gradient)
+        assert first.grad is None or first.grad.shape == first.shape
+    return True
+
+
+def test_any_arguments_give_a_result_or_an_exception():
+    random, results = Random(0), []
+    for name, function in FUNCTIONS:
+        results.append(0)
+        for _ in range(60):
+            first = any_tensor(random)
+            others = [any_argument(random, first) for _ in range(4)]
+            for count in range(5):
+                results[-1] += succeeds(name, function, first, others[:count])
+    print(sum(results)/300/len(FUNCTIONS), np.count_nonzero(results)/len(FUNCTIONS), [n for (n,_),r in zip(FUNCTIONS,results) if not r])

@@ -332,3 +332,41 @@ def test_changes_to_optimizers_and_schedules_count_or_are_refused():
     del optimizer, schedule, entries
     gc.collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize("make", [lambda: nn.BatchNorm1d(2), Scale, nn.Sequential, classic.RELU])
+def test_a_train_that_was_replaced_on_the_instance_is_called(make):
+    layer, modes = make(), []
+    layer.train = modes.append
+    model = nn.Sequential(nn.ModuleList([layer]))
+    model.eval()
+    model.train()
+    assert modes == [False, True]
+    assert layer.training
+
+
+def test_a_replaced_train_may_call_the_original():
+    norm = nn.BatchNorm1d(2)
+    original = norm.train
+    norm.train = lambda mode=True: original(False)
+    model = nn.Sequential(norm).train()
+    model(rl.rand(4, 2))
+    assert model.training and not norm.training and norm.num_batches_tracked == 0
+
+
+@pytest.mark.parametrize("forward", [rl.neg, lambda x: -x, rl.Tensor.neg, nn.LeakyReLU(-1).forward])
+def test_any_callable_can_replace_forward_inside_a_sequential(forward):
+    layer = nn.ReLU()
+    layer.forward = forward
+    x = rl.tensor([[-3.0]])
+    assert nn.Sequential(layer)(x).item() == 3
+    assert nn.Sequential(nn.BatchNorm1d(1, eps=0), layer).eval()(x).item() == 3
+
+
+def test_a_buffer_stays_a_tensor():
+    model = nn.Module()
+    model.register_buffer("mean", rl.zeros(2))
+    model.mean = np.ones(2)
+    assert model.state_dict()["mean"].tolist() == [1, 1]
+    with pytest.raises(TypeError, match="mean is a buffer, so it must be a tensor, but got float"):
+        model.mean = 0.5

@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 import rushlight as rl
 from rushlight import nn
+from rushlight.nn import functional as F
 
 BASE = np.arange(24, dtype=np.float32).reshape(4, 6)
 
@@ -45,12 +46,10 @@ UNSHAREABLE = {
 def test_from_numpy_shares(array):
     tensor = rl.from_numpy(array)
     assert_array_equal(tensor * 2, array * 2, strict=True)
-    for view in (
-        tensor.numpy(),
-        np.asarray(tensor),
-        np.asarray(memoryview(tensor)),
-        np.from_dlpack(tensor),
-    ):
+    views = [tensor.numpy(), np.asarray(tensor), np.asarray(memoryview(tensor))]
+    if min(array.strides, default=0) >= 0:
+        views.append(np.from_dlpack(tensor))
+    for view in views:
         assert np.shares_memory(view, array) or array.size == 0
         assert view.flags.writeable == array.flags.writeable
 
@@ -173,3 +172,124 @@ def test_many_tiny_windows_are_copied_and_added(columns, dtype):
         window[...] = wrap(source[:, :-1, 1:3, columns][..., ::-1])
         window += wrap(source[:, 1:, 2:, columns])
     assert np.array_equal(result, expected)
+
+
+def test_dlpack_refuses_negative_strides_unless_it_may_copy():
+    tensor = rl.tensor(BASE)
+    with pytest.raises(BufferError, match="negative strides"):
+        np.from_dlpack(tensor[:, ::-1])
+    copy = np.from_dlpack(tensor[:, ::-1], copy=True)
+    assert_array_equal(copy, BASE[:, ::-1])
+    row = np.from_dlpack(tensor[:1][::-1, ::2])
+    assert np.shares_memory(row, tensor) and min(copy.strides + row.strides) >= 0
+
+
+def test_from_dlpack_can_write_to_an_array():
+    array = np.zeros(3, np.float32)
+    rl.from_dlpack(array).add_(1)
+    assert array.tolist() == [1, 1, 1]
+
+
+def test_the_buffer_goes_only_to_readers_that_ask_for_its_shape():
+    tensor = rl.tensor(BASE)
+    assert bytes(tensor) == np.frombuffer(memoryview(tensor), np.uint8).tobytes() == BASE.tobytes()
+    with pytest.raises(BufferError, match="pass its numpy"):
+        np.frombuffer(tensor)
+
+
+class Product(rl.autograd.Function):
+    @staticmethod
+    def forward(ctx, weight, array):
+        ctx.save_for_backward(array)
+        return weight * array
+
+    @staticmethod
+    def backward(ctx, gradient):
+        return gradient * ctx.saved_tensors[0], None
+
+
+class Lookup(rl.autograd.Function):
+    """Returns the array that it was given, as a function with a scratch buffer would."""
+
+    @staticmethod
+    def forward(_ctx, array):
+        return array
+
+
+LABELS = np.array([2, 1, 5, 3])
+USES = {
+    "input": (lambda w, a: F.linear(a, w), BASE),
+    "image": (lambda w, a: F.conv2d(a, w[None, None]), BASE[None, None]),
+    "factor": (lambda w, a: a * w * a, BASE),
+    "strided": (lambda w, a: w @ a[::-1].T, BASE),
+    "broadcast": (lambda w, a: w * np.broadcast_to(a[1], (4, 6)), BASE),
+    "view": (lambda w, a: w.flatten() * nn.Flatten(0)(a), BASE),
+    "target": (F.mse_loss, BASE),
+    "labels": (F.cross_entropy, LABELS),
+    "class weights": (lambda w, a: F.cross_entropy(w, LABELS, a), BASE[1]),
+    "rows": (lambda w, a: F.embedding(a, w.T), LABELS),
+    "subscript": (lambda w, a: w[:, a], LABELS),
+    "mask": (lambda w, a: w.masked_fill(a, 0), BASE > 7),
+    "condition": (lambda w, a: rl.where(a, w, 0), BASE > 7),
+    "statistics": (lambda w, a: F.batch_norm(w, a, a), BASE[1]),
+    "saved by a function": (Product.apply, BASE),
+    "returned by a function": (lambda w, a: w * Lookup.apply(a), BASE),
+}
+
+
+@pytest.mark.parametrize(("use", "values"), USES.values(), ids=USES)
+@pytest.mark.parametrize("copy", [np.array, lambda values: rl.tensor(values).numpy()])
+def test_an_argument_may_be_reused_before_backward(use, values, copy):
+    weight = rl.rand(4, 6, requires_grad=True)
+    (expected,) = rl.autograd.grad(use(weight, values.copy()).sum(), weight)
+    array = copy(values)
+    loss = use(weight, array).sum()
+    array[...] = 0
+    loss.backward()
+    assert_array_equal(weight.grad, expected)
+
+
+def assigned(owner, name, array):
+    setattr(owner, name, array)
+    return getattr(owner, name)
+
+
+def registered(array):
+    (module := nn.Module()).register_buffer("values", array)
+    return module.values
+
+
+@pytest.mark.parametrize(
+    "store",
+    [
+        nn.Parameter,
+        registered,
+        lambda a: nn.Parameter(rl.flatten(a)),
+        lambda a: assigned(rl.zeros(3), "data", a),
+        lambda a: assigned(rl.zeros(3), "grad", a),
+        lambda a: assigned(nn.BatchNorm1d(3), "running_mean", a),
+        lambda a: nn.CrossEntropyLoss(a).weight,
+        lambda a: nn.BCEWithLogitsLoss(pos_weight=a).pos_weight,
+    ],
+)
+def test_what_outlasts_the_call_is_a_copy(store):
+    array = np.ones(3, np.float32)
+    stored = store(array)
+    array[:] = 0
+    assert stored.tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("share", [rl.from_numpy, rl.as_tensor, rl.from_dlpack])
+def test_what_was_shared_on_purpose_stays_shared(share):
+    array = np.ones(3, np.float32)
+    assert np.shares_memory(nn.Parameter(share(array)), array)
+
+
+def test_an_argument_is_copied_only_if_backward_needs_it():
+    array, layer = np.ones((1000, 1000), np.float32), nn.Linear(1000, 1)
+    rl.reset_peak_memory()
+    with rl.no_grad():
+        nn.Sequential(nn.Flatten(), layer)(array)
+    layer.requires_grad_(False)(array)
+    stats = rl.memory_stats()
+    assert stats.peak_bytes - stats.live_bytes < array.nbytes / 2

@@ -56,3 +56,16 @@ def test_promotion(function):
 def test_integers_beside_index_arrays(key):
     array = np.arange(120).reshape(2, 3, 4, 5)
     assert rl.tensor(array)[key].tolist() == torch.tensor(array)[key].tolist()
+
+
+@pytest.mark.parametrize("convert", ["from_dlpack", "asarray", "as_tensor", "tensor"])
+@pytest.mark.parametrize("key", [np.s_[:], np.s_[::-1], np.s_[:, ::-2], np.s_[0::-1, ::2]], ids=str)
+@pytest.mark.parametrize("dtype", [np.float32, np.int64, np.uint8])
+def test_pytorch_gets_the_values_or_an_exception(convert, key, dtype):
+    array = np.arange(12, dtype=dtype).reshape(3, 4)
+    try:
+        theirs = getattr(torch, convert)(rl.from_numpy(array)[key])
+    except (BufferError, RuntimeError):
+        assert convert != "from_dlpack" or key in (np.s_[::-1], np.s_[:, ::-2])
+    else:
+        assert theirs.tolist() == array[key].tolist()

@@ -1,5 +1,5 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 3 CONFIG REQUIRED)
+find_package(pybind11 3.1...<3.2 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # Link-time optimisation would double the build's length, and the kernels gain nothing from it.

@@ -35,7 +35,8 @@ class ScriptedOp final : public Op {
     const Tensor upstream =
         clone(Tensor(call.gradient()));  // the function may change it, or keep it
     const std::vector<Tensor> gradients = tensors_from(
-        call_python(static_cast<PyObject*>(backward_.get()), py::make_tuple(upstream, saved)));
+        call_python(static_cast<PyObject*>(backward_.get()), py::make_tuple(upstream, saved)),
+        "the gradients");
     for (Index input = 0; input < arguments_; ++input) {
       if (call.wants(input) && gradients.at(input).defined()) {
         // A gradient in the broadcast shape is summed, as in PyTorch.
@@ -65,8 +66,8 @@ py::tuple grad(const py::object& outputs, const py::object& inputs, const py::ob
                std::optional<bool> retain_graph, bool create_graph, bool allow_unused) {
   refuse_second_derivatives(create_graph);
   const std::vector<Tensor> results =
-      autograd::grad(tensors_from(outputs), tensors_from(inputs), tensors_from(gradients),
-                     retain_graph.value_or(false));
+      autograd::grad(tensors_from(outputs, "outputs"), tensors_from(inputs, "inputs"),
+                     tensors_from(gradients, "grad_outputs"), retain_graph.value_or(false));
   const auto unused = std::ranges::find(results, false, &Tensor::defined);
   if (unused != results.end() && !allow_unused) {
     fail(ErrorKind::State, "grad: the outputs do not depend on input ", unused - results.begin(),
@@ -92,8 +93,8 @@ void bind_autograd(py::module_& module) {
       [](const py::object& tensors, const py::object& gradients, std::optional<bool> retain_graph,
          bool create_graph) {
         refuse_second_derivatives(create_graph);
-        autograd::backward(tensors_from(tensors), tensors_from(gradients),
-                           retain_graph.value_or(false));
+        autograd::backward(tensors_from(tensors, "tensors"),
+                           tensors_from(gradients, "grad_tensors"), retain_graph.value_or(false));
       },
       "tensors"_a, "grad_tensors"_a = py::none(), "retain_graph"_a = py::none(),
       "create_graph"_a = false, "Add to the `grad` of every leaf behind the tensors, in one pass.");

@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "argument_errors.h"
 #include "casters.h"
 #include "rushlight/error.h"
 
@@ -49,7 +50,10 @@ void def_both(py::module_& module, TensorClass& tensor, const char* name, Functi
 Tensor to_tensor(py::handle object, std::string_view role);
 
 /// One tensor, an iterable in which None may stand for one, or None for an empty list.
-std::vector<Tensor> tensors_from(const py::object& object);
+std::vector<Tensor> tensors_from(const py::object& object, std::string_view role);
+
+/// The tensor or, if its memory is a NumPy argument's, a copy: for what outlasts the call.
+Tensor to_store(const Tensor& tensor);
 
 /// A function of the module `rushlight.<module>`.
 py::object python_helper(const char* module, const char* function);
@@ -73,11 +77,6 @@ Dims dims_from(const py::args& arguments);
 /// waits for the end here, since unwinding C++ frames without the GIL would crash.
 py::object call_python(py::handle callable, const py::tuple& arguments, py::handle keywords = {});
 
-/// Gives a class's instances attributes. It replaces py::dynamic_attr, with which Python 3.11
-/// visits a subclass instance's dict twice, and so never collects a cycle through it.
-void enable_attributes(PyHeapTypeObject* type);
-int visit_attributes(PyObject* self, visitproc visit, void* arg);
-
 /// Keeps a Python object alive for C++.
 std::shared_ptr<void> hold(py::object object);
 
@@ -90,19 +89,4 @@ void require_default(std::string_view function, std::string_view argument, bool 
 /// A read-only list: a change to it could not reach C++, so it must not pass in silence.
 py::list fixed_list(const py::object& items);
 
-/// An option of `def` for constructors: calls Then(self, call) once the instance is complete.
-template <auto Then>
-struct AfterInit {};
-
 }  // namespace rushlight::python
-
-template <auto Then>
-struct pybind11::detail::process_attribute<rushlight::python::AfterInit<Then>>
-    : process_attribute_default<rushlight::python::AfterInit<Then>> {
-  static void postcall(function_call& call, handle result) {
-    if (!result.is_none()) return;  // the arguments did not fit
-    const value_and_holder& self = *reinterpret_cast<value_and_holder*>(call.args[0].ptr());
-    if (!self.holder_constructed()) self.type->init_instance(self.inst, nullptr);
-    Then(call.init_self, call);
-  }
-};

@@ -5,10 +5,9 @@
 #include <pybind11/stl.h>
 
 #include "autograd/node.h"
+#include "pybind11_internals.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/ops.h"
-
-namespace py = pybind11;
 
 namespace rushlight::python {
 
@@ -22,7 +21,7 @@ struct MaybeTensor : Tensor {
 template <class T>
 struct Numbers : std::vector<T> {};
 
-/// A Tensor, or a NumPy array brought to a dtype that ops take. Undefined for anything else.
+/// A Tensor, or a NumPy array of numbers as operand_from() takes it. Undefined for anything else.
 Tensor as_operand(py::handle object);
 std::optional<Scalar> as_scalar(py::handle object);
 /// An integer, or a sequence of them.
@@ -148,7 +147,8 @@ struct type_caster<rushlight::Dims> : optional_value_caster<rushlight::Dims> {
 
 template <>
 struct type_caster<rushlight::nn::Pair> : optional_value_caster<rushlight::nn::Pair> {
-  static constexpr auto name = io_name("int | collections.abc.Sequence[int]", "tuple[int, int]");
+  static constexpr auto name =
+      io_name("int | tuple[int, int] | collections.abc.Sequence[int]", "tuple[int, int]");
 
   bool load(handle source, bool /*convert*/) {
     const auto dims = rushlight::python::as_dims(source);

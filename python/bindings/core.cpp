@@ -2,18 +2,15 @@
 
 namespace {
 
-/// If a method is called before the constructor, pybind11 hands it raw memory from this function.
-void* refuse_unconstructed(std::size_t /*size*/) {
-  throw py::attribute_error("this object is not set up yet: call super().__init__() first");
-}
-
-void guard_classes(const py::module_& module) {
-  for (const auto& [name, value] : py::dict(module.attr("__dict__"))) {
-    if (py::isinstance<py::module_>(value))
-      guard_classes(py::reinterpret_borrow<py::module_>(value));
-    if (!PyType_Check(value.ptr())) continue;
-    if (auto* info = py::detail::get_type_info(reinterpret_cast<PyTypeObject*>(value.ptr())))
-      info->operator_new = refuse_unconstructed;
+/// Makes every function and class in a module, or in a class, refuse misuse with a clear error.
+void guard(py::handle scope) {
+  if (PyType_Check(scope.ptr())) rushlight::python::refuse_unconstructed_instances(scope);
+  for (const auto& [name, member] : py::dict(scope.attr("__dict__"))) {
+    if (py::isinstance<py::module_>(member) || PyType_Check(member.ptr())) {
+      guard(member);
+    } else {
+      rushlight::python::explain_wrong_arguments(scope, py::str(name), member);
+    }
   }
 }
 
@@ -48,5 +45,9 @@ PYBIND11_MODULE(_core, module) {
   bind("lr_scheduler", {bind_schedules});
   bind("utils", {bind_utils});
   bind("classic", {bind_classic});
-  guard_classes(module);
+  module.def(
+      "_in_words",
+      [](std::string_view annotation) { return ArgumentType::annotated(annotation).words; },
+      "annotation"_a);
+  guard(module);
 }

@@ -52,7 +52,8 @@ void def_filler(py::module_& module, const std::string& name, Filler fill,
       name.c_str(),
       [fill](const py::args& sizes, std::optional<Dims> size, std::optional<DType> dtype,
              std::optional<Device> device, bool requires_grad) {
-        if (size && !sizes.empty()) fail(ErrorKind::DType, "the size is given twice");
+        if (size && !sizes.empty())
+          fail(ErrorKind::DType, running_function(), ": size is given twice");
         return fill(size ? *size : dims_from(sizes), dtype.value_or(DType::Float32),
                     device.value_or(Device()))
             .set_requires_grad(requires_grad);
@@ -196,7 +197,9 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
   module.def(
       "as_tensor",
       [](const py::object& data, std::optional<DType> dtype, std::optional<Device> device) {
-        const Tensor shared = as_operand(data);
+        const Tensor shared = py::isinstance<py::array>(data)
+                                  ? operand_from(data, Sharing::OnPurpose)
+                                  : as_operand(data);
         // An array is taken again, so that its values are converted just once.
         const bool copies = !shared.defined() || (dtype && *dtype != shared.dtype() &&
                                                   !py::isinstance<TensorImpl>(data));

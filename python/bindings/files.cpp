@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "io/module_file.h"
 #include "io/safetensors.h"
 #include "layer_class.h"
 #include "values.h"
@@ -11,16 +12,21 @@
 namespace rushlight::python {
 namespace {
 
-std::filesystem::path path_from(const py::object& file) {
+std::filesystem::path path_from(const py::object& file, std::string_view role) {
+  if (!py::isinstance<py::str>(file) && !py::isinstance<py::bytes>(file) &&
+      !py::hasattr(file, "__fspath__"))
+    refuse_argument(role, "a path or a binary file", file);
   return py::module_::import("os").attr("fspath")(file).cast<std::filesystem::path>();
 }
 
 /// Calls read(source), for a path, a binary file object, or the bytes themselves.
 template <class Read>
-auto read_from(const py::object& file, const Read& read) {
+auto read_from(const py::object& file, const Read& read, std::string_view role = "path") {
   const py::object contents = py::hasattr(file, "read") ? file.attr("read")() : file;
+  if (py::isinstance<py::str>(contents) && !contents.is(file))
+    refuse_argument(role, "a path or a binary file", file);
   if (!py::hasattr(file, "read") && PyObject_CheckBuffer(file.ptr()) == 0)
-    return read(path_from(file));
+    return read(path_from(file, role));
   const py::bytes bytes = py::reinterpret_steal<py::object>(PyBytes_FromObject(contents.ptr()));
   if (!bytes) throw py::error_already_set();
   return read(std::as_bytes(std::span(std::string_view(bytes))));
@@ -40,7 +46,7 @@ class ScriptedAttachment final : public Stateful {
     fail(ErrorKind::Format, "the saved state does not fit: ", std::string(py::repr(error.value())));
   }
   std::vector<Tensor> parameters() const override {
-    return tensors_from(attachment_.attr("parameters")());
+    return tensors_from(attachment_.attr("parameters")(), "params");
   }
   std::function<void()> undoer() override { return attachment_.attr("undoer")(); }
 
@@ -59,28 +65,43 @@ Named<std::shared_ptr<Stateful>> reflected_attachments(py::handle self) {
   return attachments;
 }
 
-void write_to(const py::object& file, const std::function<void(const Destination&)>& write) {
-  if (!py::hasattr(file, "write")) return write(path_from(file));
+void write_to(const py::object& file, const std::function<void(const Destination&)>& write,
+              std::string_view role) {
+  if (!py::hasattr(file, "write")) return write(path_from(file, role));
   std::ostringstream stream;
   write(&stream);
   file.attr("write")(py::bytes(stream.view()));
 }
 
+py::object state_dicts(const char* function) { return python_helper("nn._state_dicts", function); }
+
 void save_module(const FreezeOptions& options, const py::object& module, const py::object& file,
                  const py::object& example) {
-  const auto& native = module.cast<const nn::Module&>();
-  if (example.is_none()) {
-    if (options.classes || options.preparation)
-      fail(ErrorKind::Value,
-           "save: classes and a preparation belong to a graph, which needs an example");
-    return write_to(file, [&](const Destination& destination) { native.save(destination); });
+  if (example.is_none() && (options.classes || options.preparation)) {
+    fail(ErrorKind::Value,
+         "save: classes and a preparation belong to a graph, which needs an example");
   }
-  const Graph graph = graph_of(module, example, options);
-  write_to(file, [&](const Destination& destination) { native.save(destination, graph); });
+  const auto graph =
+      example.is_none() ? std::nullopt : std::optional(graph_of(module, example, options));
+  const Value state = to_value(call_python(module.attr("state_dict"), py::tuple()));
+  write_to(file, [&](const Destination& destination) {
+    nn::save_state(module.cast<const nn::Module&>(), state.as<Value::Dict>("a state_dict"),
+                   graph ? &*graph : nullptr, destination);
+  });
 }
 
 nn::SkippedKeys load_module(const nn::Module& module, const py::object& file, bool strict) {
-  return read_from(file, [&](const Source& source) { return module.load(source, strict); });
+  const py::object self = py::cast(&module);
+  if (!state_dicts("has_overrides")(self).cast<bool>())
+    return read_from(file, [&](const Source& source) { return module.load(source, strict); });
+  const nn::StateLoader loader{py::list(self.attr("state_dict")()).cast<std::vector<std::string>>(),
+                               [&](const Value::Dict& state) {
+                                 return call_python(state_dicts("load_saved"),
+                                                    py::make_tuple(self, from_value(state), strict))
+                                     .cast<nn::SkippedKeys>();
+                               }};
+  return read_from(
+      file, [&](const Source& source) { return nn::load_state(module, source, strict, &loader); });
 }
 
 void bind_files(py::module_& module) {
@@ -97,7 +118,7 @@ void bind_files(py::module_& module) {
       "save",
       [](const py::object& object, const py::object& file) {
         const Value value = to_value(object);
-        write_to(file, [&](const Destination& destination) { save(value, destination); });
+        write_to(file, [&](const Destination& destination) { save(value, destination); }, "f");
       },
       "obj"_a, "f"_a,
       "Write tensors, arrays and plain values, nested in dicts and lists, atomically.");
@@ -105,7 +126,7 @@ void bind_files(py::module_& module) {
       "load",
       [](const py::object& file, std::optional<Device> device,
          std::optional<bool> /*weights_only*/) {
-        const Value value = read_from(file, load);
+        const Value value = read_from(file, load, "f");
         return from_value(!device ? value : value.map([&](const Value& leaf) {
           return leaf.is<Tensor>() && leaf.label.empty() ? Value(to(leaf.as<Tensor>(), *device))
                                                          : leaf;

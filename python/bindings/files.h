@@ -47,8 +47,12 @@ void def_freezing(Scope& scope, const char* name,
 /// them.
 Graph graph_of(const py::object& model, const py::object& example, const FreezeOptions& options);
 
-/// `file` is a path or a binary file object.
-void write_to(const py::object& file, const std::function<void(const Destination&)>& write);
+/// `file` is a path or a binary file object, and `role` is its parameter's name.
+void write_to(const py::object& file, const std::function<void(const Destination&)>& write,
+              std::string_view role = "path");
+
+/// A function of rushlight.nn._state_dicts, which honours overrides of a module's state.
+py::object state_dicts(const char* function);
 
 void save_module(const FreezeOptions& options, const py::object& module, const py::object& file,
                  const py::object& example);

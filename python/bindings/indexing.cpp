@@ -11,7 +11,7 @@ struct Entry {
   explicit Entry(py::handle item) : object(item) {
     if (item.is_none() || item.is(py::ellipsis()) || py::isinstance<py::slice>(item)) return;
     if (PyLong_CheckExact(item.ptr())) {
-      position = item.cast<Index>();
+      position = argument_as<Index>("an index", item);
       return;
     }
     tensor = py::isinstance<TensorImpl>(item) ? item.cast<Tensor>() : index_tensor_from(item);
@@ -27,7 +27,7 @@ struct Entry {
   /// NumPy's bytes are positions, and an empty list has no dtype of its own.
   static Tensor index_tensor_from(py::handle item) {
     const Tensor values =
-        py::isinstance<py::array>(item) ? as_operand(item) : tensor_from(item, {});
+        py::isinstance<py::array>(item) ? to_tensor(item, "an index") : tensor_from(item, {});
     return values.dtype() == DType::UInt8 || (values.numel() == 0 && is_floating(values.dtype()))
                ? to(values, DType::Int64)
                : values;

@@ -15,11 +15,14 @@ void append_reflected_members(py::handle self, std::vector<nn::Member>& members)
 /// The optimizers and schedules among them.
 Named<std::shared_ptr<Stateful>> reflected_attachments(py::handle self);
 
-/// Whether Python replaced the module's `forward` or `__call__`.
+/// Whether Python replaced that method of the module, in a subclass or on the instance.
+bool overrides(py::handle module, py::handle name);
+
+/// Whether it replaced `forward` or `__call__`.
 bool is_overridden(py::handle module);
 
 /// As in PyTorch, a layer's constructor calls a subclass's `reset_parameters`.
-void run_own_reset(py::handle self, const py::detail::function_call& call);
+void run_own_reset(const Construction& made);
 
 /// The class of every module made in Python. It lets C++ see what Python added or overrode.
 template <class Layer>
@@ -34,8 +37,8 @@ class Scripted final : public Layer, public py::trampoline_self_life_support {
   }
 
   void train(bool mode) override {
-    if (const py::function own = py::get_override(static_cast<const Layer*>(this), "train")) {
-      call_python(own, py::make_tuple(mode));
+    if (const py::str name("train"); overrides(self(), name)) {
+      call_python(self().attr(name), py::make_tuple(mode));
     } else {
       Layer::train(mode);
     }
@@ -117,7 +120,10 @@ class LayerClass {
   LayerClass& setting(const char* name, Path... path) {
     return computed_setting(
         name, [=](Layer& layer) { return (layer.*....*path); },
-        [=](Layer& layer, py::handle value) { assign((layer.*....*path), value, name); });
+        [=](Layer& layer, py::handle value) {
+          auto& field = (layer.*....*path);
+          field = argument_as<std::remove_reference_t<decltype(field)>>(name, value);
+        });
   }
 
   /// An argument of the constructor that is an attribute, but no field. Without `set` it is
@@ -149,24 +155,13 @@ class LayerClass {
   py::classh<Layer, Scripted<Layer>, nn::Module> type;
 
  private:
-  template <class T>
-  static void assign(T& field, py::handle value, const char* name) {
-    py::detail::make_caster<T> caster;
-    if (!caster.load(value, true))
-      fail(ErrorKind::DType, name, " cannot be ", std::string(py::repr(value)));
-    field = py::detail::cast_op<T>(caster);
-  }
-
   LayerClass& tensor(const char* name, Tensor Layer::* field, bool is_parameter) {
     def_attribute(
         type, name, [=](nn::Module& self) { return py::cast(dynamic_cast<Layer&>(self).*field); },
         [=](nn::Module& self, py::handle value) {
-          const Tensor given = value.is_none() ? Tensor() : to_tensor(value, name);
-          if (is_parameter && given.defined() && !given.is_parameter()) {
-            fail(ErrorKind::DType, name,
-                 " must be an nn.Parameter or None, but got a plain tensor");
-          }
-          dynamic_cast<Layer&>(self).*field = given;
+          if (is_parameter && !value.is_none() && !py::isinstance<ParameterImpl>(value))
+            refuse_argument(name, "an nn.Parameter or None", value);
+          dynamic_cast<Layer&>(self).*field = to_store(argument_as<MaybeTensor>(name, value));
         });
     type.attr("_members").attr("append")(name);
     return *this;

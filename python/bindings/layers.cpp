@@ -19,7 +19,7 @@ template <class Layer, class... Path>
 void add_pair(LayerClass<Layer>& layer, const char* name, Path... path) {
   layer.computed_setting(
       name, [=](const Layer& self) { return shown<Layer>((self.*....*path)); },
-      [=](Layer& self, py::handle value) { (self.*....*path) = value.cast<Pair>(); });
+      [=](Layer& self, py::handle value) { (self.*....*path) = argument_as<Pair>(name, value); });
 }
 
 template <class Layer>
@@ -34,7 +34,9 @@ void add_conv_attributes(LayerClass<Layer>& layer) {
         return self.options.same_padding ? Shown("same")
                                          : Shown(shown<Layer>(self.options.padding));
       },
-      [](Layer& self, py::handle value) { set_padding(self.options, value.cast<Padding>()); });
+      [](Layer& self, py::handle value) {
+        set_padding(self.options, argument_as<Padding>("padding", value));
+      });
   add_pair(layer, "dilation", &Layer::options, &ConvOptions::dilation);
   layer.setting("groups", &Layer::options, &ConvOptions::groups)
       .flag_for("bias", "bias")

@@ -54,17 +54,23 @@ void bind_losses(py::module_& module) {
       .setting("delta", &HuberLoss::delta);
   loss_class<BCEWithLogitsLoss>(module, "BCEWithLogitsLoss",
                                 "BCELoss of sigmoid(input), without overflow.")
-      .init_with<MaybeTensor, Reduce, MaybeTensor>("weight"_a = py::none(), py::kw_only(),
-                                                   "reduction"_a = "mean",
-                                                   "pos_weight"_a = py::none())
+      .init(
+          [](const MaybeTensor& weight, Reduce reduction, const MaybeTensor& pos_weight) {
+            return new Scripted<BCEWithLogitsLoss>(to_store(weight), reduction,
+                                                   to_store(pos_weight));
+          },
+          "weight"_a = py::none(), py::kw_only(), "reduction"_a = "mean",
+          "pos_weight"_a = py::none())
       .buffer("pos_weight", &BCEWithLogitsLoss::pos_weight);
   loss_class<BCELoss>(module, "BCELoss", "The cross-entropy of probabilities, element by element.")
-      .init_with<MaybeTensor, Reduce>("weight"_a = py::none(), py::kw_only(),
-                                      "reduction"_a = "mean");
+      .init([](const MaybeTensor& weight,
+               Reduce reduction) { return new Scripted<BCELoss>(to_store(weight), reduction); },
+            "weight"_a = py::none(), py::kw_only(), "reduction"_a = "mean");
   loss_class<NLLLoss>(module, "NLLLoss", "The negative log-probability of each label.")
       .init(
           [](const MaybeTensor& weight, Index ignore_index, Reduce reduction) {
-            return new Scripted<NLLLoss>(weight, ClassLossOptions{ignore_index, reduction});
+            return new Scripted<NLLLoss>(to_store(weight),
+                                         ClassLossOptions{ignore_index, reduction});
           },
           "weight"_a = py::none(), py::kw_only(), "ignore_index"_a = -100, "reduction"_a = "mean")
       .setting("ignore_index", &NLLLoss::ignore_index);
@@ -74,7 +80,7 @@ void bind_losses(py::module_& module) {
       .init(
           [](const MaybeTensor& weight, Index ignore_index, Reduce reduction, double smoothing) {
             return new Scripted<CrossEntropyLoss>(
-                weight, ClassLossOptions{ignore_index, reduction, smoothing});
+                to_store(weight), ClassLossOptions{ignore_index, reduction, smoothing});
           },
           "weight"_a = py::none(), py::kw_only(), "ignore_index"_a = -100, "reduction"_a = "mean",
           "label_smoothing"_a = 0.0)

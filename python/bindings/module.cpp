@@ -82,11 +82,24 @@ void bind_iterators(ModuleClass& type) {
           py::kw_only(), "prefix"_a = "", "This module and all below it, with their paths.");
 }
 
+/// An entry that the module does not have may hold anything.
+nn::SkippedKeys load_members(const Module& self, const py::dict& state, bool strict) {
+  const Named<Tensor> own = self.state_dict();
+  Named<Tensor> given;
+  for (const auto& [key, value] : state) {
+    const auto& [name, tensor] = given.emplace_back(py::str(key), as_operand(value));
+    if (!tensor.defined() && std::ranges::count(own, name, &Named<Tensor>::value_type::first) > 0)
+      fail(ErrorKind::DType, "load_state_dict: '", name, "' must be a tensor, but got ",
+           type_in_words(value));
+  }
+  return self.load_state_dict(given, strict);
+}
+
 void bind_state(py::module_& module, ModuleClass& type) {
   py::class_<nn::SkippedKeys>(module, "SkippedKeys", "The names that a load passed over.")
-      .def_readonly("missing_keys", &nn::SkippedKeys::missing_keys, "In the model, but not given.")
-      .def_readonly("unexpected_keys", &nn::SkippedKeys::unexpected_keys,
-                    "Given, but not in the model.")
+      .def_readwrite("missing_keys", &nn::SkippedKeys::missing_keys, "In the model, but not given.")
+      .def_readwrite("unexpected_keys", &nn::SkippedKeys::unexpected_keys,
+                     "Given, but not in the model.")
       .def("__repr__",
            [](const nn::SkippedKeys& self) {
              return py::str("SkippedKeys(missing_keys={}, unexpected_keys={})")
@@ -98,21 +111,48 @@ void bind_state(py::module_& module, ModuleClass& type) {
   type.def(
           "state_dict",
           [](const Module& self) -> py::typing::Dict<std::string, Tensor> {
-            return py::dict(py::cast(self.state_dict()));
+            return call_python(state_dicts("state_dict"), py::make_tuple(&self));
           },
           "Parameters and buffers by path. They share the model's memory.")
       .def(
           "load_state_dict",
-          [](const Module& self, const std::map<std::string, Tensor>& state, bool strict) {
-            return self.load_state_dict({state.begin(), state.end()}, strict);
+          [](const Module& self, const py::object& state, bool strict) {
+            if (!py::hasattr(state, "keys")) refuse_argument("state_dict", "a dict", state);
+            return call_python(state_dicts("load_state_dict"), py::make_tuple(&self, state, strict))
+                .cast<nn::SkippedKeys>();
           },
-          "state_dict"_a, "strict"_a = true,
-          "Copy values in. Everything is checked before anything changes.")
+          "state_dict"_a, "strict"_a = true, "Copy values in. If it fails, nothing has changed.")
+      .def("_members_state",
+           [](const Module& self) -> py::typing::Dict<std::string, Tensor> {
+             return py::dict(py::cast(self.state_dict()));
+           })
+      .def("_load_members", load_members, "state"_a, "strict"_a)
+      .def(
+          "_overrides",
+          [](const Module& self, const py::str& name) { return overrides(py::cast(&self), name); },
+          "name"_a)
       .def("load", load_module, "path"_a, "strict"_a = true,
            "Read what `save` wrote, or plain safetensors. If it fails, nothing has changed.");
   def_freezing(type, "save", save_module, "path"_a, "example"_a = py::none(),
                "Write the weights, and the state of any optimizer or schedule among the "
                "attributes. With an example input, add the graph that `load_model` runs.");
+}
+
+/// A parameter stays a parameter and a buffer a tensor, or the model would lose it in silence.
+void set_attribute(const py::object& self, const py::str& name, py::object value) {
+  const py::dict attributes = self.attr("__dict__");
+  if (attributes.contains(name) && !value.is_none()) {
+    if (py::isinstance<ParameterImpl>(attributes[name])) {
+      if (!py::isinstance<ParameterImpl>(value))
+        refuse_argument(text(std::string(name), " is a parameter, so it"),
+                        "an nn.Parameter or None", value);
+    } else if (py::isinstance<TensorImpl>(attributes[name]) && !py::isinstance<Module>(value) &&
+               reflection("is_buffer")(self, name).cast<bool>()) {
+      value = py::cast(to_store(to_tensor(value, text(std::string(name), " is a buffer, so it"))));
+    }
+  }
+  if (PyObject_GenericSetAttr(self.ptr(), name.ptr(), value.ptr()) != 0)
+    throw py::error_already_set();
 }
 
 void bind_changes(ModuleClass& type) {
@@ -151,7 +191,8 @@ void bind_changes(ModuleClass& type) {
         [=](const py::object& self, const py::str& attribute, const py::object& value) {
           if (!value.is_none() && !(takes_parameters ? py::isinstance<ParameterImpl>(value)
                                                      : py::isinstance<Module>(value))) {
-            fail(ErrorKind::DType, name, ": cannot register a ", Py_TYPE(value.ptr())->tp_name);
+            fail(ErrorKind::DType, name, ": cannot register ", type_in_words(value),
+                 "; value must be ", takes_parameters ? "an nn.Parameter" : "a module", " or None");
           }
           py::setattr(self, attribute, value);
         },
@@ -160,40 +201,36 @@ void bind_changes(ModuleClass& type) {
   def_setter("add_module", false);
   def_setter("register_module", false);
   def_setter("register_parameter", true);
-  type.def("__setattr__", [](const py::object& self, const py::str& name, const py::object& value) {
-    const py::dict attributes = self.attr("__dict__");
-    if (attributes.contains(name) && py::isinstance<ParameterImpl>(attributes[name]) &&
-        !py::isinstance<ParameterImpl>(value) && !value.is_none()) {
-      fail(ErrorKind::DType, std::string(name),
-           " is a parameter, so it must be an nn.Parameter or None, but got ",
-           Py_TYPE(value.ptr())->tp_name);
-    }
-    if (PyObject_GenericSetAttr(self.ptr(), name.ptr(), value.ptr()) != 0)
-      throw py::error_already_set();
-  });
+  type.def("__setattr__", set_attribute);
   def_pickling(type, "__reduce__", "reduce_module");
   def_pickling(type, "__getstate__", "module_state");
   def_pickling(type, "__setstate__", "restore_attributes");
 }
 
-bool is_native(py::handle callable) {
-  return PyCFunction_Check(py::detail::get_function(callable).ptr());
-}
-
 }  // namespace
+
+bool overrides(py::handle module, py::handle name) {
+  // A replacement may be compiled too, as in `layer.forward = rl.relu` or `= other.forward`.
+  const py::object method = module.attr(name);
+  if (!PyMethod_Check(method.ptr()) || PyMethod_GET_SELF(method.ptr()) != module.ptr()) return true;
+  PyObject* function = PyMethod_GET_FUNCTION(method.ptr());
+  return !PyCFunction_Check(function) ||
+         PyUnicode_CompareWithASCIIString(
+             name.ptr(), reinterpret_cast<PyCFunctionObject*>(function)->m_ml->ml_name) != 0;
+}
 
 bool is_overridden(py::handle module) {
   // Interned and never freed, since this runs for every layer of every pass.
   static const py::handle forward = PyUnicode_InternFromString("forward");
   static const py::handle call = PyUnicode_InternFromString("__call__");
-  return !is_native(module.attr(forward)) || !is_native(module.attr(call));
+  return overrides(module, forward) || overrides(module, call);
 }
 
-void run_own_reset(py::handle self, const py::detail::function_call& call) {
-  constexpr const char* kName = "reset_parameters";
-  if (!py::hasattr(call.func.scope, kName) || self.attr("__dict__").contains("_being_restored"))
-    return;
-  if (const py::object reset = self.attr(kName); !is_native(reset)) call_python(reset, py::tuple());
+void run_own_reset(const Construction& made) {
+  const py::str name("reset_parameters");
+  if (py::hasattr(made.type, name) && !made.self.attr("__dict__").contains("_being_restored") &&
+      overrides(made.self, name))
+    call_python(made.self.attr(name), py::tuple());
 }
 
 void append_reflected_members(py::handle self, std::vector<nn::Member>& members) {
@@ -263,7 +300,9 @@ void bind_module(py::module_& module) {
       .def(
           "register_buffer",
           [](const py::object& self, const std::string& name, const MaybeTensor& tensor,
-             bool persistent) { reflection("register_buffer")(self, name, tensor, persistent); },
+             bool persistent) {
+            reflection("register_buffer")(self, name, to_store(tensor), persistent);
+          },
           "name"_a, "tensor"_a, "persistent"_a = true,
           "Add a tensor that is saved with the model but not trained.")
       .def(

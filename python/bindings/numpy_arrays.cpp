@@ -38,21 +38,27 @@ std::optional<DType> equal_dtype(const py::dtype& dtype) {
   }
 }
 
+bool holds_numbers(const py::dtype& dtype) {
+  return std::string_view("fiub").find(dtype.kind()) != std::string_view::npos;
+}
+
 /// The dtype that ops take for such numbers.
 DType working_dtype(const py::dtype& dtype) {
+  if (!holds_numbers(dtype)) {
+    fail(ErrorKind::DType, running_function(),
+         ": a tensor holds real numbers or bools, but got data of dtype ",
+         std::string(py::str(dtype)));
+  }
   if (dtype.kind() == 'f') return DType::Float32;
   if (dtype.kind() == 'b') return DType::Bool;
-  if (dtype.kind() == 'u' && dtype.itemsize() == 1) return DType::UInt8;
-  if (dtype.kind() == 'u' || dtype.kind() == 'i') return DType::Int64;
-  fail(ErrorKind::DType, "a tensor holds real numbers or bools, but got data of dtype ",
-       std::string(py::str(dtype)));
+  return dtype.kind() == 'u' && dtype.itemsize() == 1 ? DType::UInt8 : DType::Int64;
 }
 
 /// Why a tensor cannot share this array's memory, or null if it can.
 const char* obstacle_to_sharing(const py::array& array) {
   if (array.dtype().byteorder() == '>') return "it is big-endian";
-  if ((array.flags() & py::detail::npy_api::NPY_ARRAY_ALIGNED_) == 0)
-    return "its elements are not aligned";
+  constexpr int kAligned = 0x100;  // NPY_ARRAY_ALIGNED in NumPy's C API
+  if ((array.flags() & kAligned) == 0) return "its elements are not aligned";
   return nullptr;
 }
 
@@ -93,7 +99,8 @@ py::object on_host(py::handle data, int depth = 0) {
   return moved;
 }
 
-Tensor share(const py::array& array, DType dtype) {
+Tensor share(const py::array& array, DType dtype, Sharing sharing) {
+  const bool is_lent = sharing == Sharing::ForOneCall;
   const Dims shape(std::vector<Index>(array.shape(), array.shape() + array.ndim()));
   Dims strides = shape;
   for (int axis = 0; axis < shape.size(); ++axis)
@@ -101,13 +108,16 @@ Tensor share(const py::array& array, DType dtype) {
   // An array that came from a tensor goes back to its storage, or round trips would chain up.
   if (const Array* origin = origin_of(array);
       origin != nullptr && origin->dtype() == dtype &&
-      origin->storage()->is_writable() == array.writeable()) {
+      origin->storage()->is_writable() == array.writeable() &&
+      (origin->storage()->is_lent || !is_lent)) {
     const Index bytes = static_cast<const std::byte*>(array.data()) -
                         static_cast<std::byte*>(origin->storage()->handle());
     return Tensor(origin->window(shape, strides, bytes / array.itemsize()));
   }
-  return Tensor(Array::borrow(const_cast<void*>(array.data()), dtype, shape, strides, hold(array),
-                              array.writeable()));
+  Array borrowed = Array::borrow(const_cast<void*>(array.data()), dtype, shape, strides,
+                                 hold(array), array.writeable());
+  borrowed.storage()->is_lent = is_lent;
+  return Tensor(std::move(borrowed));
 }
 
 /// Into pooled memory, which is aligned for the kernels.
@@ -125,10 +135,7 @@ Tensor copy_as(const py::array& array, DType dtype) {
 }
 
 Tensor from_numpy(const py::object& object) {
-  if (!py::isinstance<py::array>(object)) {
-    fail(ErrorKind::DType, "from_numpy: expected a NumPy array, but got ",
-         Py_TYPE(object.ptr())->tp_name);
-  }
+  if (!py::isinstance<py::array>(object)) refuse_argument("array", "a NumPy array", object);
   const auto array = py::reinterpret_borrow<py::array>(object);
   const auto dtype = equal_dtype(array.dtype());
   if (!dtype) {
@@ -141,7 +148,32 @@ Tensor from_numpy(const py::object& object) {
     fail(ErrorKind::Value, "from_numpy: cannot share this array, because ", obstacle,
          ". rl.tensor() copies it");
   }
-  return share(array, *dtype);
+  return share(array, *dtype, Sharing::OnPurpose);
+}
+
+Tensor from_dlpack(const py::object& source) {
+  if (py::isinstance<TensorImpl>(source)) return source.cast<Tensor>().detach();
+  if (!py::hasattr(source, "__dlpack__"))
+    refuse_argument("source", "an object with __dlpack__", source);
+  return from_numpy(numpy().attr("from_dlpack")(source));
+}
+
+/// DLPack allows negative strides, but PyTorch ends the process when it meets one.
+py::object to_dlpack(const Tensor& self, const py::kwargs& options) {
+  const Array& data = self.array();
+  Dims strides = data.strides();
+  for (int axis = 0; axis < data.rank(); ++axis) {
+    if (data.size(axis) == 1 || data.numel() == 0) strides[axis] = std::abs(strides[axis]);
+  }
+  py::array array = to_numpy(Tensor(data.window(data.shape(), strides, data.offset())));
+  if (std::ranges::any_of(strides, [](Index stride) { return stride < 0; })) {
+    if (!py::bool_(options.attr("get")("copy"))) {
+      throw py::buffer_error(text("DLPack: cannot share a tensor with the negative strides ",
+                                  strides, "; clone() it first"));
+    }
+    array = array.attr("copy")();
+  }
+  return array.attr("__dlpack__")(**options);
 }
 
 }  // namespace
@@ -158,11 +190,12 @@ py::array to_numpy(const Tensor& tensor) {
   return array;
 }
 
-Tensor operand_from(const py::array& array) {
+Tensor operand_from(const py::array& array, Sharing sharing) {
+  if (!holds_numbers(array.dtype())) return {};
   const DType dtype = working_dtype(array.dtype());
   const bool shareable =
       equal_dtype(array.dtype()) == dtype && obstacle_to_sharing(array) == nullptr;
-  return shareable ? share(array, dtype) : copy_as(array, dtype);
+  return shareable ? share(array, dtype, sharing) : copy_as(array, dtype);
 }
 
 Tensor tensor_from(py::handle data, std::optional<DType> dtype) {
@@ -183,17 +216,19 @@ void bind_numpy(py::module_& module, TensorClass& tensor) {
   module.def(
       "from_numpy", from_numpy, "array"_a,
       "A tensor that shares the array's memory, whatever its strides. Says why if it cannot.");
-  module.def(
-      "from_dlpack",
-      [](const py::object& source) {
-        return py::isinstance<TensorImpl>(source) ? source.cast<Tensor>().detach()
-                                                  : from_numpy(numpy().attr("from_dlpack")(source));
-      },
-      "source"_a,
-      "A tensor that shares the memory of any object with `__dlpack__`, such as PyTorch's "
-      "tensors.");
+  module.def("from_dlpack", from_dlpack, "source"_a,
+             "A tensor that shares the memory of any object with `__dlpack__`, such as PyTorch's "
+             "tensors.");
 
-  tensor.attr("__array_priority__") = 1000;  // so that `array + tensor` is a tensor
+  for (const std::string protocol : {"array_ufunc", "array_function"}) {
+    tensor.def(
+        text("__", protocol, "__").c_str(),
+        [protocol](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
+          return call_python(python_helper("_numpy_dispatch", protocol.c_str()),
+                             py::make_tuple(self) + arguments, keywords);
+        });
+  }
+  tensor.attr("__array_priority__") = 1000;  // so that `masked_array + tensor` is a tensor
   tensor
       .def("numpy", to_numpy,
            "An array that shares this tensor's memory. Autograd cannot see writes through it.")
@@ -207,10 +242,7 @@ void bind_numpy(py::module_& module, TensorClass& tensor) {
             return numpy().attr("array")(to_numpy(self), dtype, "copy"_a = copy);
           },
           "dtype"_a = py::none(), "copy"_a = py::none())
-      .def("__dlpack__",
-           [](const Tensor& self, const py::kwargs& options) {
-             return to_numpy(self).attr("__dlpack__")(**options);
-           })
+      .def("__dlpack__", to_dlpack)
       .def("__dlpack_device__",
            [](const Tensor& self) { return to_numpy(self).attr("__dlpack_device__")(); });
 }

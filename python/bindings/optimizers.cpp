@@ -70,6 +70,8 @@ void bind_adam(py::module_& module, const char* name, double default_decay, cons
 py::object step(Optimizer& self, const py::object& closure) {
   py::object loss = py::none();
   if (!closure.is_none()) {
+    if (!py::isinstance<py::function>(closure))
+      refuse_argument("closure", "a function or None", closure);
     const NoGrad restores_mode;
     set_grad_enabled(true);
     loss = call_python(closure, py::tuple());
@@ -143,7 +145,10 @@ void bind_base(py::module_& module) {
            "Drop the gradients of all parameters.")
       .def(
           "add_param_group",
-          [](Optimizer& self, const py::object& group) { self.add_param_group(to_record(group)); },
+          [](Optimizer& self, const py::object& group) {
+            if (!py::hasattr(group, "keys")) refuse_argument("param_group", "a dict", group);
+            self.add_param_group(to_record(group));
+          },
           "param_group"_a, "Add a dict of 'params' and of the options that differ from `defaults`.")
       .def_property_readonly(
           "param_groups",
@@ -166,10 +171,8 @@ void bind_base(py::module_& module) {
 }  // namespace
 
 void add_groups(Optimizer& optimizer, const py::object& params) {
-  if (py::isinstance<TensorImpl>(params)) {
-    fail(ErrorKind::DType,
-         "optimizer: params must be an iterable of tensors or dicts, but got one tensor");
-  }
+  if (py::isinstance<TensorImpl>(params) || !py::isinstance<py::iterable>(params))
+    refuse_argument("params", "an iterable of tensors or dicts", params);
   const py::object entries = py::isinstance<py::set>(params) ? params : py::list(params);
   if (py::len(entries) == 0) fail(ErrorKind::Value, "optimizer: there are no parameters to train");
   if (py::hasattr(*entries.begin(), "keys")) {

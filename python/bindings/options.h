@@ -13,7 +13,8 @@ using Padding = std::variant<std::string, nn::Pair>;
 inline void set_padding(nn::ConvOptions& options, const Padding& padding) {
   const auto* word = std::get_if<std::string>(&padding);
   if (word != nullptr && *word != "same" && *word != "valid") {
-    fail(ErrorKind::Value, "padding must be numbers, 'same' or 'valid', but got '", *word, "'");
+    fail(ErrorKind::Value, running_function(),
+         ": padding must be numbers, 'same' or 'valid', but got '", *word, "'");
   }
   options.same_padding = word != nullptr && *word == "same";
   options.padding = word != nullptr ? 0 : std::get<nn::Pair>(padding);

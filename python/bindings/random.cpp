@@ -10,6 +10,7 @@ void bind_generator(py::module_& module) {
   module.def(
       "manual_seed",
       [](const py::object& seed) {
+        if (PyNumber_Check(seed.ptr()) == 0) refuse_argument("seed", "an int", seed);
         manual_seed(PyLong_AsUnsignedLongLongMask(py::int_(seed).ptr()));
       },
       "seed"_a,

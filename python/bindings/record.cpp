@@ -7,18 +7,16 @@ namespace {
 
 std::vector<Tensor> parameters_from(py::handle value) {
   if (py::isinstance<TensorImpl>(value)) return {value.cast<Tensor>()};
-  if (py::isinstance<py::set>(value))
-    fail(ErrorKind::DType, "optimizer: parameters need an order, but got a set");
+  if (py::isinstance<py::set>(value) || !py::isinstance<py::iterable>(value))
+    refuse_argument("params", "tensors in an order", value);
   std::vector<Tensor> parameters;
   for (const py::handle item : value) {
     // named_parameters() gives pairs.
     const py::object parameter = py::isinstance<py::tuple>(item)
                                      ? item[py::int_(-1)]
                                      : py::reinterpret_borrow<py::object>(item);
-    if (!py::isinstance<TensorImpl>(parameter)) {
-      fail(ErrorKind::DType, "optimizer: only tensors can be trained, but got ",
-           Py_TYPE(parameter.ptr())->tp_name);
-    }
+    if (!py::isinstance<TensorImpl>(parameter))
+      refuse_argument("each entry of params", "a tensor", parameter);
     parameters.push_back(parameter.cast<Tensor>());
   }
   return parameters;

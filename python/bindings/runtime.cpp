@@ -106,18 +106,6 @@ void def_pickling(py::handle type, const char* method, const char* function) {
       py::is_method(type));
 }
 
-int visit_attributes(PyObject* self, visitproc visit, void* arg) {
-  if (PY_VERSION_HEX >= 0x030C0000 || Py_TYPE(self)->tp_dictoffset == 0)
-    return py::detail::pybind11_traverse(self, visit, arg);
-  Py_VISIT(Py_TYPE(self));  // the subclass has visited the dict
-  return 0;
-}
-
-void enable_attributes(PyHeapTypeObject* type) {
-  py::detail::enable_dynamic_attributes(type);
-  type->ht_type.tp_traverse = visit_attributes;
-}
-
 std::shared_ptr<void> hold(py::object object) {
   return {object.release().ptr(), [](PyObject* held) {
             const py::gil_scoped_acquire gil;

@@ -33,18 +33,18 @@ class ScriptedSchedule final : public LRScheduler, public py::trampoline_self_li
 };
 
 /// As an attribute, where the garbage collector can see it.
-void hold_optimizer(py::handle self, const py::detail::function_call& call) {
-  self.attr("__dict__")["_optimizer"] = call.args[1];
-  if (py::hasattr(self, "get_lr") &&
-      dynamic_cast<ScriptedSchedule*>(self.cast<LRScheduler*>()) == nullptr) {
+void hold_optimizer(const Construction& made) {
+  made.self.attr("__dict__")["_optimizer"] = made.first_argument;
+  if (py::hasattr(made.self, "get_lr") &&
+      dynamic_cast<ScriptedSchedule*>(made.self.cast<LRScheduler*>()) == nullptr) {
     fail(ErrorKind::Unsupported,
          "a built-in schedule's get_lr() cannot be overridden; subclass LRScheduler instead");
   }
 }
 
-void start_scripted(py::handle self, const py::detail::function_call& call) {
-  hold_optimizer(self, call);
-  self.attr("step")();
+void start_scripted(const Construction& made) {
+  hold_optimizer(made);
+  made.self.attr("step")();
 }
 
 /// Binds a schedule, with the constructor that unpickling calls.
@@ -64,9 +64,8 @@ auto schedule_class(py::module_& module, const char* name, const char* doc) {
 void bind_state_attributes(py::classh<LRScheduler, ScriptedSchedule>& type) {
   type.def("__getattr__",
            [](const py::object& self, const std::string& name) {
-             const Field* field = py::detail::is_holder_constructed(self.ptr())
-                                      ? self.cast<LRScheduler&>().state.find(name)
-                                      : nullptr;
+             const Field* field =
+                 is_constructed(self) ? self.cast<LRScheduler&>().state.find(name) : nullptr;
              if (field == nullptr)
                throw py::attribute_error(text("a schedule has no attribute '", name, "'"));
              return to_python(*field);
@@ -74,7 +73,7 @@ void bind_state_attributes(py::classh<LRScheduler, ScriptedSchedule>& type) {
       .def("__setattr__",
            [](const py::object& self, const std::string& name, const py::object& value) {
              // A subclass may set attributes before it calls the constructor.
-             if (py::detail::is_holder_constructed(self.ptr())) {
+             if (is_constructed(self)) {
                Record& state = self.cast<LRScheduler&>().state;
                if (state.find(name) != nullptr) return state.set(name, to_field(name, value));
              }
@@ -116,6 +115,7 @@ void bind_schedules(py::module_& module) {
       .def(
           "load_state_dict",
           [](const py::object& self, const py::object& saved) {
+            if (!py::hasattr(saved, "keys")) refuse_argument("state_dict", "a dict", saved);
             auto& schedule = self.cast<LRScheduler&>();
             py::dict native, attributes;
             for (const auto& [key, value] : py::dict(saved)) {

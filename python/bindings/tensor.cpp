@@ -47,6 +47,12 @@ void enable_buffer_protocol(PyHeapTypeObject* type) {
   type->ht_type.tp_as_buffer = &type->as_buffer;
   type->as_buffer.bf_getbuffer = [](PyObject* self, Py_buffer* view, int flags) {
     view->obj = nullptr;
+    // torch.asarray is such a reader: it takes the bytes for a flat run of floats.
+    if ((flags & PyBUF_ND) == 0) {
+      py::set_error(PyExc_BufferError,
+                    "a tensor is no plain run of bytes; pass its numpy() or a memoryview of it");
+      return -1;
+    }
     const auto array =
         py::reinterpret_steal<py::object>(PyObject_CallMethod(self, "numpy", nullptr));
     return array ? PyObject_GetBuffer(array.ptr(), view, flags) : -1;
@@ -125,11 +131,13 @@ void bind_gradient(TensorClass& tensor) {
           "requires_grad"_a = true, "Set `requires_grad`, and return this tensor.")
       .def_property(
           "grad", [](const Tensor& self) { return MaybeTensor(self.grad()); },
-          [](const Tensor& self, const MaybeTensor& gradient) { self.set_grad(gradient); },
+          [](const Tensor& self, const MaybeTensor& gradient) {
+            self.set_grad(to_store(gradient));
+          },
           "The sum of the gradients that backward passes have left here, or None.")
       .def_property(
           "data", [](const Tensor& self) { return self.detach(); },
-          [](const Tensor& self, const Tensor& data) { self.set_data(data); },
+          [](const Tensor& self, const Tensor& data) { self.set_data(to_store(data)); },
           "The same memory, without history.")
       .def_property_readonly(
           "is_leaf", [](const Tensor& self) { return self.is_leaf(); },
@@ -245,7 +253,7 @@ TensorClass bind_tensor(py::module_& module) {
       "A tensor that modules find among their attributes, and that optimizers train.")
       .def(py::init([](const Tensor& data, bool requires_grad) {
              return std::static_pointer_cast<ParameterImpl>(
-                 Tensor::parameter(data, requires_grad).impl());
+                 Tensor::parameter(to_store(data), requires_grad).impl());
            }),
            "data"_a, "requires_grad"_a = true);
   return tensor;

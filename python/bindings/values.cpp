@@ -13,12 +13,12 @@ class Converter {
     if (py::isinstance<TensorImpl>(object)) return object.cast<Tensor>();
     if (PyBool_Check(object.ptr())) return object.ptr() == Py_True;
     if (PyFloat_Check(object.ptr())) return object.cast<double>();
-    if (py::detail::make_caster<Index> small;
-        PyLong_Check(object.ptr()) && small.load(object, false))
-      return static_cast<Index>(small);
-    if (py::detail::make_caster<std::string> utf8;
-        PyUnicode_Check(object.ptr()) && utf8.load(object, false))
-      return static_cast<std::string&>(utf8);
+    if (PyLong_Check(object.ptr())) {
+      if (const auto small = try_cast<Index>(object)) return *small;
+    }
+    if (PyUnicode_Check(object.ptr())) {
+      if (auto utf8 = try_cast<std::string>(object)) return *std::move(utf8);
+    }
     if (PyList_Check(object.ptr())) {
       Value::List items;
       for (const py::handle item : object)

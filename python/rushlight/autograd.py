@@ -82,7 +82,9 @@ class Function:
 
 
 def _from_numpy(value: Any, place: device | None = None) -> Any:
-    return as_tensor(value, device=place) if isinstance(value, np.ndarray | np.generic) else value
+    if not isinstance(value, np.ndarray | np.generic):
+        return value
+    return as_tensor(value.copy(), device=place)  # the function may reuse its array
 
 
 class _Call:

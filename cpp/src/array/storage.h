@@ -34,6 +34,8 @@ class Storage {
 
   /// The order of axes that an op chose of its own accord, where PyTorch's result is contiguous.
   Dims chosen_order;
+  /// Whether its owner may reuse it after the call that was given it. Autograd then keeps a copy.
+  bool is_lent = false;
 
  private:
   static constexpr Index kBorrowed = -1;

@@ -40,6 +40,11 @@ std::vector<Tensor> on_one_device(const Op& op, Inputs inputs, bool in_place) {
   return together;
 }
 
+Kept kept_form(const Array& array) {
+  if (array.storage()->is_lent) return {copy_of(array), 0};
+  return {array, array.storage()->version()};
+}
+
 }  // namespace
 
 /// One use of an op.
@@ -116,7 +121,7 @@ class Application {
 
   std::shared_ptr<Node> record(const Array& result) {
     if (!call_.recording() || !is_floating(result.dtype())) return nullptr;
-    if (call_.keeps_result_) call_.kept_.push_back({result, result.storage()->version()});
+    if (call_.keeps_result_) call_.kept_.push_back(kept_form(result));
     auto node = std::make_shared<Node>(std::move(op_), std::move(call_.sources_), result);
     node->kept = std::move(call_.kept_);
     if (Profiler* profiler = Profiler::current()) profiler->note_node(node->sequence);
@@ -154,7 +159,7 @@ void ForwardCall::keep(std::initializer_list<Array> arrays) {
     } else if (in_place_ && array.storage() == input(0).storage()) {
       kept_.push_back({copy_of(array), 0});  // the op is about to overwrite it
     } else {
-      kept_.push_back({array, array.storage()->version()});
+      kept_.push_back(kept_form(array));
     }
   }
 }

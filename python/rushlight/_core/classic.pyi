@@ -55,7 +55,7 @@ class CONV(rushlight._core.nn.Module):
     padding_value: typing.Any
     stride: typing.Any
     weight: typing.Any
-    def __init__(self, in_channels: builtins.int, count: builtins.int, kernel: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, padding_value: builtins.float = 0.0, init: str = 'he') -> None:
+    def __init__(self, in_channels: builtins.int, count: builtins.int, kernel: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, padding_value: builtins.float = 0.0, init: str = 'he') -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -74,7 +74,7 @@ class DECONV(rushlight._core.nn.Module):
     padding: typing.Any
     stride: typing.Any
     weight: typing.Any
-    def __init__(self, in_channels: builtins.int, count: builtins.int, kernel: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, init: str = 'he') -> None:
+    def __init__(self, in_channels: builtins.int, count: builtins.int, kernel: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, init: str = 'he') -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -132,7 +132,7 @@ class POOLING(rushlight._core.nn.Module):
     _settings: typing.ClassVar[dict] = {'kernel': 'kernel', 'kind': 'kind', 'stride': 'stride'}
     kernel: typing.Any
     stride: typing.Any
-    def __init__(self, kernel: builtins.int | collections.abc.Sequence[builtins.int], kind: str = 'max', stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> None:
+    def __init__(self, kernel: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], kind: str = 'max', stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -148,7 +148,7 @@ class EXT(rushlight._core.nn.Module):
     _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'fill': 'fill'}
     fill: typing.Any
-    def __init__(self, fill: builtins.int | collections.abc.Sequence[builtins.int]) -> None:
+    def __init__(self, fill: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int]) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """

@@ -8,11 +8,11 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
-def adaptive_avg_pool2d(input: rushlight._core.Tensor | np.ndarray, output_size: builtins.int | collections.abc.Sequence[builtins.int]) -> rushlight._core.Tensor:
+def adaptive_avg_pool2d(input: rushlight._core.Tensor | np.ndarray, output_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int]) -> rushlight._core.Tensor:
     """
     Means over as many windows as give `output_size`.
     """
-def avg_pool2d(input: rushlight._core.Tensor | np.ndarray, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, ceil_mode: builtins.bool = False, count_include_pad: builtins.bool = True, divisor_override: builtins.int | None = None) -> rushlight._core.Tensor:
+def avg_pool2d(input: rushlight._core.Tensor | np.ndarray, kernel_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, ceil_mode: builtins.bool = False, count_include_pad: builtins.bool = True, divisor_override: builtins.int | None = None) -> rushlight._core.Tensor:
     """
     The mean of each window.
     """
@@ -28,15 +28,15 @@ def binary_cross_entropy_with_logits(input: rushlight._core.Tensor | np.ndarray,
     """
     `binary_cross_entropy` of sigmoid(input), without overflow.
     """
-def conv1d(input: rushlight._core.Tensor | np.ndarray, weight: rushlight._core.Tensor | np.ndarray, bias: rushlight._core.Tensor | np.ndarray | None = None, stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1) -> rushlight._core.Tensor:
+def conv1d(input: rushlight._core.Tensor | np.ndarray, weight: rushlight._core.Tensor | np.ndarray, bias: rushlight._core.Tensor | np.ndarray | None = None, stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1) -> rushlight._core.Tensor:
     """
     Cross-correlate (N, C, L) with a weight of shape (out, C / groups, k).
     """
-def conv2d(input: rushlight._core.Tensor | np.ndarray, weight: rushlight._core.Tensor | np.ndarray, bias: rushlight._core.Tensor | np.ndarray | None = None, stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1) -> rushlight._core.Tensor:
+def conv2d(input: rushlight._core.Tensor | np.ndarray, weight: rushlight._core.Tensor | np.ndarray, bias: rushlight._core.Tensor | np.ndarray | None = None, stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1) -> rushlight._core.Tensor:
     """
     Cross-correlate (N, C, H, W) with a weight of shape (out, C / groups, kH, kW).
     """
-def conv_transpose2d(input: rushlight._core.Tensor | np.ndarray, weight: rushlight._core.Tensor | np.ndarray, bias: rushlight._core.Tensor | np.ndarray | None = None, stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, output_padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, groups: builtins.int = 1, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1) -> rushlight._core.Tensor:
+def conv_transpose2d(input: rushlight._core.Tensor | np.ndarray, weight: rushlight._core.Tensor | np.ndarray, bias: rushlight._core.Tensor | np.ndarray | None = None, stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, output_padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, groups: builtins.int = 1, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1) -> rushlight._core.Tensor:
     """
     The transpose of `conv2d`, with a weight of shape (C, out / groups, kH, kW).
     """
@@ -96,11 +96,11 @@ def log_softmax(input: rushlight._core.Tensor | np.ndarray, dim: builtins.int | 
     """
     x - log(sum(exp(x))) along `dim`.
     """
-def max_pool1d(input: rushlight._core.Tensor | np.ndarray, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, ceil_mode: builtins.bool = False, return_indices: builtins.bool = False) -> rushlight._core.Tensor:
+def max_pool1d(input: rushlight._core.Tensor | np.ndarray, kernel_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, ceil_mode: builtins.bool = False, return_indices: builtins.bool = False) -> rushlight._core.Tensor:
     """
     The maximum of each window. The first of tied maxima gets the gradient.
     """
-def max_pool2d(input: rushlight._core.Tensor | np.ndarray, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, ceil_mode: builtins.bool = False, return_indices: builtins.bool = False) -> rushlight._core.Tensor:
+def max_pool2d(input: rushlight._core.Tensor | np.ndarray, kernel_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, ceil_mode: builtins.bool = False, return_indices: builtins.bool = False) -> rushlight._core.Tensor:
     """
     The maximum of each window. The first of tied maxima gets the gradient.
     """

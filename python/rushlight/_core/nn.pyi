@@ -37,6 +37,12 @@ class Module:
         ...
     def __setattr__(self, arg0: str, arg1: typing.Any) -> None:
         ...
+    def _load_members(self, state: dict, strict: builtins.bool) -> SkippedKeys:
+        ...
+    def _members_state(self) -> dict[str, rushlight._core.Tensor]:
+        ...
+    def _overrides(self, name: str) -> builtins.bool:
+        ...
     def add_module(self, name: str, value: typing.Any) -> None:
         """
         Set the attribute of that name.
@@ -77,9 +83,9 @@ class Module:
         """
         Read what `save` wrote, or plain safetensors. If it fails, nothing has changed.
         """
-    def load_state_dict(self, state_dict: collections.abc.Mapping[str, rushlight._core.Tensor | np.ndarray], strict: builtins.bool = True) -> SkippedKeys:
+    def load_state_dict(self, state_dict: typing.Any, strict: builtins.bool = True) -> SkippedKeys:
         """
-        Copy values in. Everything is checked before anything changes.
+        Copy values in. If it fails, nothing has changed.
         """
     def modules(self) -> collections.abc.Iterator[Module]:
         """
@@ -162,11 +168,17 @@ class SkippedKeys:
         """
         In the model, but not given.
         """
+    @missing_keys.setter
+    def missing_keys(self, arg0: collections.abc.Sequence[str]) -> None:
+        ...
     @property
     def unexpected_keys(self) -> list[str]:
         """
         Given, but not in the model.
         """
+    @unexpected_keys.setter
+    def unexpected_keys(self, arg0: collections.abc.Sequence[str]) -> None:
+        ...
 class Sequential(Module):
     """
     Layers that run in order.
@@ -220,7 +232,7 @@ class Conv1d(Module):
     padding: typing.Any
     stride: typing.Any
     weight: typing.Any
-    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1, bias: builtins.bool = True, padding_mode: str = 'zeros', device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1, bias: builtins.bool = True, padding_mode: str = 'zeros', device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -245,7 +257,7 @@ class Conv2d(Module):
     padding: typing.Any
     stride: typing.Any
     weight: typing.Any
-    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1, bias: builtins.bool = True, padding_mode: str = 'zeros', device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, padding: str | builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, groups: builtins.int = 1, bias: builtins.bool = True, padding_mode: str = 'zeros', device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -271,7 +283,7 @@ class ConvTranspose2d(Module):
     padding: typing.Any
     stride: typing.Any
     weight: typing.Any
-    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, output_padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, groups: builtins.int = 1, bias: builtins.bool = True, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, padding_mode: str = 'zeros', device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+    def __init__(self, in_channels: builtins.int, out_channels: builtins.int, kernel_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, output_padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, groups: builtins.int = 1, bias: builtins.bool = True, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, padding_mode: str = 'zeros', device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -422,7 +434,7 @@ class MaxPool1d(Module):
     kernel_size: typing.Any
     padding: typing.Any
     stride: typing.Any
-    def __init__(self, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, return_indices: builtins.bool = False, ceil_mode: builtins.bool = False) -> None:
+    def __init__(self, kernel_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, return_indices: builtins.bool = False, ceil_mode: builtins.bool = False) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -441,7 +453,7 @@ class MaxPool2d(Module):
     kernel_size: typing.Any
     padding: typing.Any
     stride: typing.Any
-    def __init__(self, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | collections.abc.Sequence[builtins.int] = 1, return_indices: builtins.bool = False, ceil_mode: builtins.bool = False) -> None:
+    def __init__(self, kernel_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, dilation: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 1, return_indices: builtins.bool = False, ceil_mode: builtins.bool = False) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -460,7 +472,7 @@ class AvgPool2d(Module):
     kernel_size: typing.Any
     padding: typing.Any
     stride: typing.Any
-    def __init__(self, kernel_size: builtins.int | collections.abc.Sequence[builtins.int], stride: builtins.int | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | collections.abc.Sequence[builtins.int] = 0, ceil_mode: builtins.bool = False, count_include_pad: builtins.bool = True, divisor_override: builtins.int | None = None) -> None:
+    def __init__(self, kernel_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int], stride: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] | None = None, padding: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int] = 0, ceil_mode: builtins.bool = False, count_include_pad: builtins.bool = True, divisor_override: builtins.int | None = None) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
@@ -476,7 +488,7 @@ class AdaptiveAvgPool2d(Module):
     _members: typing.ClassVar[list] = list()
     _settings: typing.ClassVar[dict] = {'output_size': 'output_size'}
     output_size: typing.Any
-    def __init__(self, output_size: builtins.int | collections.abc.Sequence[builtins.int]) -> None:
+    def __init__(self, output_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int]) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """

@@ -80,6 +80,11 @@ def register_buffer(module: Module, name: str, tensor: Tensor | None, persistent
     vars(module).setdefault(_BUFFERS, {})[name] = persistent
 
 
+def is_buffer(module: Module, name: str) -> bool:
+    """Whether `register_buffer` was given that name."""
+    return name in vars(module).get(_BUFFERS, ())
+
+
 def apply(module: Module, function: Callable[[Module], object]) -> None:
     """Call `function` once on each module, children first."""
     seen: set[int] = set()
