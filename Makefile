@@ -12,8 +12,9 @@ CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja -DRUSHLIGHT_TESTS=ON \
   -DCMAKE_PREFIX_PATH="$$(echo $(CURDIR)/$(VENV)/lib/python*/site-packages)"
 CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h' -o -name '*.cl')
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
+LOWEST_TESTS := numpy numpy_functions tensor saving onnx_edges images datasets idx loader fit distributed
 
-.PHONY: demo test test-slow test-opencl test-packages test-no-avx test-arm sanitize sanitize-threads
+.PHONY: demo test test-slow test-opencl test-packages test-lowest test-no-avx test-arm sanitize sanitize-threads
 .PHONY: sanitized compare benchmark benchmark-opencl fuzz lint format stubs clean
 
 demo: $(VENV)/rushlight.stamp
@@ -43,6 +44,10 @@ benchmark-opencl: $(VENV)/rushlight.stamp $(VENV)/opencl-benchmark.group
 
 test-packages: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(VENV)/bin/pytest -q -m packages
+
+# The lowest versions lie in a folder of their own, which hides those in .venv.
+test-lowest: $(VENV)/rushlight.stamp $(VENV)/test.group build/lowest.stamp
+	PYTHONPATH=$(CURDIR)/build/lowest $(VENV)/bin/pytest -q $(LOWEST_TESTS:%=tests/test_%.py)
 
 # The emulator does not follow into child processes, and NumPy's BLAS must match it.
 test-no-avx: export OPENBLAS_CORETYPE = Nehalem
@@ -102,6 +107,11 @@ $(VENV)/tools.stamp: pyproject.toml
 	$(PIP) 'pip>=25.1' cmake ninja
 	$(VENV)/bin/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"], sep="\n")' > $(VENV)/build-requirements.txt
 	$(PIP) -r $(VENV)/build-requirements.txt
+	@touch $@
+
+build/lowest.stamp: $(VENV)/tools.stamp
+	rm -rf build/lowest
+	$(PIP) --target build/lowest --no-deps $$($(VENV)/bin/python tools/lowest.py)
 	@touch $@
 
 $(VENV)/%.group: $(VENV)/tools.stamp

@@ -13,6 +13,6 @@ dependencies:
   - nlohmann_json
   - opencl-headers
   - numpy>=2.2.5
-  - pillow>=10.1
+  - pillow>=11.0
   - pooch>=1.8
-  - tqdm
+  - tqdm>=4.60
