@@ -199,7 +199,7 @@ FUNCTIONS = [
     if callable(getattr(owner, name)) and (not name.startswith("_") or name.endswith("etitem__"))
 ]
 OWN_ERRORS = rl.ShapeError, rl.DTypeError, rl.RangeError, rl.ArgumentError
-PLAIN_ERRORS = RuntimeError, NotImplementedError, MemoryError
+PLAIN_ERRORS = RuntimeError, NotImplementedError, MemoryError, OverflowError
 
 
 def succeeds(name, function, first, others):
@@ -229,4 +229,6 @@ def test_any_arguments_give_a_result_or_an_exception():
             others = [any_argument(random, first) for _ in range(4)]
             for count in range(5):
                 results[-1] += succeeds(name, function, first, others[:count])
-    print(sum(results)/300/len(FUNCTIONS), np.count_nonzero(results)/len(FUNCTIONS), [n for (n,_),r in zip(FUNCTIONS,results) if not r])
+    # Most calls have too few or too many arguments, and some functions take only rare ones.
+    assert sum(results) > 20 * len(FUNCTIONS)
+    assert np.count_nonzero(results) > 0.8 * len(FUNCTIONS)
