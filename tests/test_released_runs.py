@@ -48,6 +48,16 @@ def test_an_interrupted_run_ends_as_it_did_in_the_release(rushlight):
 
 def test_fit_resumes_with_the_validation_samples_that_the_release_held_out(tmp_path):
     train = open_dataset(tmp_path / "stripes.npz", legacy=True).train
+    with pytest.raises(ValueError, match=r"lr=0\.003, so it cannot resume with 0\.1"):
+        rl.fit(
+            CLASSIFIERS["cnn"](*train.shape, 3),
+            train,
+            validation=0.1,
+            batch_size=8,
+            lr=0.1,
+            out=tmp_path / "interrupted",
+            resume=True,
+        )
     for epochs in 5, 6:  # the second starts from a checkpoint that the first wrote
         seen = []
         rl.fit(

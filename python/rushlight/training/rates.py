@@ -51,7 +51,7 @@ class CosineRates(Rates):
 
     def before_step(self, step: int, steps: int) -> None:
         if self._groups is None:
-            groups = self.optimizer.param_groups
+            groups: list[Any] = self.optimizer.param_groups
             self._groups = [(one, one.setdefault("initial_lr", one["lr"])) for one in groups]
         for group, first_rate in self._groups:
             group["lr"] = first_rate * _cosine(step, steps)

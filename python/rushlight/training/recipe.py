@@ -30,6 +30,8 @@ def _options_of(optimizer: Optimizer) -> dict[str, Any]:
 def check_same_recipe(given: dict[str, Any], first: dict[str, Any], loaded: Optimizer) -> None:
     """An option may also have the value to which the training's own callbacks had changed it."""
     changed = _options_of(loaded)
+    if not first and "initial_lr" in loaded.param_groups[0]:  # all that version 0.1.0 kept
+        first = {"lr": changed["lr"]}
     for name in sorted(given.keys() & first.keys()):
         if given[name] not in (first[name], changed.get(name)):
             raise ValueError(
