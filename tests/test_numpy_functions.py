@@ -40,6 +40,11 @@ def test_an_array_on_the_left_gives_a_tensor(name, left, weight):
     assert result.requires_grad == expected.requires_grad
 
 
+def test_numpy_computes_in_the_dtypes_that_tensors_only_hold():
+    thirds = VALUES.astype(np.float64) / 3
+    assert_array_equal(np.subtract(thirds, rl.from_numpy(thirds.T)), thirds - thirds.T, strict=True)
+
+
 WITH_GRADIENT = {
     "exp": np.exp,
     "log": np.log,

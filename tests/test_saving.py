@@ -400,3 +400,9 @@ def test_classes_and_preparation_travel_with_the_graph(tmp_path):
     model.save(tmp_path / "model")
     with pytest.raises(ValueError, match="holds no graph"):
         rl.load_model(tmp_path / "model")
+
+
+def test_a_file_object_raises_its_own_errors():
+    (file := io.BytesIO()).close()
+    with pytest.raises(ValueError, match="closed file"):
+        rl.save(1, file)

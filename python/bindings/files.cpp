@@ -2,7 +2,7 @@
 
 #include <pybind11/stl/filesystem.h>
 
-#include <sstream>
+#include <ostream>
 
 #include "io/module_file.h"
 #include "io/safetensors.h"
@@ -31,6 +31,21 @@ auto read_from(const py::object& file, const Read& read, std::string_view role =
   if (!bytes) throw py::error_already_set();
   return read(std::as_bytes(std::span(std::string_view(bytes))));
 }
+
+/// Passes blocks of bytes on to a binary file object.
+class FileObjectBuffer final : public std::streambuf {
+ public:
+  explicit FileObjectBuffer(py::handle file) : file_(file) {}
+
+ protected:
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override {
+    call_python(file_.attr("write"), py::make_tuple(py::bytes(bytes, count)));
+    return count;
+  }
+
+ private:
+  py::handle file_;
+};
 
 /// An Attachment of rushlight._state.
 class ScriptedAttachment final : public Stateful {
@@ -68,9 +83,10 @@ Named<std::shared_ptr<Stateful>> reflected_attachments(py::handle self) {
 void write_to(const py::object& file, const std::function<void(const Destination&)>& write,
               std::string_view role) {
   if (!py::hasattr(file, "write")) return write(path_from(file, role));
-  std::ostringstream stream;
+  FileObjectBuffer buffer(file);
+  std::ostream stream(&buffer);
+  stream.exceptions(std::ios::badbit);  // which lets the file's own exception through
   write(&stream);
-  file.attr("write")(py::bytes(stream.view()));
 }
 
 py::object state_dicts(const char* function) { return python_helper("nn._state_dicts", function); }

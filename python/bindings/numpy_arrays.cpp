@@ -220,13 +220,14 @@ void bind_numpy(py::module_& module, TensorClass& tensor) {
              "A tensor that shares the memory of any object with `__dlpack__`, such as PyTorch's "
              "tensors.");
 
-  for (const std::string protocol : {"array_ufunc", "array_function"}) {
-    tensor.def(
-        text("__", protocol, "__").c_str(),
-        [protocol](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
-          return call_python(python_helper("_numpy_dispatch", protocol.c_str()),
-                             py::make_tuple(self) + arguments, keywords);
-        });
+  for (const char* protocol : {"array_ufunc", "array_function"}) {
+    tensor.def(text("__", protocol, "__").c_str(),
+               [protocol, helper = py::handle()](const py::args& arguments,
+                                                 const py::kwargs& keywords) mutable {
+                 // Found once and never freed, since every `array + tensor` comes through here.
+                 if (!helper) helper = python_helper("_numpy_dispatch", protocol).release();
+                 return call_python(helper, arguments, keywords);
+               });
   }
   tensor.attr("__array_priority__") = 1000;  // so that `masked_array + tensor` is a tensor
   tensor

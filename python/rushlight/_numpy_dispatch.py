@@ -58,13 +58,16 @@ _EXEMPT = {
     *(np.histogram, np.histogram2d, np.histogramdd, np.histogram_bin_edges),
     *(np.atleast_1d, np.atleast_2d, np.atleast_3d, np.broadcast_arrays),
 }
-_WITHOUT_ARITHMETIC = _core.dtype.float64, _core.dtype.int32
+_NUMPY_VALUES = np.ndarray | np.generic
 
 
 def array_ufunc(_self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
     if method == "__call__" and not options:
-        if ufunc in _OPERATORS and _is_array_and_tensor(*inputs):
-            return _OPERATORS[ufunc](*inputs)
+        if ufunc in _OPERATORS and isinstance(inputs[0], _NUMPY_VALUES):
+            try:
+                return _OPERATORS[ufunc](*inputs)
+            except _core.DTypeError:
+                pass  # only NumPy computes in float64, for one
         if ufunc in _ELEMENTWISE and any(map(_is_tracked, inputs)):
             return _ELEMENTWISE[ufunc](*inputs)
     targets = inputs[:1] if method == "at" else options.get("out", ())
@@ -122,14 +125,6 @@ def _as_arrays(value: Any, tensors: list[Tensor]) -> Any:
     return value
 
 
-def _is_array_and_tensor(left: object, right: object) -> bool:
-    return (
-        isinstance(left, np.ndarray | np.generic)
-        and isinstance(right, Tensor)
-        and right.dtype not in _WITHOUT_ARITHMETIC
-    )
-
-
 def _is_tracked(value: object) -> bool:
     return isinstance(value, Tensor) and value.requires_grad and is_grad_enabled()
 
@@ -137,6 +132,6 @@ def _is_tracked(value: object) -> bool:
 def _has_floats(value: object) -> bool:
     if isinstance(value, list | tuple):
         return any(map(_has_floats, value))
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, _NUMPY_VALUES):
         return value.dtype.kind in "fc"
     return isinstance(value, float | complex)
