@@ -15,8 +15,8 @@ class Noted(nn.Linear):
         super().__init__(2, 2)
         self.note = note
 
-    def state_dict(self):
-        return super().state_dict() | {"note": self.note}
+    def state_dict(self, destination=None, prefix="", keep_vars=False):
+        return super().state_dict(destination, prefix, keep_vars) | {f"{prefix}note": self.note}
 
     def load_state_dict(self, state, strict=True):
         self.note = state.pop("note")
@@ -75,6 +75,7 @@ def test_an_added_entry_is_kept(place, make, note, example):
 def test_a_parents_state_dict_asks_its_children():
     first, second = (nn.Sequential(Noted(note), nn.Linear(2, 2)) for note in (5, None))
     assert list(first.state_dict()) == ["0.weight", "0.bias", "0.note", "1.weight", "1.bias"]
+    assert list(first[0].state_dict({"a": 1}, "b.")) == ["a", "b.weight", "b.bias", "b.note"]
     assert rl.load(saved(first)).keys() == first.state_dict().keys()
     second.load_state_dict(first.state_dict())
     assert second[0].note == 5 and second[1].bias.equal(first[1].bias)

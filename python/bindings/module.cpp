@@ -110,9 +110,13 @@ void bind_state(py::module_& module, ModuleClass& type) {
       });
   type.def(
           "state_dict",
-          [](const Module& self) -> py::typing::Dict<std::string, Tensor> {
-            return call_python(state_dicts("state_dict"), py::make_tuple(&self));
+          [](const Module& self, const std::optional<py::dict>& destination,
+             const std::string& prefix, bool keep_vars) -> py::typing::Dict<std::string, Tensor> {
+            require_default("state_dict", "keep_vars", !keep_vars, "False");
+            return call_python(state_dicts("state_dict"),
+                               py::make_tuple(&self, destination.value_or(py::dict()), prefix));
           },
+          "destination"_a = py::none(), "prefix"_a = "", "keep_vars"_a = false,
           "Parameters and buffers by path. They share the model's memory.")
       .def(
           "load_state_dict",

@@ -222,11 +222,11 @@ void bind_numpy(py::module_& module, TensorClass& tensor) {
 
   for (const char* protocol : {"array_ufunc", "array_function"}) {
     tensor.def(text("__", protocol, "__").c_str(),
-               [protocol, helper = py::handle()](const py::args& arguments,
+               [protocol, helper = py::handle()](const py::object& self, const py::args& arguments,
                                                  const py::kwargs& keywords) mutable {
                  // Found once and never freed, since every `array + tensor` comes through here.
                  if (!helper) helper = python_helper("_numpy_dispatch", protocol).release();
-                 return call_python(helper, arguments, keywords);
+                 return call_python(helper, py::make_tuple(self) + arguments, keywords);
                });
   }
   tensor.attr("__array_priority__") = 1000;  // so that `masked_array + tensor` is a tensor

@@ -132,7 +132,7 @@ void write_safetensors(const Destination& destination, const Named<Tensor>& tens
     std::ostringstream draft;
     draft.exceptions(std::ios::badbit);
     write_seekable(draft, tensors, metadata);
-    stream.write(draft.view().data(), std::ssize(draft.view()));
+    stream << draft.view();
   });
 }
 

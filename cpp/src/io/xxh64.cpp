@@ -19,7 +19,7 @@ constexpr Word kPrime1 = 0x9E3779B185EBCA87, kPrime2 = 0xC2B2AE3D27D4EB4F,
 template <class T>
 Word take(std::string_view& bytes) {
   T value;
-  std::memcpy(&value, bytes.data(), sizeof(T));
+  std::memcpy(&value, &bytes.front(), sizeof(T));
   bytes.remove_prefix(sizeof(T));
   return value;
 }

@@ -131,7 +131,7 @@ class Module:
         """
         Write the weights, and the state of any optimizer or schedule among the attributes. With an example input, add the graph that `load_model` runs.
         """
-    def state_dict(self) -> dict[str, rushlight._core.Tensor]:
+    def state_dict(self, destination: dict | None = None, prefix: str = '', keep_vars: builtins.bool = False) -> dict[str, rushlight._core.Tensor]:
         """
         Parameters and buffers by path. They share the model's memory.
         """

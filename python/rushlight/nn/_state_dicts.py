@@ -24,13 +24,14 @@ def has_overrides(module: Module) -> bool:
     return any(map(_overrides, module.modules()))
 
 
-def state_dict(module: Module) -> dict[str, Any]:
+def state_dict(module: Module, destination: dict[str, Any], prefix: str) -> dict[str, Any]:
     """The members, with each part that has an override as that part gives it."""
     state: dict[str, Any] = module._members_state()
     with _visiting(module):
-        for prefix, part in _parts_below(module).items():
-            state = _replaced(state, prefix, part.state_dict())
-    return state
+        for path, part in _parts_below(module).items():
+            state = _replaced(state, path, part.state_dict())
+    destination.update({prefix + key: value for key, value in state.items()})
+    return destination
 
 
 def load_state_dict(module: Module, state: State, strict: bool) -> SkippedKeys:
