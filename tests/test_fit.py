@@ -113,6 +113,26 @@ def test_early_stopping_keeps_the_best_weights(keep_best):
     assert weights_of(model) == seen[history.best_epoch - 1 if keep_best else -1]
 
 
+def test_the_best_state_includes_what_an_override_adds(tmp_path):
+    class Counting(nn.Linear):
+        epochs = 0
+
+        def state_dict(self):
+            return super().state_dict() | {"epochs": self.epochs}
+
+        def load_state_dict(self, state):
+            self.epochs = state["epochs"]
+            super().load_state_dict({name: state[name] for name in ("weight", "bias")})
+
+    def count(_training):
+        model[1].epochs += 1
+
+    model = nn.Sequential(nn.Flatten(), Counting(16, 2))
+    options = {"validation": (IMAGES, 1 - LABELS), "callbacks": [count], "out": tmp_path}
+    history = rl.fit(model, (IMAGES, LABELS), epochs=6, **options)
+    assert model[1].epochs == history.best_epoch - 1
+
+
 def test_the_test_half_chooses_nothing():
     def trained(test_labels):
         rl.manual_seed(0)

@@ -200,6 +200,14 @@ def test_a_loss_of_your_own_stays_with_the_module_and_does_not_stop_pickling():
     assert pickle.loads(pickle.dumps(model)).task == Task("regression")
 
 
+def test_a_new_head_outgrows_the_task():
+    model = trained(nn.Sequential(nn.Linear(4, 1)), LABELS, nn.BCEWithLogitsLoss())
+    model[0] = nn.Linear(4, 3)
+    scores = model(ROWS).detach()
+    assert rl.allclose(probabilities(scores, model), scores.softmax(1))
+    assert rl.evaluate(model, (ROWS, LABELS)) == rl.evaluate(same, (scores, LABELS))
+
+
 def test_a_model_may_have_its_own_use_for_the_name():
     model = nn.Linear(4, 1)
     model.task = "mine"

@@ -100,24 +100,35 @@ void save_module(const FreezeOptions& options, const py::object& module, const p
   const auto graph =
       example.is_none() ? std::nullopt : std::optional(graph_of(module, example, options));
   const Value state = to_value(call_python(module.attr("state_dict"), py::tuple()));
+  const Value notes = to_value(python_helper("_notes", "notes_of")(module));
   write_to(file, [&](const Destination& destination) {
     nn::save_state(module.cast<const nn::Module&>(), state.as<Value::Dict>("a state_dict"),
-                   graph ? &*graph : nullptr, destination);
+                   graph ? &*graph : nullptr, notes, destination);
   });
 }
 
 nn::SkippedKeys load_module(const nn::Module& module, const py::object& file, bool strict) {
   const py::object self = py::cast(&module);
-  if (!state_dicts("has_overrides")(self).cast<bool>())
-    return read_from(file, [&](const Source& source) { return module.load(source, strict); });
-  const nn::StateLoader loader{py::list(self.attr("state_dict")()).cast<std::vector<std::string>>(),
-                               [&](const Value::Dict& state) {
-                                 return call_python(state_dicts("load_saved"),
-                                                    py::make_tuple(self, from_value(state), strict))
-                                     .cast<nn::SkippedKeys>();
-                               }};
-  return read_from(
-      file, [&](const Source& source) { return nn::load_state(module, source, strict, &loader); });
+  std::optional<nn::StateLoader> loader;
+  if (state_dicts("has_overrides")(self).cast<bool>()) {
+    loader = {py::list(self.attr("state_dict")()).cast<std::vector<std::string>>(),
+              [&](const Value::Dict& state) {
+                return call_python(state_dicts("load_saved"),
+                                   py::make_tuple(self, from_value(state), strict))
+                    .cast<nn::SkippedKeys>();
+              }};
+  }
+  Value notes;
+  nn::SkippedKeys skipped = read_from(file, [&](const Source& source) {
+    return nn::load_state(module, source, strict, loader ? &*loader : nullptr, &notes);
+  });
+  // A model that took only some of the weights is about to learn something else.
+  const bool is_whole = skipped.missing_keys.empty() && skipped.unexpected_keys.empty();
+  if (const Value* task = notes.find("task"); task != nullptr && is_whole)
+    python_helper("training", "Task")
+        .attr("from_record")(from_value(*task))
+        .attr("attach_to")(self);
+  return skipped;
 }
 
 void bind_files(py::module_& module) {

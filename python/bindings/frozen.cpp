@@ -1,3 +1,4 @@
+#include "argument_errors.h"
 #include "files.h"
 #include "record.h"
 #include "values.h"
@@ -112,6 +113,7 @@ Frozen frozen(const FreezeOptions& options, const py::object& model, const py::o
 }  // namespace
 
 Graph graph_of(const py::object& model, const py::object& example, const FreezeOptions& options) {
+  if (PyCallable_Check(model.ptr()) == 0) refuse_argument("model", "a module or a function", model);
   const std::vector<Tensor> inputs = inputs_of(example);
   bool is_first_call = true;
   const auto forward = [&](Inputs given) {

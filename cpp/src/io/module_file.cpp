@@ -194,7 +194,7 @@ SkippedKeys load_checkpoint(const Module& module, Attachments attachments, Check
 }  // namespace
 
 void save_state(const Module& module, const Value::Dict& state, const Graph* graph,
-                const Destination& destination) {
+                const Value& notes, const Destination& destination) {
   // A graph refers to the weights by name, so only the module's own tensors can be among them.
   const Named<Tensor> own = module.state_dict();
   const std::map<std::string, Tensor> own_by_name(own.begin(), own.end());
@@ -211,17 +211,24 @@ void save_state(const Module& module, const Value::Dict& state, const Graph* gra
   }
 
   ArchiveWriter writer;
-  graph != nullptr ? add_graph(writer, *graph, weights) : writer.set_weights(weights);
+  if (graph != nullptr) {
+    add_graph(writer, *graph, weights);
+  } else {
+    writer.set_weights(weights);
+    add_notes(writer, notes);
+  }
   if (!entries.empty()) writer.add("entries", std::move(entries), "");
   add_attachments(writer, module);
   writer.write(destination);
 }
 
 SkippedKeys load_state(const Module& module, const Source& source, bool strict,
-                       const StateLoader* loader) {
+                       const StateLoader* loader, Value* notes) {
   Attachments attachments = all_attachments(module);
-  Checkpoint checkpoint = read_archive(
-      source, [&](Archive& archive) { return Checkpoint(archive, !attachments.empty()); });
+  Checkpoint checkpoint = read_archive(source, [&](Archive& archive) {
+    if (notes != nullptr) *notes = read_notes(archive);
+    return Checkpoint(archive, !attachments.empty());
+  });
   return explained(
       [&] {
         return load_checkpoint(module, std::move(attachments), std::move(checkpoint), strict,
@@ -231,11 +238,11 @@ SkippedKeys load_state(const Module& module, const Source& source, bool strict,
 }
 
 void Module::save(const Destination& destination) const {
-  save_state(*this, as_dict(state_dict()), nullptr, destination);
+  save_state(*this, as_dict(state_dict()), nullptr, Value::Dict(), destination);
 }
 
 void Module::save(const Destination& destination, const Graph& graph) const {
-  save_state(*this, as_dict(state_dict()), &graph, destination);
+  save_state(*this, as_dict(state_dict()), &graph, {}, destination);
 }
 
 void Module::save(const Destination& destination, const Tensor& example) {

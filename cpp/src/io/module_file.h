@@ -5,9 +5,10 @@
 
 namespace rushlight::nn {
 
-/// Writes `state` in place of the module's state_dict(). `graph` may be null.
+/// Writes `state` in place of the module's state_dict(). `graph` may be null, and has its own
+/// notes.
 void save_state(const Module& module, const Value::Dict& state, const Graph* graph,
-                const Destination& destination);
+                const Value& notes, const Destination& destination);
 
 /// Stands in for load_state_dict().
 struct StateLoader {
@@ -16,8 +17,8 @@ struct StateLoader {
   std::function<SkippedKeys(const Value::Dict&)> load;
 };
 
-/// Without a loader, this is Module::load().
+/// Without a loader, this is Module::load(). `notes`, unless null, gets the file's.
 SkippedKeys load_state(const Module& module, const Source& source, bool strict,
-                       const StateLoader* loader);
+                       const StateLoader* loader, Value* notes = nullptr);
 
 }  // namespace rushlight::nn

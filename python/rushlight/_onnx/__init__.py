@@ -78,7 +78,7 @@ def _port(name: str, port: Any, probed: tuple[int, ...]) -> onnx.ValueInfoProto:
 
 
 def _metadata(model: FrozenModel) -> dict[str, str]:
-    known: dict[str, object] = {"classes": model.classes}
+    known: dict[str, object] = {"classes": model.classes, "task": model._notes.get("task")}
     if (given := model.preparation) is not None:
         known["preparation"] = {"mean": given.mean, "std": given.std, "resize": given.resize}
     return {name: json.dumps(value) for name, value in known.items() if value is not None}

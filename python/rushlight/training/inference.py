@@ -127,7 +127,8 @@ def probabilities(outputs: Tensor, model: Model | None = None) -> Tensor:
 def classifier_task(model: Model | None, is_single: bool, scores: Tensor | None = None) -> Task:
     """Even of a model that does not know its own. `is_single` is for one score a sample."""
     task = Task.of(model)
-    if task is not None and (task.kind != "regression" or is_single):
+    # The task may be from before a new head.
+    if task is not None and (task.kind in ("binary", "regression")) == is_single:
         return task
     if task is None and isinstance(model, FrozenModel):
         if _ends_in_sigmoid(model):
@@ -137,7 +138,7 @@ def classifier_task(model: Model | None, is_single: bool, scores: Tensor | None 
             "these scores all lie from 0 to 1, so they may be probabilities already; pass a model "
             "that has a task, such as Task('binary') or Task('binary', 'binary_cross_entropy')"
         )
-    return Task("binary" if is_single else "classes")  # or a regression on one-hot rows
+    return Task("binary" if is_single else "classes")  # also after a regression on one-hot rows
 
 
 def _look_like_probabilities(scores: Tensor) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import math
 import time
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
-from rushlight._core import Tensor, get_rng_state, manual_seed, set_rng_state
+from rushlight._core import Tensor, get_rng_state, is_tensor, manual_seed, set_rng_state
 from rushlight.data import DataLoader
 from rushlight.data.datasets import Rows
 from rushlight.data.loader import fresh_seed
@@ -89,7 +90,9 @@ class Training:
 
     def _start_alike(self) -> None:
         sharing.check_alike(self.world, self.epochs, data=self.loader, validation=self.validation)
-        self.world.copy_from_first([*self.model.state_dict().values(), *self._trained()])
+        self.world.copy_from_first(
+            [*filter(is_tensor, self.model.state_dict().values()), *self._trained()]
+        )
         self._share = sharing.by_rows(self.world, self.model, self.loader)
 
     def _trained(self) -> list[Tensor]:
@@ -274,9 +277,7 @@ class Training:
         self._rates.after("epoch")
         if self.validation is not None and max(self.history, key=self._merit) is self.history[-1]:
             self.history.best_epoch = epoch
-            self.position.best_weights = {
-                name: tensor.clone() for name, tensor in self.model.state_dict().items()
-            }
+            self.position.best_weights = copy.deepcopy(self.model.state_dict())
         self._call(
             [
                 getattr(callback, "after_epoch", callback)

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from rushlight._core import Tensor, _write_file, get_rng_state
+from rushlight._core import _write_file, get_rng_state
 from rushlight.distributed import World
 from rushlight.nn import Module
 from rushlight.training.history import History
@@ -36,7 +36,7 @@ class Position:
         self.tally = Tally()
         self.seconds = 0.0
         self.history = History()
-        self.best_weights: dict[str, Tensor] = {}
+        self.best_weights: dict[str, Any] = {}
 
     def finish_epoch(self, metrics: dict[str, Any]) -> None:
         self.history.append(metrics)

@@ -59,7 +59,7 @@ class Task(Note):
         """The loss of a batch."""
         if self._own_loss is not None and self._own_loss[1] == target.is_floating_point():
             return self._own_loss[0](output, target)
-        if self.kind == "regression" and are_labels_of(output, target):  # it has since learned them
+        if self.kind != "classes" and are_labels_of(output, target):  # it has since learned them
             return default_loss(output, target)
         options = {
             name: tensor(value, device=output.device).float() if "weight" in name else value
