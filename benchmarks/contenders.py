@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
+from unittest.mock import patch
 
 from benchmarks.workloads import Workload
 
@@ -137,7 +138,13 @@ def _onnx_runtime(workload: Workload, task: Task, threads: int = 0) -> Step:
     import rushlight as rl
 
     inputs = _inputs(workload, task)
-    rl.export_onnx(workload.build(rl.nn)[0], inputs[0], file := io.BytesIO(), dynamic_batch=False)
+    # Our export spells the sigmoid out for exact tails, which would slow the runtime unfairly.
+    with (
+        patch("rushlight._onnx.formulas._sigmoid", lambda x: x("Sigmoid")),
+        patch.dict("rushlight._onnx.RULES", sigmoid=lambda node: node.inputs[0]("Sigmoid")),
+    ):
+        model = workload.build(rl.nn)[0]
+        rl.export_onnx(model, inputs[0], file := io.BytesIO(), dynamic_batch=False)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or rl.get_num_threads()
     session = onnxruntime.InferenceSession(file.getvalue(), options)
