@@ -72,6 +72,36 @@ def test_the_pool_stays_bounded_as_sizes_change():
     assert output_of(script).split() == ["True", "True"]
 
 
+@pytest.mark.parametrize(("count", "megabytes"), [(1, 5000), (8, 200), (2000, 1)])
+def test_much_freed_memory_goes_back_at_once(count, megabytes):
+    script = f"""
+        tensors = [rl.empty({megabytes} * 2**18) for _ in range({count})]
+        del tensors
+        print(rl.memory_stats().cached_bytes <= 2**28)
+    """
+    assert output_of(script) == "True"
+
+
+@pytest.mark.parametrize("forks", [False, True])
+def test_large_blocks_stay_for_a_loop_and_go_back_after_it(forks):
+    script = f"""
+        import os, time
+        def loop():
+            for _ in range(50):
+                rl.empty(2**28), rl.empty(2**27)
+        loop()
+        print(rl.memory_stats().system_allocations < 20, flush=True)
+        if {forks} and os.fork() != 0:
+            os._exit(os.waitstatus_to_exitcode(os.wait()[1]))
+        loop()
+        deadline = time.monotonic() + 120
+        while rl.memory_stats().cached_bytes > 2**28 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        print(rl.memory_stats().cached_bytes <= 2**28)
+    """
+    assert output_of(script).split() == ["True", "True"]
+
+
 def test_the_gil_is_released_during_long_work():
     matrix = rl.rand(1000, 1000)
     state = {"computing": False, "seen": False}

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <thread>
 
 #include "core/system.h"
+#include "core/thread_pool.h"
 #include "rushlight/error.h"
 
 namespace rushlight {
@@ -13,6 +15,8 @@ constexpr Index kSmallestBlock = 64;
 constexpr Index kAlwaysAllowedBytes = Index{16} << 20;
 /// A size that nobody asked for in this many requests is given back.
 constexpr Index kIdleRequests = Index{1} << 16;
+/// A block that is wanted again within this time is worth keeping.
+constexpr auto kLongestStep = std::chrono::seconds(10);
 
 /// Sizes come in four steps per doubling, so at most a fifth of a block is unused.
 struct SizeClass {
@@ -28,6 +32,9 @@ struct SizeClass {
   Index bytes = 0;
 };
 
+/// The rest of the process needs this memory too. So beyond kFreelyKeptBytes, a block goes straight
+/// back unless its size recurs, as in a training loop. A thread watches over those that stay, since
+/// the program may never call again.
 class HostPool final : public MemoryPool {
  public:
   /// Never destroyed: tensors and threads may outlive static destructors.
@@ -35,15 +42,66 @@ class HostPool final : public MemoryPool {
     static HostPool* const pool = [] {
       constexpr auto kLock = [] { instance().mutex_.lock(); };
       constexpr auto kUnlock = [] { instance().mutex_.unlock(); };
-      system::on_fork(kLock, kUnlock, kUnlock);
+      system::on_fork(kLock, kUnlock, [] {
+        instance().is_watched_ = false;
+        instance().mutex_.unlock();
+      });
       return new HostPool;
     }();
     return *pool;
   }
 
  private:
+  static constexpr Index kFreelyKeptBytes = Index{256} << 20;
+  static constexpr auto kTick = std::chrono::milliseconds(250);
+  static constexpr int kTicksToRest = 3, kTicksPerReview = kLongestStep / kTick;
+
   void* obtain(Index bytes) override { return system::allocate(bytes); }
   void give_back(void* block, Index bytes) noexcept override { system::release(block, bytes); }
+
+  bool has_excess() const { return stats_.cached_bytes > kFreelyKeptBytes; }
+
+  void on_release(Shelf& shelf) noexcept override {
+    if (!has_excess()) return;
+    if (shelf.recurs && (is_watched_ || start_watching())) return;
+    drop(shelf);
+  }
+
+  bool start_watching() noexcept try {
+    std::thread([this] { watch(); }).detach();
+    return is_watched_ = true;
+  } catch (const std::exception&) {
+    return false;  // the system allows no more threads
+  }
+
+  /// Gives back the excess once the library is at rest, and meanwhile the blocks that lie unused.
+  void watch() {
+    std::unique_lock lock(mutex_);
+    for (int tick = 0, quiet_ticks = 0; has_excess() || quiet_ticks == 0; ++tick) {
+      if (tick % kTicksPerReview == 0) review(tick > 0);
+      const Index requests = requests_;
+      lock.unlock();
+      std::this_thread::sleep_for(kTick);
+      lock.lock();
+      quiet_ticks = requests_ == requests && !is_computing() ? quiet_ticks + 1 : 0;
+      if (quiet_ticks >= kTicksToRest) drop_excess([](const Shelf& shelf) { return shelf.count; });
+    }
+    is_watched_ = false;
+  }
+
+  void review(bool drops) {
+    if (drops) drop_excess([](const Shelf& shelf) { return shelf.unused; });
+    for (Shelf& shelf : shelves_) shelf.unused = shelf.count;
+  }
+
+  /// Takes up to most_of(shelf) blocks from each shelf, the largest first.
+  void drop_excess(Index (*most_of)(const Shelf&)) {
+    for (auto shelf = shelves_.rbegin(); shelf != shelves_.rend(); ++shelf) {
+      for (Index left = most_of(*shelf); left > 0 && has_excess(); --left) drop(*shelf);
+    }
+  }
+
+  bool is_watched_ = false;
 };
 
 }  // namespace
@@ -57,6 +115,8 @@ void* MemoryPool::acquire(Index bytes) {
   shelf.last_request = ++requests_;
   if (requests_ % kIdleRequests == 0) release_idle();
 
+  if (shelf.top == nullptr && shelf.last_drop != Clock::time_point())
+    shelf.recurs |= Clock::now() - shelf.last_drop < kLongestStep;
   void* block = shelf.top != nullptr ? take(shelf) : allocate(size.bytes);
   if (block == nullptr) return nullptr;
   stats_.live_bytes += size.bytes;
@@ -72,6 +132,8 @@ void MemoryPool::release(void* block, Index bytes) noexcept {
   shelf.top = new (block) FreeBlock{shelf.top};
   stats_.live_bytes -= size.bytes;
   stats_.cached_bytes += size.bytes;
+  ++shelf.count;
+  on_release(shelf);
 }
 
 MemoryStats MemoryPool::stats() {
@@ -87,8 +149,16 @@ void MemoryPool::reset_peak() {
 void* MemoryPool::take(Shelf& shelf) {
   FreeBlock* block = shelf.top;
   shelf.top = block->below;
+  shelf.unused = std::min(shelf.unused, --shelf.count);
   stats_.cached_bytes -= shelf.block_bytes;
   return block;
+}
+
+void MemoryPool::drop(Shelf& shelf) {
+  give_back(take(shelf), shelf.block_bytes);
+  recent_peak_ = std::max(recent_peak_ - shelf.block_bytes, stats_.live_bytes);
+  shelf.last_drop = Clock::now();
+  shelf.recurs = false;
 }
 
 void* MemoryPool::allocate(Index bytes) {
@@ -112,10 +182,7 @@ void MemoryPool::shrink_cache_to(Index bytes) {
 
 void MemoryPool::release_idle() {
   for (Shelf& shelf : shelves_) {
-    while (shelf.top != nullptr && requests_ - shelf.last_request > kIdleRequests) {
-      give_back(take(shelf), shelf.block_bytes);
-      recent_peak_ = std::max(recent_peak_ - shelf.block_bytes, stats_.live_bytes);
-    }
+    while (shelf.top != nullptr && requests_ - shelf.last_request > kIdleRequests) drop(shelf);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <mutex>
 #include <new>
 #include <stdexcept>
@@ -37,12 +38,7 @@ class MemoryPool {
   void reset_peak();
 
  protected:
-  std::mutex mutex_;
-
- private:
-  /// Null if there is no room.
-  virtual void* obtain(Index bytes) = 0;
-  virtual void give_back(void* block, Index bytes) noexcept = 0;
+  using Clock = std::chrono::steady_clock;
 
   struct FreeBlock {
     FreeBlock* below;
@@ -53,17 +49,34 @@ class MemoryPool {
     FreeBlock* top = nullptr;
     Index block_bytes = 0;
     Index last_request = 0;
+    Index count = 0;
+    Index unused = 0;  ///< the blocks at the bottom, which nobody took since the last review
+    Clock::time_point last_drop;
+    bool recurs = false;  ///< whether the system had to supply this size again soon after a drop
   };
 
-  void* take(Shelf& shelf);
-  void* allocate(Index bytes);
+  /// Gives the top block back, as one that the program has stopped using.
+  void drop(Shelf& shelf);
   void shrink_cache_to(Index bytes);
-  void release_idle();
+
+  std::mutex mutex_;
 
   static constexpr int kLargestBlockBits = 46;
   std::array<Shelf, std::size_t{4} * kLargestBlockBits> shelves_;
   MemoryStats stats_;
   Index requests_ = 0;
+
+ private:
+  /// Null if there is no room.
+  virtual void* obtain(Index bytes) = 0;
+  virtual void give_back(void* block, Index bytes) noexcept = 0;
+  /// Called under the lock when a block has come back to this shelf.
+  virtual void on_release(Shelf& /*shelf*/) noexcept {}
+
+  void* take(Shelf& shelf);
+  void* allocate(Index bytes);
+  void release_idle();
+
   Index recent_peak_ = 0;
 };
 

@@ -32,6 +32,7 @@ constexpr int kSpinsPerYield = 256;
 
 thread_local bool inside_job = false;
 LongWorkHooks long_work_hooks;
+std::atomic<int> long_jobs = 0;
 
 /// Spins until `done()` or for kSpinTime. It yields now and then, in case cores are short.
 template <class Condition>
@@ -198,6 +199,7 @@ class Lease {
       system::on_fork(nullptr, nullptr, [] {
         workers = nullptr;
         workers_taken = false;
+        long_jobs = 0;
       });
       return true;
     }();
@@ -238,12 +240,19 @@ class LongWork final : ErrorContext {
 /// The calling thread's state for the length of an outermost job.
 class JobScope {
  public:
-  explicit JobScope(const Job& job) : work_(job.cycles >= kLongWorkCycles) { inside_job = true; }
+  explicit JobScope(const Job& job) : is_long_(job.cycles >= kLongWorkCycles), work_(is_long_) {
+    inside_job = true;
+    if (is_long_) ++long_jobs;
+  }
   JobScope(const JobScope&) = delete;
   JobScope& operator=(const JobScope&) = delete;
-  ~JobScope() { inside_job = false; }
+  ~JobScope() {
+    inside_job = false;
+    if (is_long_) --long_jobs;
+  }
 
  private:
+  bool is_long_;
   LongWork work_;
 };
 
@@ -300,6 +309,8 @@ void run_as_long_work(const Job& job) {
   const LongWork work(true);
   run_alone(job);
 }
+
+bool is_computing() { return long_jobs > 0; }
 
 Index available_threads() { return get_num_threads(); }
 

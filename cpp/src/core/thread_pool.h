@@ -26,6 +26,9 @@ template <class Body>
 /// are serving another thread.
 void run_job(const Job& job);
 
+/// Whether some thread is in a long job.
+bool is_computing();
+
 /// For choosing how finely to cut work, where that cannot change a result.
 Index available_threads();
 /// Runs the pieces in turn on this thread, between the hooks of runtime.h. The jobs that they start
