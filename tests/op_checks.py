@@ -15,6 +15,9 @@ TOLERANCE = 1e-5
 STEP = 1e-7
 DIRECTIONS = 2
 
+every_device = pytest.mark.parametrize(
+    "device", ["cpu", pytest.param("opencl", marks=pytest.mark.opencl)]
+)
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 every_differentiable_case = pytest.mark.parametrize(
     "case", [c for c in CASES if any(i.differentiable for i in c.inputs)], ids=lambda c: c.name

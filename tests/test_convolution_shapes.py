@@ -1,6 +1,7 @@
 """Convolutions of random shapes, large enough to be cut into bands, bundles and panels."""
 
 import numpy as np
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -52,3 +53,21 @@ def test_all_three_passes(batch, inputs, outputs, groups, size, kernel, stride, 
     assert abs(np.sum(weight.grad.numpy() * direction64) - slope) <= 3e-5 * np.linalg.norm(
         weight.grad
     )
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "groups", "size", "kernel"),
+    [(400, 21, 1, (12, 12), (5, 5)), (3, 3, 3, (2, 9000), (1, 2)), (7, 9, 1, (1, 9000), (1, 9))],
+)
+def test_products_so_deep_that_they_are_summed_in_runs(inputs, outputs, groups, size, kernel):
+    x = rl.randn(2, inputs, *size)
+    layer = rl.nn.Conv2d(inputs, outputs, kernel, groups=groups)
+    y = layer(x)
+    upstream, direction = rl.randn_like(y), rl.randn_like(layer.weight)
+    y.backward(upstream)
+
+    x64, weight, bias = (np.float64(t.numpy()) for t in (x, layer.weight, layer.bias))
+    assert relative_error(y, reference.conv2d(x64, weight, bias, groups=groups)) < 1e-5
+    slope = np.sum(reference.conv2d(x64, direction.numpy(), groups=groups) * upstream.numpy())
+    gradient = np.float64(layer.weight.grad.numpy())
+    assert abs(np.sum(gradient * direction.numpy()) - slope) <= 3e-5 * np.linalg.norm(gradient)

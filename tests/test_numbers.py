@@ -1,6 +1,7 @@
 """Extreme values, where careless kernels go wrong."""
 
 import math
+import operator
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import rushlight as rl
 from rushlight import nn
 from rushlight.nn import functional as F
+from tests.op_checks import every_device
 
 INF, NAN = math.inf, math.nan
 
@@ -197,3 +199,93 @@ def test_adam_flushes_moments_that_would_turn_subnormal():
         mean = optimizer.state[weight]["exp_avg"].numpy()
         assert ((mean == 0) | (mean >= smallest_normal)).all()
     assert not mean.any()
+
+
+@every_device
+def test_bytes_do_not_wrap_on_their_way_to_a_wider_result(device):
+    u = rl.tensor([200, 100], dtype=rl.uint8, device=device)
+    for dtype in rl.float32, rl.int64:
+        zeros = rl.zeros(2, dtype=dtype, device=device)
+        assert zeros.add(u, alpha=2).tolist() == [400, 200]
+        assert zeros.clone().sub_(u, alpha=3).tolist() == [-600, -300]
+        assert zeros.clone().addcmul_(u, u).tolist() == [40000, 10000]
+        assert zeros.clone().addcmul_(u, u > 150, value=2).tolist() == [400, 0]
+    assert rl.add(0.5, u, alpha=2).tolist() == [400.5, 200.5]
+    assert rl.zeros(2, device=device).add(u.long() * 2**55, alpha=4)[0].item() == 800 * 2.0**55
+    assert u.lerp(u.flip(0), rl.full((2,), 0.25, device=device)).tolist() == [175, 125]
+    assert u.isclose(u + 1, atol=1).all()
+    assert u.add(u, alpha=2).tolist() == [600 % 256, 300 % 256]
+
+
+@every_device
+@pytest.mark.parametrize("dtype", [rl.int64, rl.uint8])
+@pytest.mark.parametrize(
+    "divide", [operator.floordiv, operator.mod, operator.ifloordiv, operator.imod]
+)
+def test_integer_division_by_zero_is_an_error(divide, dtype, device):
+    x = rl.full((100_000,), 7, dtype=dtype, device=device)
+    divisors = rl.full_like(x, 2)
+    frozen = rl.freeze(lambda x, y: divide(x.clone(), y), (x[:3], divisors[:3]))
+    divisors[-5] = 0
+    for function, y in (divide, 0), (divide, divisors), (frozen, divisors):
+        with pytest.raises(RuntimeError, match="integer division or remainder by zero"):
+            function(x.clone(), y).tolist()
+    assert divide(x[:0], 0).tolist() == []
+    assert not divide(x.float(), 0).isfinite().any()
+    assert divide(x, 2)[0].item() == divide(7, 2)
+
+
+def test_integers_have_no_negative_powers():
+    with pytest.raises(RuntimeError, match="negative integer power"):
+        rl.tensor([0, 2]) ** -1
+    assert (rl.tensor([0, 2]) ** -1.0).tolist() == [INF, 0.5]
+
+
+@every_device
+@pytest.mark.parametrize(
+    ("values", "function", "expected"),
+    [
+        ([1, 0, 4], lambda x: x.norm(0.5), [3, 0, 1.5]),
+        ([-1, 0, 0], lambda x: x.norm(0.1), [-1, 0, 0]),
+        ([[0, 0], [0, 2]], lambda x: x.norm(0.7, dim=1), [[0, 0], [0, 1]]),
+        *[([0, 0], lambda x, p=p: x.norm(p), [0, 0]) for p in (0.5, 1, 1.5, 2, 3, INF)],
+        ([2, 2], rl.std, [0, 0]),
+    ],
+)
+def test_norms_have_no_slope_at_zero(values, function, expected, device):
+    x = leaf(values)
+    function(x.to(device)).sum().backward()
+    assert_allclose(x.grad, expected, rtol=1e-6)
+
+
+@every_device
+@pytest.mark.parametrize("dtype", [np.uint8, bool])
+@pytest.mark.parametrize("shape", [(300_001,), (70_001, 3), (2, 70_001), (300, 7, 1100), (5, 1)])
+def test_reductions_of_bytes(shape, dtype, device):
+    random = np.random.default_rng(0)
+    noise = random.integers(0, 256, shape, np.uint8)
+    for raw in noise, np.full_like(noise, 255), noise * (random.random(shape) < 1e-4):
+        x = rl.from_numpy(raw.view(dtype)).to(device)  # any nonzero byte is true
+        values = raw.astype(dtype)
+        for axis in None, *range(len(shape)):
+            for name in "sum", "amax", "amin", "any", "all", "argmax", "argmin":
+                assert_array_equal(getattr(x, name)(axis).cpu(), getattr(np, name)(values, axis))
+            assert_allclose(x.mean(axis, dtype=rl.float32).cpu(), values.mean(axis), rtol=2e-7)
+
+
+@pytest.mark.parametrize("dtype", [rl.uint8, rl.bool])
+@pytest.mark.parametrize(
+    "function",
+    [
+        *[rl.max, rl.min, rl.sum, rl.any, rl.all, rl.argmax],
+        lambda x: x.sum(0, dtype=rl.int64),
+        lambda x: x.mean(dtype=rl.float32),
+        lambda x: x.view(-1, 8).any(1),
+        lambda x: x.view(8, -1).amax(0),
+    ],
+)
+def test_reductions_of_bytes_make_no_wider_copy(function, dtype):
+    x = rl.ones(4096, 4096, dtype=dtype)
+    rl.reset_peak_memory()
+    function(x)
+    assert rl.memory_stats().peak_bytes - rl.memory_stats().live_bytes < x.numel() / 2

@@ -2,12 +2,23 @@
 #include <limits>
 
 #include "bindings.h"
+#include "ops/checks.h"
 
 namespace rushlight::python {
 namespace {
 
 using Binary = Tensor (*)(const Operand&, const Operand&);
 using BinaryInPlace = Tensor (*)(const Tensor&, const Operand&);
+
+/// A term on its way to `x`, in the dtype of their sum, so that no step before that wraps around.
+Tensor widened_for(const Tensor& x, const Tensor& term) {
+  return to(term, std::max(term.dtype(), promote(x.array(), term.array())));
+}
+
+/// The difference of two bytes may be negative.
+Tensor difference(const Tensor& x, const Tensor& y) {
+  return (size_of(x.dtype()) == 1 ? to(x, DType::Float32) : x) - y;
+}
 
 class Binder {
  public:
@@ -27,18 +38,19 @@ class Binder {
 
   /// For add and sub, which can scale their second operand.
   void scaled(const std::string& name, Binary function, BinaryInPlace in_place, const char* doc) {
-    const auto times = [](const Operand& other, Scalar alpha) {
-      return alpha.real() == 1 ? other : mul(other, alpha);
+    const auto times = [](const Operand& x, const Operand& other, Scalar alpha) {
+      if (alpha.real() == 1) return other;
+      return Operand(mul(widened_for(x.beside(other), other.beside(x)), alpha));
     };
     def_both(
         module_, tensor_, name.c_str(),
         [=](const Operand& x, const Operand& other, Scalar alpha) {
-          return function(x, times(other, alpha));
+          return function(x, times(x, other, alpha));
         },
         "other"_a, py::kw_only(), "alpha"_a = 1, doc);
     tensor_.def((name + '_').c_str(),
                 [=](const Tensor& x, const Operand& other, Scalar alpha) {
-                  return in_place(x, times(other, alpha));
+                  return in_place(x, times(x, other, alpha));
                 },
                 "other"_a, py::kw_only(), "alpha"_a = 1, in_place_doc(name).c_str());
   }
@@ -99,7 +111,7 @@ void bind_bounds(py::module_& module, TensorClass& tensor) {
       module, tensor, "lerp",
       [](const Tensor& x, const Tensor& end, const Operand& weight) {
         const std::optional<Scalar>& number = weight.number();
-        return number ? lerp(x, end, number->real()) : x + weight * (end - x);
+        return number ? lerp(x, end, number->real()) : x + weight * difference(end, x);
       },
       "end"_a, "weight"_a, "input + weight * (end - input)");
   tensor.def(
@@ -133,7 +145,7 @@ void bind_choices(py::module_& module, TensorClass& tensor) {
 Tensor is_finite(const Tensor& x) { return lt(abs(x), std::numeric_limits<double>::infinity()); }
 
 Tensor is_close(const Tensor& x, const Tensor& y, double rtol, double atol) {
-  const Tensor distance = abs(x - y);
+  const Tensor distance = abs(difference(x, y));
   return bitwise_or(eq(x, y), bitwise_and(is_finite(distance), le(distance, atol + rtol * abs(y))));
 }
 
@@ -182,7 +194,7 @@ void bind_compound_updates(TensorClass& tensor) {
     tensor.def(
         name,
         [=](const Tensor& self, const Tensor& first, const Tensor& second, Scalar value) {
-          return add_(self, combine(first, second) * value);
+          return add_(self, combine(widened_for(self, first), widened_for(self, second)) * value);
         },
         "tensor1"_a, "tensor2"_a, py::kw_only(), "value"_a = 1, doc);
   };

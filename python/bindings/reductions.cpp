@@ -10,6 +10,17 @@ py::object pair_of(const Chosen& chosen) {
 
 using AlongDims = Tensor (*)(const Tensor&, const Dims&, bool);
 
+/// As function(to(x, dtype)). Bytes and bools are summed as they are, which takes no wider copy.
+Tensor reduce_as(DType dtype, AlongDims function, const Tensor& x, const Dims& dims, bool keepdim) {
+  const bool widens = size_of(x.dtype()) == 1 && size_of(dtype) > 1 && x.numel() > 0;
+  if (widens && function == sum) return sum(x, dims, keepdim);
+  if (widens && function == mean && dtype == DType::Float32) {
+    const Tensor total = sum(x, dims, keepdim);
+    return total / (x.numel() / total.numel());
+  }
+  return function(to(x, dtype), dims, keepdim);
+}
+
 /// `max` and `min` have three forms: of all, along a dim, and of two tensors.
 void def_extreme(py::module_& module, TensorClass& tensor, const char* name, AlongDims of_all,
                  Chosen (*along)(const Tensor&, Index, bool),
@@ -75,8 +86,9 @@ void bind_reductions(py::module_& module, TensorClass& tensor) {
         module, tensor, name,
         [=](const Tensor& x, std::optional<Dims> dims, bool keepdim, std::optional<Dims> axis,
             bool keepdims, std::optional<DType> dtype) {
-          const Tensor result = function(to(x, dtype.value_or(x.dtype())),
-                                         dims.value_or(axis.value_or(Dims())), keepdim || keepdims);
+          const Tensor result =
+              reduce_as(dtype.value_or(x.dtype()), function, x,
+                        dims.value_or(axis.value_or(Dims())), keepdim || keepdims);
           return to(result, dtype.value_or(result.dtype()));
         },
         "dim"_a = py::none(), "keepdim"_a = false, py::kw_only(), "axis"_a = py::none(),

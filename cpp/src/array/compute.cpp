@@ -149,7 +149,7 @@ Array reduced(const Array& array, const Dims& axes, Reduction reduction, double 
   Dims shape = array.shape();
   for (int place = first; place < last; ++place) shape[order[place]] = 1;
   const bool is_final = std::ranges::all_of(axes, [&](Index axis) { return shape[axis] == 1; });
-  Array result = Array::empty(shape, order, array.dtype(), array.device());
+  Array result = Array::empty(shape, order, result_of(reduction, array.dtype()), array.device());
   if (result.numel() > 0) {
     kernels_of(array).reduce(
         {reduction, array.dtype(), sizes.slice(0, first).product(),

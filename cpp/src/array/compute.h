@@ -49,7 +49,7 @@ Loop loop_over(const Array& to, const Variables& from);
 void evaluate(const Expression& expression, const Variables& variables, const Array& to,
               Write write = Write::Overwrite);
 
-/// Reduces the listed axes of floats or Int64s, leaving them with size one.
+/// Reduces the listed axes, leaving them with size one. Integers and bools sum to Int64.
 Array reduced(const Array& array, const Dims& axes, Reduction reduction, double divisor = 1);
 /// The transpose of broadcasting: sums floats down to `shape`.
 Array summed_to(const Array& array, const Dims& shape);

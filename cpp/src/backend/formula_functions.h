@@ -41,7 +41,7 @@ static inline Integer sign(Integer x) { return pick(x > 0, 1, pick(x < 0, -1, 0)
 static inline Integer floor(Integer x) { return x; }
 static inline Integer rint(Integer x) { return x; }
 
-// Division by zero gives zero, as in NumPy.
+// The kernels report a division by zero. Until then it must not trap.
 static inline Integer floor_remainder(Integer x, Integer y) {
   const Integer rest = y == 0 || y == -1 ? 0 : x % y;
   return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;

@@ -90,6 +90,11 @@ enum class Formula : std::uint8_t {
 #undef RUSHLIGHT_ENUMERATE
 };
 
+/// Whether a y of zero is an error among integers.
+constexpr bool divides(Formula formula) {
+  return formula == Formula::floor_divide || formula == Formula::remainder;
+}
+
 /// Which dtypes a formula takes and gives.
 enum class FormulaKind : std::uint8_t {
   Real,    ///< integers become float32

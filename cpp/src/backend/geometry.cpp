@@ -155,6 +155,10 @@ void reject_probabilities(const char* op, const char* role, float lowest, float 
        highest);
 }
 
+void reject_zero_divisor() {
+  fail(ErrorKind::Value, "ZeroDivisionError: integer division or remainder by zero");
+}
+
 void reject_index(const char* op, Index index, Index size) {
   fail(ErrorKind::Range, op, ": index ", index, " is out of range for a dimension of size ", size);
 }

@@ -79,6 +79,7 @@ struct IndexedArgs {
   const char* op;  ///< for the error
   Index bound;     ///< unless 0, y holds plain indices, and one outside [0, bound) is an error
   Write write;     ///< of `scatter`
+  Index extent;    ///< x's elements, if they lie densely from its buffer on, and otherwise 0
 };
 
 /// For each row of dense [rows, length], the Int64 positions of its first `count` values in sorted
@@ -94,8 +95,9 @@ struct SortArgs {
 
 enum class Reduction : std::uint8_t { Sum, Max, Min, ArgMax, ArgMin };
 
-/// Dense [outer, length, inner] to [outer, inner], of Float32 or Int64. The two Arg forms take
-/// inner = 1 and give Int64; the first extreme wins. NaN beats every number.
+/// Dense [outer, length, inner] to [outer, inner], of Float32, Int64, UInt8 or Bool. A sum of
+/// integers is Int64. The two Arg forms take inner = 1 and give Int64; the first extreme wins. NaN
+/// beats every number.
 struct ReduceArgs {
   Reduction reduction;
   DType dtype;
@@ -103,6 +105,11 @@ struct ReduceArgs {
   float divisor;  ///< of a Float32 sum
   Buffer in, out;
 };
+
+constexpr DType result_of(Reduction reduction, DType dtype) {
+  const bool counts = reduction == Reduction::Sum && dtype != DType::Float32;
+  return counts || reduction >= Reduction::ArgMax ? DType::Int64 : dtype;
+}
 
 // Products
 

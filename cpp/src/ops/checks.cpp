@@ -47,7 +47,7 @@ int kind_of(DType dtype) {
 
 Dims class_order(const Array& scores, int axis) {
   constexpr Index kShortestRun = 16;
-  constexpr Index kMostClasses = 1024;  // that a plain running sum adds up accurately
+  constexpr Index kMostClasses = 1024;  // beyond which a strided walk falls out of the cache
   const Dims rows = Dims::ascending(scores.rank());
   const bool stays = scores.order() == rows && scores.size(axis) <= kMostClasses &&
                      scores.shape().slice(axis + 1, scores.rank()).product() >= kShortestRun;

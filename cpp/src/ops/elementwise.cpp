@@ -212,6 +212,11 @@ Tensor pow(const Tensor& x, const Operand& y, bool in_place) {
     if (exponent == -0.5) return map({Formula::rsqrt}, {x}, in_place);
     if (exponent == -1) return map({Formula::reciprocal}, {x}, in_place);
   }
+  if (y.number() && !is_floating(x.dtype()) && !y.number()->is_real() &&
+      y.number()->integer() < 0) {
+    fail(ErrorKind::Value, "pow: integers cannot be raised to a negative integer power, but got ",
+         y.number()->integer(), "; convert them with .float()");
+  }
   return map({Formula::pow}, {x, y.beside(x)}, in_place);
 }
 

@@ -31,7 +31,8 @@ struct Selection {
     for (Index& axis : strides) axis = axis < 0 ? 0 : x.strides()[axis];
     (kernels_of(x).*kernel)({loop_over(values, {x.window(shape, strides, x.offset()), offsets}),
                              direct ? x.strides()[indexed[0]] : 1, op,
-                             direct ? x.shape()[indexed[0]] : 0, write});
+                             direct ? x.shape()[indexed[0]] : 0, write,
+                             x.is_dense() ? x.numel() : 0});
   }
 
   /// So that a write that is going to fail changes nothing.

@@ -140,13 +140,35 @@ class SlidingPool final : public Windowed {
   Pair stride_;
 };
 
+/// The mean of a whole image is a reduction, which takes any layout and shares out one window.
 class AdaptivePool final : public Windowed {
  public:
   explicit AdaptivePool(Pair size)
       : Windowed("adaptive_avg_pool2d", 2, Pooling::Mean), size_(size) {}
   Record attributes() const override { return {{"size", list_of(size_)}}; }
 
+  Array forward(ForwardCall& call) const override {
+    if (!is_global()) return Windowed::forward(call);
+    const Array& x = call.input(0);
+    check_float(name(), "the input", x);
+    const ImageShape images(name(), x.shape(), 2);
+    return reduced(x, {x.rank() - 2, x.rank() - 1}, Reduction::Sum, area_of(images));
+  }
+
+  void backward(BackwardCall& call) const override {
+    if (!is_global()) return Windowed::backward(call);
+    const ImageShape images(name(), call.input_shape(0), 2);
+    const Array share = reduced(call.gradient(), {}, Reduction::Sum, area_of(images));
+    call.write(0, call.input_order(0),
+               [&](const Array& to, Write write) { copy(to, share, write); });
+  }
+
  private:
+  bool is_global() const { return size_.y == 1 && size_.x == 1; }
+  static double area_of(const ImageShape& images) {
+    return static_cast<double>(images.height() * images.width());
+  }
+
   void check(const ImageShape& /*images*/) const override {
     check_pair(name(), "output_size", size_, 1);
   }

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "array/compute.h"
+#include "autograd/watcher.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "rushlight/op.h"
@@ -33,10 +34,9 @@ class Reducing : public Op {
   const Dims& axes() const { return axes_; }
   Index count_in(const Dims& shape) const { return shape.pick(axes_).product(); }
 
-  /// The input in the dtype that the kernel takes.
-  Array operand(const Array& x) const {
-    check_arithmetic(name_, x);
-    return is_floating(x.dtype()) ? x : converted(x, DType::Int64);
+  const Array& operand(const ForwardCall& call) const {
+    check_arithmetic(name_, call.input(0));
+    return call.input(0);
   }
 
   void check_not_empty(const Array& x) const {
@@ -70,9 +70,9 @@ class Sum final : public Reducing {
       : Reducing(averages ? "mean" : "sum", axes, keepdim), averages_(averages) {}
 
   Array forward(ForwardCall& call) const override {
-    const Array& x = call.input(0);
-    if (averages_) check_float(name(), "the input", x);
-    return without_axes(reduced(operand(x), axes(), Reduction::Sum, divisor(x.shape())));
+    if (averages_) check_float(name(), "the input", call.input(0));
+    const Array& x = operand(call);
+    return without_axes(reduced(x, axes(), Reduction::Sum, divisor(x.shape())));
   }
 
   void backward(BackwardCall& call) const override {
@@ -97,11 +97,11 @@ class Extreme final : public Reducing {
         reduction_(reduction) {}
 
   Array forward(ForwardCall& call) const override {
-    const Array& x = call.input(0);
+    const Array& x = operand(call);
     check_not_empty(x);
     call.keep({x});
     call.keep_result();
-    return without_axes(converted(reduced(operand(x), axes(), reduction_), x.dtype()));
+    return without_axes(reduced(x, axes(), reduction_));
   }
 
   /// Ties share the gradient evenly.
@@ -126,13 +126,13 @@ class Locate final : public Reducing {
       : Reducing(op_name, axes, keepdim), reduction_(reduction) {}
 
   Array forward(ForwardCall& call) const override {
-    const Array& x = call.input(0);
+    const Array& x = operand(call);
     check_not_empty(x);
     Dims order = Dims::ascending(x.rank());
     if (axes().size() == 1) order = with_innermost(x.order(), static_cast<int>(axes()[0]));
     Dims shape = x.shape();
     for (const Index axis : axes()) shape[axis] = 1;
-    const Array rows = laid_out(operand(x), order);
+    const Array rows = laid_out(x, order);
     const Array result = Array::empty(shape, order, DType::Int64, x.device());
     kernels_of(x).reduce({reduction_, rows.dtype(), result.numel(), count_in(x.shape()), 1, 1,
                           buffer_of(rows), buffer_of(result)});
@@ -176,11 +176,18 @@ class Rank final : public Op {
   bool descending_;
 };
 
-/// With no slope at zero, where the true one is infinite.
-Tensor root(const Tensor& x, double order) {
-  if (!x.requires_grad()) return pow(x, 1 / order);
-  return pow(masked_fill(x, eq(x, 0), 0), 1 / order);
+/// With no slope at zero, where the true one is infinite for an exponent below 1.
+Tensor flat_power(const Tensor& x, double exponent) {
+  if (!x.requires_grad() || exponent >= 1) return pow(x, exponent);
+  return pow(masked_fill(x, eq(x, 0), 0), exponent);
 }
+
+/// Whether `any` and `all` can take an extreme, which needs no Int64 counts. An empty tensor has
+/// none, and a graph must serve an empty batch too.
+bool has_extremes(const Tensor& x) { return x.numel() > 0 && Watcher::current() == nullptr; }
+
+/// Bytes that are nonzero where x is.
+Tensor flags_of(const Tensor& x) { return x.dtype() == DType::UInt8 ? x : to(x, DType::Bool); }
 
 Chosen values_at(const Tensor& x, Index dim, const Tensor& indices, bool keepdim) {
   const Tensor values = x.rank() > 0 ? gather(x, dim, indices) : clone(x);
@@ -211,7 +218,7 @@ Tensor var(const Tensor& x, const Dims& dims, double correction, bool keepdim) {
 }
 
 Tensor deviation(const Tensor& x, const Dims& dims, double correction, bool keepdim) {
-  return root(var(x, dims, correction, keepdim), 2);
+  return flat_power(var(x, dims, correction, keepdim), 0.5);
 }
 
 Tensor amax(const Tensor& x, const Dims& dims, bool keepdim) {
@@ -231,10 +238,12 @@ Tensor argmin(const Tensor& x, std::optional<Index> dim, bool keepdim) {
 }
 
 Tensor any(const Tensor& x, const Dims& dims, bool keepdim) {
+  if (has_extremes(x)) return to(amax(flags_of(x), axes_of("any", x, dims), keepdim), DType::Bool);
   return gt(sum(to(x, DType::Bool), dims, keepdim), 0);
 }
 
 Tensor all(const Tensor& x, const Dims& dims, bool keepdim) {
+  if (has_extremes(x)) return to(amin(flags_of(x), axes_of("all", x, dims), keepdim), DType::Bool);
   return bitwise_not(any(bitwise_not(to(x, DType::Bool)), dims, keepdim));
 }
 
@@ -251,8 +260,8 @@ Tensor norm(const Tensor& x, double order, const Dims& dims, bool keepdim) {
     fail(ErrorKind::Unsupported, "norm: the order must be positive, but got ", order);
   if (order == 1) return sum(abs(x), dims, keepdim);
   if (std::isinf(order)) return amax(abs(x), dims, keepdim);
-  const Tensor total = sum(order == 2 ? square(x) : pow(abs(x), order), dims, keepdim);
-  return root(total, order);
+  const Tensor total = sum(order == 2 ? square(x) : flat_power(abs(x), order), dims, keepdim);
+  return flat_power(total, 1 / order);
 }
 
 Chosen max(const Tensor& x, Index dim, bool keepdim) {

@@ -58,16 +58,21 @@ std::string_view expression_of(Formula formula, Term term) {
 }
 
 void map(const MapArgs& args) {
-  const auto& [out, x, y, g] = args.loop.operands;
+  const Strided* operands = args.loop.operands;
   const Walk walk = walk_of(args.loop);
   const bool is_real = args.arithmetic == DType::Float32;
   const Source source = Source("map.cl")
                             .define(is_real ? "REAL_ARITHMETIC" : "INTEGER_ARITHMETIC", "")
                             .define("EXPRESSION", expression_of(args.formula, args.term))
                             .define("DENSE", is_real && are_dense_floats(walk, args.loop) ? 1 : 0);
-  OpenClDevice& device = device_of(out.buffer);
-  device.launch(source, "map", device.items(walk.count), walk, args.p, args.q, args.write,
-                out.buffer, x.buffer, y.buffer, g.buffer);
+  OpenClDevice& device = device_of(operands[Loop::kOut].buffer);
+  const auto launch = [&](const Source& program, const auto&... check) {
+    device.launch(program, "map", device.items(walk.count), walk, args.p, args.q, args.write,
+                  operands[Loop::kOut].buffer, operands[Loop::kX].buffer, operands[Loop::kY].buffer,
+                  operands[Loop::kG].buffer, check...);
+  };
+  if (is_real || !divides(args.formula)) return launch(source);
+  launch(Source(source).define("DIVIDES", ""), Check{Check::Kind::Divisor, nullptr});
 }
 
 void copy(const CopyArgs& args) {

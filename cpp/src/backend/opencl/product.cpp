@@ -49,13 +49,23 @@ TileShape tile_for_cpu(const Hardware& hardware, const Product& product, Index i
           hardware.local_bytes >= Index{48} << 10 ? 64 : 32};
 }
 
+/// The depth of one running sum. Each part writes out a whole result, so only a small one can
+/// afford many.
+Index longest_part(const Product& product) {
+  constexpr Index kLongest = 8192;
+  constexpr Index kSmallResult = Index{1} << 16;
+  if (product.depth <= kLongest) return kLongest;
+  if (std::min(product.rows, product.columns) <= 4) return 64;
+  return Index{product.batch} * product.rows * product.columns <= kSmallResult ? 512 : kLongest;
+}
+
 /// Cuts the depth so that there are `wanted` times as many sums, and none is too long to be
 /// accurate.
 void cut_depth(Product& product, Index wanted, Index grain) {
   constexpr Index kShortest = 256;
-  constexpr Index kLongest = 8192;
   const Index depth = std::max(product.depth, 1);
-  const Index length = std::clamp(ceil_div(depth, std::max<Index>(wanted, 1)), kShortest, kLongest);
+  const Index length = std::min(std::max(ceil_div(depth, std::max<Index>(wanted, 1)), kShortest),
+                                longest_part(product));
   product.part_depth = narrow(ceil_div(length, grain) * grain);
   product.parts = narrow(ceil_div(depth, product.part_depth));
 }

@@ -180,6 +180,7 @@ void Queue::drop_delivered_parcels() {
 void Queue::raise(const Check& check, const Fault& fault) {
   if (check.kind == Check::Kind::Position) reject_index(check.op, fault.first, fault.second);
   if (check.kind == Check::Kind::Label) reject_label(check.op, fault.first, fault.second);
+  if (check.kind == Check::Kind::Divisor) reject_zero_divisor();
   const auto real = [](Index bits) {
     return std::bit_cast<float>(static_cast<std::int32_t>(bits));
   };

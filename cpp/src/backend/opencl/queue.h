@@ -30,7 +30,7 @@ class Arguments {
 
 /// What the host throws for a Fault.
 struct Check {
-  enum class Kind : std::uint8_t { Position, Label, Probability };
+  enum class Kind : std::uint8_t { Position, Label, Probability, Divisor };
   Kind kind;
   const char* op;
   const char* role = nullptr;

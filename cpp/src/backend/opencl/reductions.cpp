@@ -9,6 +9,10 @@ Index team_along(const Hardware& hardware, Index length, Index inner) {
   return inner >= 32 ? 1 : team_for(hardware, length);
 }
 
+const char* type_of(DType dtype) {
+  return dtype == DType::Float32 ? "float" : dtype == DType::Int64 ? "long" : "uchar";
+}
+
 template <class... Values>
 void launch_softmax(const SoftmaxArgs& args, const char* kernel, const Values&... values) {
   OpenClDevice& device = device_of(args.y);
@@ -34,24 +38,27 @@ void reduce(const ReduceArgs& args) {
   const Index team = team_along(device.hardware, args.length, args.inner);
   // Short parts keep a running sum accurate, and give all units work. Their results are reduced
   // again.
-  const Index longest = team * (device.hardware.is_gpu ? 64 : 256);
+  const bool rounds = args.reduction == Reduction::Sum && args.dtype == DType::Float32;
+  const Index longest = team * (rounds ? 32 : device.hardware.is_gpu ? 64 : 256);
   const Index part_length = locates ? std::max<Index>(args.length, 1) : longest;
   const Index parts = std::max<Index>(ceil_div(args.length, part_length), 1);
   const Index count = args.outer * parts * args.inner;
 
-  const char* type = args.dtype == DType::Float32 ? "float" : "long";
+  const DType result = result_of(args.reduction, args.dtype);
   const Source source = Source("reduce.cl")
-                            .define("T", type)
-                            .define("RESULT", locates ? "long" : type)
+                            .define("ELEMENT", type_of(args.dtype))
+                            .define("FLAGS", args.dtype == DType::Bool ? 1 : 0)
+                            .define("T", args.dtype == DType::Float32 ? "float" : "long")
+                            .define("RESULT", type_of(result))
                             .define("REDUCTION", static_cast<Index>(args.reduction));
   const auto launch = [&](float divisor, Buffer out) {
     launch_teams(device, source, "reduce", count, team, count, args.length, divisor_of(args.inner),
                  divisor_of(parts), part_length, divisor, args.in, out);
   };
   if (parts == 1) return launch(args.divisor, args.out);
-  const Temporary partial(device, count * size_of(args.dtype));
+  const Temporary partial(device, count * size_of(result));
   launch(1, partial.at());
-  reduce({args.reduction, args.dtype, args.outer, parts, args.inner, args.divisor, partial.at(),
+  reduce({args.reduction, result, args.outer, parts, args.inner, args.divisor, partial.at(),
           args.out});
 }
 

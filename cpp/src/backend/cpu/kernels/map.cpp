@@ -82,6 +82,16 @@ RowsFunction function_for(const MapArgs& args) {
   __builtin_unreachable();
 }
 
+template <class T>
+void check_divisors(const Rows& tile) {
+  for (Index row = 0; row < tile.rows; ++row) {
+    const T* y = tile.row<T>(Loop::kY, row);
+    Index zeros = 0;
+    for (Index i = 0; i < tile.columns; ++i) zeros += y[i] == 0 ? 1 : 0;
+    if (zeros > 0) reject_zero_divisor();
+  }
+}
+
 /// Brings tiles into the form of Rows, and evaluates them.
 class Evaluator {
  public:
@@ -102,6 +112,10 @@ class Evaluator {
       }
       plain.data[i] = tile.data;
       plain.strides[i] = tile.row_stride;
+    }
+    if (divides(args_.formula)) {
+      if (args_.arithmetic == DType::Int64) check_divisors<std::int64_t>(plain);
+      if (args_.arithmetic == DType::UInt8) check_divisors<std::uint8_t>(plain);
     }
     function_(plain);
     if (plain.data[Loop::kOut] != tiles[Loop::kOut].data) {

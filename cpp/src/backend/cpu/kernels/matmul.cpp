@@ -2,6 +2,7 @@
 //
 // How rows and columns are shared out has no effect on any sum, so it may follow the thread count.
 #include "backend/cpu/kernels/product.h"
+#include "backend/cpu/kernels/sums.h"
 #include "backend/cpu/kernels/tiles.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
@@ -10,6 +11,10 @@ namespace {
 const float* matrix_of(const Matrices& matrices, Index item) {
   return data(matrices.buffer) + item * matrices.batch_stride;
 }
+
+constexpr Index kStepsPerRun = 8;
+/// A deeper product is summed in runs, so that its error stops growing.
+constexpr Index kLongestPlainSum = kStepsPerRun * kDepthBlock;
 
 // By inner products: for a thin result whose operands both run along the depth, as in a linear
 // layer on a small batch. Nothing is packed, but each sum must be added up across its lanes.
@@ -22,12 +27,13 @@ double inner_product_cycles(const MatmulArgs& args) {
          (0.55 * static_cast<double>(ceil_div(args.depth, kLanes)) + 3);
 }
 
+constexpr Index kInnerTotals = round_up(Index{kInnerRows} * kInnerColumns, kLanes);
+
+/// Writes [rows, kInnerColumns] sums over a part of the depth, in whole vectors.
 template <int Rows>
-[[gnu::flatten, gnu::noinline]] void inner_tile(const MatmulArgs& args, Index item, Range rows,
-                                                Index column) {
-  if constexpr (Rows > 1) {
-    if (rows.size() < Rows) return inner_tile<Rows - 1>(args, item, rows, column);
-  }
+[[gnu::always_inline]] inline void inner_sums(const MatmulArgs& args, Index item, Range rows,
+                                              Index column, Range depth, float* totals,
+                                              Write write) {
   const Index columns = min(kInnerColumns, args.columns - column);
   const Index left_stride = args.left.row_stride;
   const float* left = matrix_of(args.left, item) + rows.first * left_stride;
@@ -38,7 +44,8 @@ template <int Rows>
   }
 
   Vec sums[Rows * kInnerColumns] = {};
-  for_each_vector(args.depth, [&](Index k, auto lanes) __attribute__((always_inline)) {
+  for_each_vector(depth.size(), [&](Index i, auto lanes) __attribute__((always_inline)) {
+    const Index k = depth.first + i;
     Vec values[Rows];
 #pragma GCC unroll 8
     for (int m = 0; m < Rows; ++m) values[m] = lanes.load(left + m * left_stride + k);
@@ -54,14 +61,36 @@ template <int Rows>
   });
 
   constexpr int kSums = Rows * kInnerColumns;
-  float totals[round_up(kSums, kLanes)];
   [&]<int... Part>(std::integer_sequence<int, Part...>) {
-    (Whole::store(totals + Part * kLanes,
-                  sums_of<min(kSums - Part * kLanes, kLanes)>(sums + Part * kLanes)),
+    (put(Whole{}, totals + Part * kLanes,
+         sums_of<min(kSums - Part * kLanes, kLanes)>(sums + Part * kLanes), write),
      ...);
   }(std::make_integer_sequence<int, ceil_div(kSums, kLanes)>());
+}
 
-  const Partial lanes(columns);
+template <int Rows>
+[[gnu::flatten, gnu::noinline]] void long_inner_sums(const MatmulArgs& args, Index item, Range rows,
+                                                     Index column, float* totals) {
+  sum_in_runs({0, args.depth}, kThinRun * kLanes, totals, kInnerTotals,
+              [&](Range run, float* sums) {
+                inner_sums<Rows>(args, item, rows, column, run, sums, Write::Add);
+              });
+}
+
+template <int Rows>
+[[gnu::flatten, gnu::noinline]] void inner_tile(const MatmulArgs& args, Index item, Range rows,
+                                                Index column) {
+  if constexpr (Rows > 1) {
+    if (rows.size() < Rows) return inner_tile<Rows - 1>(args, item, rows, column);
+  }
+  float totals[kInnerTotals];
+  if (args.depth <= (args.columns == 1 ? 2 * kThinRun * kLanes : kLongestPlainSum)) {
+    inner_sums<Rows>(args, item, rows, column, {0, args.depth}, totals, Write::Overwrite);
+  } else {
+    long_inner_sums<Rows>(args, item, rows, column, totals);
+  }
+
+  const Partial lanes(min(kInnerColumns, args.columns - column));
   const Index stride = args.columns;
   const Index corner = (item * args.rows + rows.first) * stride + column;
   const Vec bias = args.bias.handle != nullptr ? lanes.load(data(args.bias) + column) : Vec(0);
@@ -98,7 +127,6 @@ void by_inner_products(const MatmulArgs& args) {
 
 // By outer products: the general case.
 
-constexpr Index kDepthBlock = 512;
 constexpr Index kCachedFloats = 8192;  // what the first-level cache holds
 constexpr Index kLeastBusyRows = 4;    // fewer rows than this wait for the right operand
 
@@ -123,8 +151,11 @@ void pack_panel(const MatmulArgs& args, Index item, Range depth, Range columns, 
 
 void multiply_block(const MatmulArgs& args, Index item, Range rows, Range columns) {
   const Index width = round_up(columns.size(), kLanes);
+  const bool is_long = args.depth > kLongestPlainSum;
+  const bool is_thin = min(args.rows, args.columns) <= kLeastBusyRows;
+  const Index wanted_step = is_long && is_thin ? kThinRun : kDepthBlock;
   const Index longest_step =
-      args.fusion.packed ? kDepthBlock : clamp(workspace_floats() / kPanelColumns, 1, kDepthBlock);
+      args.fusion.packed ? wanted_step : clamp(workspace_floats() / kPanelColumns, 1, wanted_step);
   const Index steps = ceil_div(args.depth, longest_step);
   Scratch scratch;
   float* panel = should_pack_right(args, rows.size(), columns.size())
@@ -139,7 +170,8 @@ void multiply_block(const MatmulArgs& args, Index item, Range rows, Range column
   float* out = data(args.out) + corner;
   const float* addend = advanced(addend_of(args.fusion, args.write, data(args.out)), corner);
 
-  for (Index step = 0; step < steps; ++step) {
+  const auto add_step = [&](Index step, float* sums, Index stride, const float* shift,
+                            const float* earlier, Activation activation) {
     const Range depth = part_of(args.depth, step, steps);
     if (panel != nullptr) pack_panel(args, item, depth, columns, width, panel);
     const Segment segment{depth.first * args.left.column_stride, 0};
@@ -154,12 +186,27 @@ void multiply_block(const MatmulArgs& args, Index item, Range rows, Range column
         .left_step = args.left.column_stride,
         .right = panel != nullptr ? panel : right + depth.first * right_step,
         .right_step = right_step,
-        .out = out,
-        .out_rows = {nullptr, args.columns},
-        .bias = step == 0 ? bias : nullptr,
-        .addend = step == 0 ? addend : out,
-        .activation = step + 1 == steps ? args.fusion.activation : Activation{},
+        .out = sums,
+        .out_rows = {nullptr, stride},
+        .bias = shift,
+        .addend = earlier,
+        .activation = activation,
     });
+  };
+  if (is_long) {  // all steps between the first and the last are summed apart
+    const Index size = rows.size() * width;
+    auto* middle = scratch.take<float>(size);
+    sum_in_runs({1, steps - 1}, kStepsPerRun, middle, size, [&](Range run, float* sums) {
+      for (Index step = run.first; step < run.last; ++step)
+        add_step(step, sums, width, nullptr, sums, {});
+    });
+    add_step(0, out, args.columns, bias, addend, {});
+    for (Index row = 0; row < rows.size(); ++row)
+      copy_run(out + row * args.columns, middle + row * width, columns.size(), Write::Add);
+  }
+  for (Index step = is_long ? steps - 1 : 0; step < steps; ++step) {
+    add_step(step, out, args.columns, step == 0 ? bias : nullptr, step == 0 ? addend : out,
+             step + 1 == steps ? args.fusion.activation : Activation{});
   }
 }
 
@@ -187,7 +234,9 @@ void by_outer_products(MatmulArgs args) {
   }
 
   // Each block of rows packs the right operand anew, so blocks are tall when there is packing.
-  const Index tallest = should_pack_right(args, args.rows, panels.width) ? 384 : 48;
+  Index tallest = should_pack_right(args, args.rows, panels.width) ? 384 : 48;
+  if (args.depth > kLongestPlainSum)
+    tallest = clamp(workspace_floats() / (2 * panels.width), 1, tallest);
   const Index for_threads = ceil_div(available_threads(), args.batch * panels.count);
   const Index blocks = max(ceil_div(args.rows, tallest), min(for_threads, ceil_div(args.rows, 12)));
   const double cycles =
@@ -203,12 +252,9 @@ void by_outer_products(MatmulArgs args) {
   });
 }
 
-constexpr Index kLongestInnerProduct = 4096 * kLanes;  // one running sum stays accurate this far
-
 /// A packed matrix is its columns one after the other if this says so, and otherwise its panels.
 bool packs_columns(const MatmulArgs& args) {
-  return args.columns < kLanes && args.depth >= 4 * args.columns &&
-         args.depth <= kLongestInnerProduct;
+  return args.columns < kLanes && args.depth >= 4 * args.columns;
 }
 
 }  // namespace
@@ -237,7 +283,7 @@ void matmul(const MatmulArgs& args) {
   }
   const bool along_depth = args.left.column_stride == 1 && args.right.row_stride == 1;
   const double packing = cycles_for(args.depth * round_up(args.columns, kLanes), 5);
-  if (along_depth && args.depth <= kLongestInnerProduct &&
+  if (along_depth &&
       inner_product_cycles(args) < product_cycles(args.rows, args.depth, args.columns) + packing) {
     by_inner_products(args);
   } else {

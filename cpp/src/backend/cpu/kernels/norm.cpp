@@ -161,9 +161,10 @@ class Slab {
     const Index stride = round_up(strips_.width(), kLanes);
     auto* results = scratch_.take<float>(parts_ * 2 * stride);
     for_each_part([&](Index part, Index start, Index rows) {
-      float* own = results + part * 2 * stride;
-      fill(own, 2 * stride, 0);
-      body(start, rows, own, own + stride);
+      sum_in_runs({0, rows}, kShortRun * strips_.rows_per_block(), results + part * 2 * stride,
+                  2 * stride, [&](Range run, float* sums) {
+                    body(start + run.first * args_.channels, run.size(), sums, sums + stride);
+                  });
     });
     const Sums sums = zero_sums();
     for (Index part = 0; part < parts_; ++part) {
@@ -293,21 +294,31 @@ class Slab {
   const float* x_;
 };
 
-/// Many slabs go to the threads whole, so both passes find them in cache. Few are split into parts.
+/// Calls body(share, its slabs). Many shares go to the threads whole, so both passes find a slab in
+/// cache. Few are split further by the body.
 template <class Body>
-void for_each_slab(const NormArgs& args, Index shares, const Body& body) {
-  const auto run = [&](Index share) {
-    const Range slabs = part_of(args.slabs, share, shares);
-    for (Index index = slabs.first; index < slabs.last; ++index) {
-      Scratch scratch;
-      Slab slab(args, index, scratch);
-      body(slab, share, index == slabs.first);
-    }
-  };
-  if (shares >= 8) {
-    return parallel_for(shares, cycles_for(args.slabs * (args.rows + 50) * args.channels, 8), run);
+void for_each_share(const NormArgs& args, Index shares, const Body& body) {
+  const auto run = [&](Index share) { body(share, part_of(args.slabs, share, shares)); };
+  const bool is_split = args.planar ? shares * args.group_size < args.channels : !is_row_norm(args);
+  if (shares >= 8 || !is_split) {
+    const Index elements =
+        is_row_norm(args) ? args.channels + 100 : (args.rows + 50) * args.channels;
+    return parallel_for(shares, cycles_for(args.slabs * elements, 10), run);
   }
   for (Index share = 0; share < shares; ++share) run(share);
+}
+
+/// Adds to `dscale` and `dshift`.
+void slabs_gradient(const NormGradientArgs& args, Range slabs, float* dscale, float* dshift) {
+  if (is_row_norm(args.norm)) return row_norm_gradient(args, slabs, dscale, dshift);
+  for (Index index = slabs.first; index < slabs.last; ++index) {
+    if (args.norm.planar) {
+      plane_norm_gradient(args, index, dscale, dshift);
+    } else {
+      Scratch scratch;
+      Slab(args.norm, index, scratch).backward(args, dscale, dshift);
+    }
+  }
 }
 
 }  // namespace
@@ -315,30 +326,28 @@ void for_each_slab(const NormArgs& args, Index shares, const Body& body) {
 void norm(const NormArgs& args) {
   if (args.planar) return plane_norm(args);
   if (is_row_norm(args)) return row_norm(args);
-  for_each_slab(args, min(args.slabs, 64),
-                [](Slab& slab, Index /*share*/, bool /*first*/) { slab.forward(); });
+  for_each_share(args, min(args.slabs, 64), [&](Index /*share*/, Range slabs) {
+    for (Index index = slabs.first; index < slabs.last; ++index) {
+      Scratch scratch;
+      Slab(args, index, scratch).forward();
+    }
+  });
 }
 
 void norm_gradient(const NormGradientArgs& args) {
-  // Each share of the slabs sums the gradients of scale and shift on its own.
-  const Index channels = args.norm.channels;
-  const Index shares = clamp(workspace_floats() / (2 * channels), 1, min(args.norm.slabs, 64));
+  // Each share of the slabs sums the gradients of scale and shift on its own, side by side.
+  const Index channels = args.norm.channels, size = 2 * channels;
+  const Index shares = clamp(workspace_floats() / size, 1, min(args.norm.slabs, 64));
   Scratch scratch;
-  auto* dscale = scratch.take<float>(shares * channels);
-  auto* dshift = scratch.take<float>(shares * channels);
-  if (args.norm.planar) {
-    plane_norm_gradient(args, shares, dscale, dshift);
-  } else if (is_row_norm(args.norm)) {
-    row_norm_gradient(args, shares, dscale, dshift);
-  } else {
-    for_each_slab(args.norm, shares, [&](Slab& slab, Index share, bool first) {
-      if (first) fill(dscale + share * channels, channels, 0);
-      if (first) fill(dshift + share * channels, channels, 0);
-      slab.backward(args, dscale + share * channels, dshift + share * channels);
-    });
-  }
-  reduce({Reduction::Sum, DType::Float32, 1, shares, channels, 1, {dscale, 0}, args.dscale});
-  reduce({Reduction::Sum, DType::Float32, 1, shares, channels, 1, {dshift, 0}, args.dshift});
+  auto* of_shares = scratch.take<float>(shares * size);
+  auto* totals = scratch.take<float>(size);
+  for_each_share(args.norm, shares, [&](Index share, Range slabs) {
+    sum_in_runs(slabs, kShortRun, of_shares + share * size, size,
+                [&](Range run, float* sums) { slabs_gradient(args, run, sums, sums + channels); });
+  });
+  reduce({Reduction::Sum, DType::Float32, 1, shares, size, 1, {of_shares, 0}, {totals, 0}});
+  copy_run(data(args.dscale), totals, channels);
+  copy_run(data(args.dshift), totals + channels, channels);
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -35,9 +35,8 @@ void group_gradient(const NormGradientArgs& args, Index slab, Index group, float
   const NormArgs& norm = args.norm;
   const Range members = channels_of(norm, group);
   const Index statistic = slab * groups_in(norm) + group;
-  const auto count = static_cast<float>(members.size() * norm.rows);
-  float average = 0;
-  float moment = 0;
+  double sums = 0;
+  double products = 0;
   for (Index channel = members.first; channel < members.last; ++channel) {
     const Plane plane(norm, slab, channel, statistic);
     const float* dy = data(norm.y) + plane.start;
@@ -47,10 +46,13 @@ void group_gradient(const NormGradientArgs& args, Index slab, Index group, float
         norm.rows, [&](Index i, auto lanes) { return g(i, lanes) * plane.normal(i, lanes); });
     dshift[channel] += sum;
     dscale[channel] += product;
-    average += plane.scale * sum / count;
-    moment += plane.scale * product / count;
+    sums += plane.scale * sum;
+    products += plane.scale * product;
   }
   if (args.dx.handle == nullptr) return;
+  const auto count = static_cast<double>(members.size() * norm.rows);
+  const auto average = static_cast<float>(sums / count);
+  const auto moment = static_cast<float>(products / count);
   for (Index channel = members.first; channel < members.last; ++channel) {
     const Plane plane(norm, slab, channel, statistic);
     const float* dy = data(norm.y) + plane.start;
@@ -88,18 +90,13 @@ void plane_norm(const NormArgs& args) {
                   });
 }
 
-void plane_norm_gradient(const NormGradientArgs& args, Index shares, float* dscale, float* dshift) {
+void plane_norm_gradient(const NormGradientArgs& args, Index slab, float* dscale, float* dshift) {
   const NormArgs& norm = args.norm;
-  const Index groups = groups_in(norm);
-  fill(dscale, shares * norm.channels, 0);
-  fill(dshift, shares * norm.channels, 0);
-  parallel_for(shares * groups, cycles_for(norm.slabs * norm.channels * (norm.rows + 100), 12),
-               [&](Index task) __attribute__((flatten)) {
-                 const Index sums = task / groups * norm.channels;
-                 const Range slabs = part_of(norm.slabs, task / groups, shares);
-                 for (Index slab = slabs.first; slab < slabs.last; ++slab)
-                   group_gradient(args, slab, task % groups, dscale + sums, dshift + sums);
-               });
+  parallel_ranges(groups_in(norm), cycles_for(norm.group_size * (norm.rows + 100), 12),
+                  [&](Range groups) __attribute__((flatten)) {
+                    for (Index group = groups.first; group < groups.last; ++group)
+                      group_gradient(args, slab, group, dscale, dshift);
+                  });
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -1,6 +1,6 @@
 // Pooling and its transpose, on [batch, height, width, channels], a vector of channels at a time.
 // Both gather: each writes every element of its result once, so rows can go to different threads.
-#include "backend/cpu/kernels/simd.h"
+#include "backend/cpu/kernels/sums.h"
 #include "backend/geometry.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
@@ -19,6 +19,29 @@ struct Neighbourhood {
         body(base + y[i].offset + x[j].offset, y[i].value, x[j].value);
       }
     }
+  }
+
+  /// The sum that add(offset, y_value, x_value, sum) builds up over the linked pixels.
+  template <class Add>
+  [[gnu::always_inline]] Vec sum(const Add& add) const {
+    if (Side > 0 || y_count * x_count <= 2 * kShortRun) {
+      Vec sum = 0;
+      for_each([&](Index from, float y_value, float x_value) { add(from, y_value, x_value, sum); });
+      return sum;
+    }
+    Vec total = 0, run = 0;
+    for (Index i = 0, terms = 0; i < y_count; ++i) {
+      for (Index first = 0; first < x_count; first += kShortRun) {
+        const Index last = min(first + kShortRun, x_count);
+        for (Index j = first; j < last; ++j)
+          add(base + y[i].offset + x[j].offset, y[i].value, x[j].value, run);
+        terms += last - first;
+        if (terms + x_count <= kShortRun) continue;
+        settle(total, run);
+        terms = 0;
+      }
+    }
+    return total + run;
   }
 
   Index base;
@@ -91,11 +114,10 @@ void for_each_result(const PoolArgs& args, bool transposed, const Body& body) {
 void gather_sums(const PoolArgs& args, bool transposed, const float* source, float* target,
                  Write write) {
   for_each_result(args, transposed, [=](Index at, const auto& around, auto lanes) {
-    Vec sum = 0;
-    around.for_each([&](Index from, float y_share, float x_share) {
+    const Vec total = around.sum([&](Index from, float y_share, float x_share, Vec& sum) {
       sum = multiply_add(lanes.load(source + from), y_share * x_share, sum);
     });
-    put(lanes, target + at, sum, write);
+    put(lanes, target + at, total, write);
   });
 }
 
@@ -129,11 +151,10 @@ void unpool(const PoolArgs& args) {
 
   const float* winners = data(args.winners);
   for_each_result(args, true, [=](Index at, const auto& around, auto lanes) {
-    Vec sum = 0;
-    around.for_each([&](Index from, float y_tap, float x_tap) {
+    const Vec total = around.sum([&](Index from, float y_tap, float x_tap, Vec& sum) {
       sum += pick(lanes.load(winners + from) == y_tap + x_tap, lanes.load(out + from), 0);
     });
-    put(lanes, in + at, sum, write);
+    put(lanes, in + at, total, write);
   });
 }
 

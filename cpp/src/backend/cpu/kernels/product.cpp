@@ -1,5 +1,7 @@
 #include "backend/cpu/kernels/product.h"
 
+#include "backend/cpu/kernels/sums.h"
+
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
@@ -48,9 +50,7 @@ template <int Rows, int Vectors, class LastLanes>
 
 /// Applies any other activation while the result is in the cache, to runs of evenly spaced rows.
 void activate_rows(const Product& product) {
-  const auto offset = [rows = product.out_rows](Index row) {
-    return rows.table != nullptr ? rows.table[row] : row * rows.stride;
-  };
+  const auto offset = [rows = product.out_rows](Index row) { return rows.of(row); };
   for (Index first = 0, last = 1; first < product.rows; first = last++) {
     const Index stride = last < product.rows ? offset(last) - offset(first) : 0;
     while (last < product.rows && offset(last) - offset(last - 1) == stride) ++last;
@@ -124,9 +124,66 @@ void multiply_panel(const Product& product) {
   if (product.activation.applies && !Rectifier::is(product.activation)) activate_rows(product);
 }
 
+using Multiplier = void (*)(const Product&);
+
+/// Writes the bare sums of some rows, `width` apart.
+void sum_deep_rows(Multiplier multiplier, const Product& product, Range rows, float* sums,
+                   Index width) {
+  Product part = product;
+  Segment segment{};
+  part.rows = rows.size();
+  part.segments = &segment;
+  part.segment_count = 1;
+  if (part.left_rows.table != nullptr) {
+    part.left_rows.table += rows.first;
+  } else {
+    part.left += part.left_rows.of(rows.first);
+  }
+  part.out_rows = {nullptr, width};
+  part.bias = nullptr;
+  part.activation = {};
+  const Index terms = product.segment_count * product.depth;
+  const Index run_length = min(product.rows, product.columns) <= kLanes ? kThinRun : kDepthBlock;
+  sum_in_runs({0, terms}, run_length, sums, rows.size() * width, [&](Range run, float* recent) {
+    part.addend = part.out = recent;
+    for (Index term = run.first; term < run.last; term += part.depth) {
+      const Segment& whole = product.segments[term / product.depth];
+      const Index k = term % product.depth;
+      segment = {whole.left + k * product.left_step, whole.right + k * product.right_step};
+      part.depth = min(product.depth - k, run.last - term);
+      multiplier(part);
+    }
+  });
+}
+
+/// A huge kernel, or the weight's gradient along a long signal, is summed in runs.
+void multiply_any_depth(Multiplier multiplier, const Product& product) {
+  constexpr Index kDeepest = 16 * kDepthBlock, kBlockRows = 48;
+  if (product.segment_count * product.depth <= kDeepest) return multiplier(product);
+  const Index width = round_up(product.columns, kLanes);
+  float sums[kBlockRows * kPanelColumns];
+  for (Index first = 0; first < product.rows; first += kBlockRows) {
+    const Range rows{first, min(first + kBlockRows, product.rows)};
+    sum_deep_rows(multiplier, product, rows, sums, width);
+    for (Index row = rows.first; row < rows.last; ++row) {
+      float* own = sums + (row - first) * width;
+      const Index at = product.out_rows.of(row);
+      if (product.bias != nullptr) copy_run(own, product.bias, product.columns, Write::Add);
+      if (product.addend != nullptr)
+        copy_run(own, product.addend + at, product.columns, Write::Add);
+      copy_run(product.out + at, own, product.columns);
+    }
+  }
+  if (product.activation.applies && product.rows > 0) activate_rows(product);
+}
+
 }  // namespace
 
-void multiply(const Product& product) { multiply_panel<kPanelVectors>(product); }
-void multiply_by_lane(const Product& product) { multiply_panel<1, true>(product); }
+void multiply(const Product& product) {
+  multiply_any_depth(multiply_panel<kPanelVectors>, product);
+}
+void multiply_by_lane(const Product& product) {
+  multiply_any_depth(multiply_panel<1, true>, product);
+}
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -8,8 +8,14 @@ namespace rushlight::cpu::RUSHLIGHT_ISA {
 inline constexpr Index kPanelVectors = kRegisters == 32 ? 4 : 2;
 inline constexpr Index kPanelColumns = kPanelVectors * kLanes;
 
+/// The terms that a deep product adds in one running sum. A thin one waits for memory, and so has
+/// the time for shorter sums, which round less.
+inline constexpr Index kDepthBlock = 512, kThinRun = 64;
+
 /// Where each row starts: at table[row] or, without a table, at row * stride.
 struct RowOffsets {
+  Index of(Index row) const { return table != nullptr ? table[row] : row * stride; }
+
   const Index* table;
   Index stride;
 };

@@ -1,15 +1,33 @@
 // Reductions of [outer, length, inner] along the middle. A long axis is cut into chunks whose
 // results are reduced again, which spreads the work and keeps sums as accurate as pairwise ones.
+#include <concepts>
+
 #include "backend/cpu/kernels/strips.h"
+#include "backend/cpu/kernels/tiles.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
+constexpr Index kByteRun = 256;
+
+std::uint8_t number_of(std::uint8_t byte) { return byte; }
+std::uint8_t number_of(Flag flag) { return flag.byte < 1 ? flag.byte : 1; }
+Index number_of(Index integer) { return integer; }
+
+template <class T>
+concept Byte = sizeof(T) == 1;
+
 struct Sum {
   static constexpr float kNeutral = 0;
   static constexpr Index kNeutralInteger = 0;
+  static constexpr std::uint8_t kNeutralByte = 0;
+  /// Holds the fold of kByteRun bytes.
+  using OfBytes = std::uint16_t;
+  template <std::integral T>
+  static T of(T a, T b) {
+    return a + b;
+  }
   static Vec of(Vec a, Vec b) { return a + b; }
-  static Index of(Index a, Index b) { return a + b; }
   static float of(float a, float b) { return a + b; }
   static float across(Vec a) { return sum_of(a); }
 };
@@ -17,8 +35,13 @@ struct Sum {
 struct Max {
   static constexpr float kNeutral = -kInfinity;
   static constexpr Index kNeutralInteger = INT64_MIN;
+  static constexpr std::uint8_t kNeutralByte = 0;
+  using OfBytes = std::uint8_t;
   static Vec of(Vec a, Vec b) { return pick(a > b || is_nan(a), a, b); }
-  static Index of(Index a, Index b) { return max(a, b); }
+  template <std::integral T>
+  static T of(T a, T b) {
+    return a < b ? b : a;
+  }
   static float of(float a, float b) { return a > b || __builtin_isnan(a) ? a : b; }
   static float across(Vec a) {
     return of(sum_of(pick(is_nan(a), a, kNeutral)), packet::predux_max(a.lanes));
@@ -28,8 +51,13 @@ struct Max {
 struct Min {
   static constexpr float kNeutral = kInfinity;
   static constexpr Index kNeutralInteger = INT64_MAX;
+  static constexpr std::uint8_t kNeutralByte = UINT8_MAX;
+  using OfBytes = std::uint8_t;
   static Vec of(Vec a, Vec b) { return pick(a < b || is_nan(a), a, b); }
-  static Index of(Index a, Index b) { return min(a, b); }
+  template <std::integral T>
+  static T of(T a, T b) {
+    return a < b ? a : b;
+  }
   static float of(float a, float b) { return a < b || __builtin_isnan(a) ? a : b; }
   static float across(Vec a) { return -Max::across(-a); }
 };
@@ -68,6 +96,27 @@ Index fold_run(const Index* in, Index length) {
   return total;
 }
 
+/// Narrow totals fill the vectors. There are enough of them that none takes more than kByteRun.
+template <class Fold, Byte T>
+Index fold_run(const T* in, Index length) {
+  constexpr Index kColumns = 64;
+  using Narrow = Fold::OfBytes;
+  Index total = Fold::kNeutralByte;
+  while (length >= kByteRun) {
+    const Index rows = min(length / kColumns, kByteRun);
+    Narrow totals[kColumns];
+    for (Narrow& column : totals) column = Fold::kNeutralByte;
+    for (Index row = 0; row < rows; ++row, in += kColumns, length -= kColumns) {
+      for (Index i = 0; i < kColumns; ++i)
+        totals[i] = Fold::of(totals[i], Narrow{number_of(in[i])});
+    }
+    for (const Narrow column : totals) total = Fold::of(total, Index{column});
+  }
+  Narrow rest = Fold::kNeutralByte;
+  for (Index i = 0; i < length; ++i) rest = Fold::of(rest, Narrow{number_of(in[i])});
+  return Fold::of(total, Index{rest});
+}
+
 /// Folds `rows` rows that lie `stride` apart into out[0 .. columns).
 template <class Fold>
 void fold_rows(const float* in, Index rows, Index stride, Index columns, float* out) {
@@ -100,17 +149,41 @@ void fold_rows(const Index* in, Index rows, Index stride, Index columns, Index* 
   }
 }
 
-template <class Fold, class T>
-void fold(const T* in, Index outer, Index length, Index inner, T* out) {
-  constexpr Index kBandColumns = 1024;
+constexpr Index kBandColumns = 1024;
+
+/// Short rows that adjoin are taken several at a time, as one wide row.
+template <class Fold, Byte T, class Result>
+void fold_rows(const T* in, Index rows, Index stride, Index columns, Result* __restrict out) {
+  using Narrow = Fold::OfBytes;
+  const Index together = stride == columns ? clamp(rows / 16, 1, max(256 / columns, 1)) : 1;
+  for (Index i = 0; i < columns; ++i) out[i] = Fold::kNeutralByte;
+  for (Index first = 0; first < rows; first += kByteRun * together) {
+    const Index last = min(rows, first + kByteRun * together);
+    Narrow totals[kBandColumns];
+    for (Index i = 0; i < together * columns; ++i) totals[i] = Fold::kNeutralByte;
+    for (Index row = first; row < last; row += together) {
+      const T* line = in + row * stride;
+      const Index width = min(together, last - row) * columns;
+      for (Index i = 0; i < width; ++i) totals[i] = Fold::of(totals[i], Narrow{number_of(line[i])});
+    }
+    for (const Narrow* row = totals; row < totals + together * columns; row += columns) {
+      for (Index i = 0; i < columns; ++i) out[i] = Fold::of(out[i], static_cast<Result>(row[i]));
+    }
+  }
+}
+
+template <class Fold, class T, class Result>
+void fold(const T* in, Index outer, Index length, Index inner, Result* out) {
+  constexpr Index kChunkElements = Byte<T> ? 65536 : 256 * kLanes;
   const Index most_chunks = max(1, workspace_floats() / (2 * outer * inner));
-  const Index chunk = max(max(256, 256 * kLanes / inner), ceil_div(length, most_chunks));
+  const Index chunk = max(max(256, kChunkElements / inner), ceil_div(length, most_chunks));
   const Index chunks = max(1, ceil_div(length, chunk));
   const Index bands = ceil_div(inner, kBandColumns);
   Scratch scratch;
-  T* results = chunks > 1 ? scratch.take<T>(outer * chunks * inner) : out;
+  Result* results = chunks > 1 ? scratch.take<Result>(outer * chunks * inner) : out;
 
-  const double cycles = cycles_for(min(length, chunk) * min(inner, kBandColumns), 3) + 20;
+  const double cycles =
+      cycles_for(min(length, chunk) * min(inner, kBandColumns), Byte<T> ? 0.5 : 3) + 20;
   parallel_ranges(outer * chunks * bands, cycles, [&](Range range) {
     Index band = range.first % bands;
     Index part = range.first / bands % chunks;
@@ -119,9 +192,9 @@ void fold(const T* in, Index outer, Index length, Index inner, T* out) {
       const Index column = band * kBandColumns;
       const Index rows = min(chunk, length - part * chunk);
       const T* source = in + (item * length + part * chunk) * inner + column;
-      T* target = results + (item * chunks + part) * inner + column;
+      Result* target = results + (item * chunks + part) * inner + column;
       if (inner == 1) {
-        *target = fold_run<Fold>(source, rows);
+        *target = static_cast<Result>(fold_run<Fold>(source, rows));
       } else {
         fold_rows<Fold>(source, rows, inner, min(kBandColumns, inner - column), target);
       }
@@ -135,9 +208,10 @@ void fold(const T* in, Index outer, Index length, Index inner, T* out) {
   if (chunks > 1) fold<Fold>(results, outer, chunks, inner, out);
 }
 
-Index find(const Index* in, Index value) {
+template <class T>
+Index find(const T* in, Index value) {
   Index i = 0;
-  while (in[i] != value) ++i;
+  while (number_of(in[i]) != value) ++i;
   return i;
 }
 
@@ -167,14 +241,16 @@ void locate(const T* in, Index rows, Index length, Index* out) {
 
 template <class T>
 void reduce_as(const ReduceArgs& args) {
+  using Total = std::conditional_t<Byte<T>, Index, T>;
+  using Extreme = std::conditional_t<Byte<T>, std::uint8_t, T>;
   const T* in = data<T>(args.in);
   switch (args.reduction) {
     case Reduction::Sum:
-      return fold<Sum>(in, args.outer, args.length, args.inner, data<T>(args.out));
+      return fold<Sum>(in, args.outer, args.length, args.inner, data<Total>(args.out));
     case Reduction::Max:
-      return fold<Max>(in, args.outer, args.length, args.inner, data<T>(args.out));
+      return fold<Max>(in, args.outer, args.length, args.inner, data<Extreme>(args.out));
     case Reduction::Min:
-      return fold<Min>(in, args.outer, args.length, args.inner, data<T>(args.out));
+      return fold<Min>(in, args.outer, args.length, args.inner, data<Extreme>(args.out));
     case Reduction::ArgMax: return locate<Max>(in, args.outer, args.length, data<Index>(args.out));
     case Reduction::ArgMin: return locate<Min>(in, args.outer, args.length, data<Index>(args.out));
   }
@@ -183,6 +259,8 @@ void reduce_as(const ReduceArgs& args) {
 }  // namespace
 
 void reduce(const ReduceArgs& args) {
+  if (args.dtype == DType::Bool) return reduce_as<Flag>(args);
+  if (args.dtype == DType::UInt8) return reduce_as<std::uint8_t>(args);
   if (args.dtype == DType::Int64) return reduce_as<Index>(args);
   reduce_as<float>(args);
   if (args.divisor == 1) return;

@@ -32,48 +32,40 @@ void row_norm(const NormArgs& args) {
                   });
 }
 
-void row_norm_gradient(const NormGradientArgs& args, Index shares, float* dscale, float* dshift) {
+[[gnu::flatten]] void row_norm_gradient(const NormGradientArgs& args, Range rows, float* dscale,
+                                        float* dshift) {
   const NormArgs& norm = args.norm;
   const Index length = norm.channels;
   const auto count = static_cast<float>(length);
   const float* scale = data(norm.scale);
-  parallel_for(
-      shares, cycles_for(norm.slabs * (length + 100), 10),
-      [&](Index share) __attribute__((flatten)) {
-        float* scale_sums = dscale + share * length;
-        float* shift_sums = dshift + share * length;
-        fill(scale_sums, length, 0);
-        fill(shift_sums, length, 0);
-        const Range rows = part_of(norm.slabs, share, shares);
-        for (Index row = rows.first; row < rows.last; ++row) {
-          const float* x = data(norm.x) + row * length;
-          const float* dy = data(norm.y) + row * length;
-          const Vec mean = data(norm.mean)[row];
-          const Vec inverse = inverse_deviation(data(norm.variance)[row], norm.epsilon);
-          const auto normal = [&](Index i, auto lanes) {
-            return (lanes.load_or(x + i, mean) - mean) * inverse;
-          };
-          const auto scaled = [&](Index i, auto lanes) {
-            return lanes.load(dy + i) * load_or_default(lanes, scale, i, 1);
-          };
+  for (Index row = rows.first; row < rows.last; ++row) {
+    const float* x = data(norm.x) + row * length;
+    const float* dy = data(norm.y) + row * length;
+    const Vec mean = data(norm.mean)[row];
+    const Vec inverse = inverse_deviation(data(norm.variance)[row], norm.epsilon);
+    const auto normal = [&](Index i, auto lanes) {
+      return (lanes.load_or(x + i, mean) - mean) * inverse;
+    };
+    const auto scaled = [&](Index i, auto lanes) {
+      return lanes.load(dy + i) * load_or_default(lanes, scale, i, 1);
+    };
 
-          const Vec average = sum_row(length, scaled) / count;
-          const Vec moment = sum_row(length,
-                                     [&](Index i, auto lanes) {
-                                       put(lanes, scale_sums + i,
-                                           lanes.load(dy + i) * normal(i, lanes), Write::Add);
-                                       put(lanes, shift_sums + i, lanes.load(dy + i), Write::Add);
-                                       return scaled(i, lanes) * normal(i, lanes);
-                                     }) /
-                             count;
-          if (args.dx.handle == nullptr) continue;
-          float* dx = data(args.dx) + row * length;
-          for_each_vector(length, [&](Index i, auto lanes) {
-            put(lanes, dx + i, (scaled(i, lanes) - average - normal(i, lanes) * moment) * inverse,
-                args.write);
-          });
-        }
-      });
+    const Vec average = sum_row(length, scaled) / count;
+    const Vec moment =
+        sum_row(length,
+                [&](Index i, auto lanes) {
+                  put(lanes, dscale + i, lanes.load(dy + i) * normal(i, lanes), Write::Add);
+                  put(lanes, dshift + i, lanes.load(dy + i), Write::Add);
+                  return scaled(i, lanes) * normal(i, lanes);
+                }) /
+        count;
+    if (args.dx.handle == nullptr) continue;
+    float* dx = data(args.dx) + row * length;
+    for_each_vector(length, [&](Index i, auto lanes) {
+      put(lanes, dx + i, (scaled(i, lanes) - average - normal(i, lanes) * moment) * inverse,
+          args.write);
+    });
+  }
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

@@ -2,7 +2,7 @@
 // and a group norm of planar images.
 #pragma once
 
-#include "backend/cpu/kernels/simd.h"
+#include "backend/cpu/kernels/sums.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 
@@ -13,9 +13,9 @@ inline bool is_row_norm(const NormArgs& args) {
 void row_norm(const NormArgs& args);
 void plane_norm(const NormArgs& args);
 
-// `dscale` and `dshift` are [shares, channels]: one sum for each share of the slabs.
-void row_norm_gradient(const NormGradientArgs& args, Index shares, float* dscale, float* dshift);
-void plane_norm_gradient(const NormGradientArgs& args, Index shares, float* dscale, float* dshift);
+// These add the gradients of scale and shift to `dscale` and `dshift`, which are [channels].
+void row_norm_gradient(const NormGradientArgs& args, Range rows, float* dscale, float* dshift);
+void plane_norm_gradient(const NormGradientArgs& args, Index slab, float* dscale, float* dshift);
 
 inline Range channels_of(const NormArgs& args, Index group) {
   return {group * args.group_size, min(args.channels, (group + 1) * args.group_size)};

@@ -38,11 +38,17 @@ inline Vec multiply_add(Vec a, Vec b, Vec c) { return packet::pmadd(a.lanes, b.l
 inline Vec sqrt(Vec a) { return packet::psqrt(a.lanes); }
 inline float sum_of(Vec a) { return packet::predux(a.lanes); }
 
-/// The sums of neighbouring lanes: first those of a, then those of b.
+/// The sums of neighbours: in each Span of lanes, first those of a, then those of b. A neighbour is
+/// a Unit of lanes.
+template <int Unit, int Span>
 inline Vec pair_sums(Vec a, Vec b) {
+  constexpr auto kFirst = [](int lane) {
+    const int doubled = 2 * (lane % Span - lane % Unit);
+    return doubled / Span * kLanes + lane / Span * Span + doubled % Span + lane % Unit;
+  };
   return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
-    return Vec(Packet(__builtin_shufflevector(a.lanes, b.lanes, 2 * Lane...) +
-                      __builtin_shufflevector(a.lanes, b.lanes, 2 * Lane + 1 ...)));
+    return Vec(Packet(__builtin_shufflevector(a.lanes, b.lanes, kFirst(Lane)...) +
+                      __builtin_shufflevector(a.lanes, b.lanes, kFirst(Lane) + Unit...)));
   }(std::make_integer_sequence<int, kLanes>());
 }
 
@@ -50,13 +56,15 @@ inline Vec pair_sums(Vec a, Vec b) {
 template <int Count, int Width = kLanes>
 [[gnu::always_inline]] inline Vec sums_of(const Vec* vectors) {
   constexpr int kHalf = Width / 2;
+  // Shuffles are cheapest within four lanes, so the many early steps stay there.
+  constexpr int kUnit = Width <= 4 ? 1 : 4, kSpan = Width <= 4 ? 4 : kLanes;
   if constexpr (Width == 1) {
     return vectors[0];
   } else if constexpr (Count <= kHalf) {
-    return pair_sums(sums_of<Count, kHalf>(vectors), 0);
+    return pair_sums<kUnit, kSpan>(sums_of<Count, kHalf>(vectors), 0);
   } else {
-    return pair_sums(sums_of<kHalf, kHalf>(vectors),
-                     sums_of<Count - kHalf, kHalf>(vectors + kHalf));
+    return pair_sums<kUnit, kSpan>(sums_of<kHalf, kHalf>(vectors),
+                                   sums_of<Count - kHalf, kHalf>(vectors + kHalf));
   }
 }
 
@@ -77,6 +85,7 @@ inline Mask operator||(Mask a, Mask b) { return {a.lanes | b.lanes}; }
 inline Vec pick(Mask condition, Vec a, Vec b) { return condition.lanes ? a.lanes : b.lanes; }
 inline bool any_of(Mask condition) { return packet::predux_any(Packet(condition.lanes)); }
 inline Mask is_nan(Vec a) { return a != a; }  // NOLINT(misc-redundant-expression)
+inline Vec lesser(Vec a, Vec b) { return packet::pmin(a.lanes, b.lanes); }
 
 /// Loads and stores every lane.
 struct Whole {
@@ -153,18 +162,19 @@ inline void copy_run(float* to, const float* from, Index count, Write write = Wr
                   [=](Index i, auto lanes) { put(lanes, to + i, lanes.load(from + i), write); });
 }
 
-/// The sum of term(i, lanes) over a row, in blocks so that a long one stays accurate.
-template <class Term>
-float sum_row(Index length, const Term& term) {
-  constexpr Index kBlock = 64 * kLanes;
-  Vec total = 0;
-  for (Index start = 0; start < length; start += kBlock) {
-    Vec sum = 0;
-    for_each_vector(min(kBlock, length - start),
-                    [&](Index i, auto lanes) { sum += term(start + i, lanes); });
-    total += sum;
+inline bool are_finite(const float* values, Index count) {
+  constexpr Index kChains = 4;  // which hide each other's latency
+  Vec zeros[kChains] = {};
+  Index at = 0;
+  for (; at + kChains * kLanes <= count; at += kChains * kLanes) {
+#pragma GCC unroll 4
+    for (Index i = 0; i < kChains; ++i)
+      zeros[i] = multiply_add(Whole::load(values + at + i * kLanes), 0, zeros[i]);
   }
-  return sum_of(total);
+  Vec zero = (zeros[0] + zeros[1]) + (zeros[2] + zeros[3]);
+  for_each_vector(count - at,
+                  [&](Index i, auto lanes) { zero += 0 * lanes.load(values + at + i); });
+  return !any_of(is_nan(zero));
 }
 
 /// Estimates the cycles of `count` elements, given those of one vector.

@@ -1,5 +1,6 @@
 // Softmax and the negative log-likelihood, along the classes of [outer, classes, inner].
 #include "backend/cpu/kernels/functions.h"
+#include "backend/cpu/kernels/sums.h"
 #include "backend/cpu/kernels/tiles.h"
 #include "backend/geometry.h"
 
@@ -22,9 +23,9 @@ struct Across {
     for (Index i = 0; i < length; ++i) body(i * stride, lanes);
   }
   Vec sum(const auto& term) const {
-    Vec total = 0;
-    for_each([&](Index i, Lanes same) { total += term(i, same); });
-    return total;
+    return sum_in_runs(length, kShortRun, [&](Range run, Vec& total) {
+      for (Index i = run.first; i < run.last; ++i) total += term(i * stride, lanes);
+    });
   }
   static Vec greatest(Vec candidates) { return candidates; }
 

@@ -22,6 +22,7 @@ class Strips {
 
   Index width() const { return width_; }
   Index rows_per_wide_row() const { return width_ / channels_; }
+  Index rows_per_block() const { return block_ / channels_; }
 
   /// Calls body(strip, lanes), a block of rows at a time: a block stays in the first-level cache,
   /// and is short enough for a running float sum to stay accurate.

@@ -5,11 +5,6 @@
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
-/// Any nonzero byte is true, as in arrays that NumPy hands over.
-struct Flag {
-  std::uint8_t byte;
-};
-
 template <class To, class From>
 To convert(From value) {
   if constexpr (std::is_same_v<From, Flag>) {

@@ -8,6 +8,11 @@ namespace rushlight::cpu::RUSHLIGHT_ISA {
 
 inline constexpr Index kTileElements = 2048;
 
+/// Any nonzero byte is true, as in arrays that NumPy hands over.
+struct Flag {
+  std::uint8_t byte;
+};
+
 /// One operand's part in a tile.
 struct Tile {
   void* data;

@@ -33,6 +33,16 @@ INLINE int take_digit(int* index, struct Divisor range) {
   return digit;
 }
 
+// Adds to a sum of floats or vectors that may be long. `lost` starts at 0, and carries the rounding
+// error along (Kahan, 1965).
+#define ACCUMULATE(T, sum, lost, term)                       \
+  {                                                          \
+    const T corrected = (term) + lost;                       \
+    const T next = sum + corrected;                          \
+    lost = isfinite(next) ? corrected - (next - sum) : (T)0; \
+    sum = next;                                              \
+  }
+
 // The last parameters of a kernel that can meet a bad value.
 #define CHECKED global struct Fault *fault, int check
 

@@ -61,12 +61,16 @@ kernel void scatter(struct Walk keyed, struct Walk slice, int adds, BUFFER(const
   const int4 along = offsets_of(slice, (int)get_global_id(0) % slice.count);
   const int place = x_at + along.s1 + target;
   long bits = adds ? load_bits(x, dtype, place) : 0;
+  float sum = as_float((int)bits), lost = 0;
   for (; rank < keyed.count && targets[order[rank]] == target; ++rank) {
     const long value =
         load_bits(values, dtype, values_at + along.s0 + offsets_of(keyed, order[rank]).s0);
-    const long sum =
-        dtype == kFloat32 ? as_int(as_float((int)bits) + as_float((int)value)) : bits + value;
-    bits = adds ? sum : value;
+    if (adds && dtype == kFloat32) {
+      ACCUMULATE(float, sum, lost, as_float((int)value))
+      bits = as_int(sum);
+    } else {
+      bits = adds ? bits + value : value;
+    }
   }
   store_bits(x, dtype, place, bits);
 }

@@ -23,11 +23,20 @@ INLINE Number evaluate(Number x, Number y, Number g, float p, float q) { return 
 #define STORE(value) store_bits(out, walk.dtypes[0], out_at + at.s0, bits_of(value, walk.dtypes[0]))
 #endif
 
+#ifdef DIVIDES
+#define IF_CHECKED , CHECKED
+#else
+#define IF_CHECKED
+#endif
+
 kernel void map(struct Walk walk, float p, float q, int adds, BUFFER(uchar, out),
-                BUFFER(const uchar, x), BUFFER(const uchar, y), BUFFER(const uchar, g)) {
+                BUFFER(const uchar, x), BUFFER(const uchar, y), BUFFER(const uchar, g) IF_CHECKED) {
   const int index = get_global_id(0);
   if (index >= walk.count) return;
   const int4 at = DENSE ? 0 : offsets_of(walk, index);
+#ifdef DIVIDES
+  if (LOAD(y, 2) == 0) report(fault, check, 0, 0);
+#endif
   const Number value = evaluate(x ? LOAD(x, 1) : 0, y ? LOAD(y, 2) : 0, g ? LOAD(g, 3) : 0, p, q);
   STORE(adds ? LOAD(out, 0) + value : value);
 }

@@ -20,6 +20,11 @@ INLINE bool find_strip(struct Norm norm, Strip* strip) {
 }
 
 #define FOR_EACH(i) for (int i = strip.first; i < strip.last; i += strip.step)
+// A sum over a strip goes in runs, each short enough to stay accurate.
+#define RUN (16L * strip.step)
+#define FOR_EACH_RUN(run) for (long run = strip.first; run < strip.last; run += RUN)
+#define FOR_EACH_IN(run, i) \
+  for (int i = run, end = min(run + RUN, (long)strip.last); i < end; i += strip.step)
 #define OWN_SUM(sums) VEC(sums + sums##_at + get_global_id(0) * LANES)
 
 // Each lane's entry in [slabs, groups].
@@ -64,7 +69,11 @@ kernel void measure_parts(struct Norm norm, BUFFER(const float, x), BUFFER(float
   FOR_EACH (i) sum += VEC(x + i) - origin;
   const Vec mean = origin + sum / (float)((strip.last - strip.first) / strip.step);
   Vec square = 0;
-  FOR_EACH (i) square += (VEC(x + i) - mean) * (VEC(x + i) - mean);
+  FOR_EACH_RUN (run) {
+    Vec own = 0;
+    FOR_EACH_IN (run, i) own += (VEC(x + i) - mean) * (VEC(x + i) - mean);
+    square += own;
+  }
   OWN_SUM(means) = mean;
   OWN_SUM(squares) = square;
 }
@@ -87,11 +96,17 @@ kernel void sum_parts(struct Norm norm, STATISTICS, BUFFER(const float, x), BUFF
   const Affine affine = OWN_AFFINE;
   Vec sum = 0;
   Vec moment = 0;
-  FOR_EACH (i) {
-    const Vec normal = NORMAL(i);
-    const Vec g = SLOPED(VEC(dy + dy_at + i), AFFINE(normal));
-    sum += g;
-    moment += g * normal;
+  FOR_EACH_RUN (run) {
+    Vec own_sum = 0;
+    Vec own_moment = 0;
+    FOR_EACH_IN (run, i) {
+      const Vec normal = NORMAL(i);
+      const Vec g = SLOPED(VEC(dy + dy_at + i), AFFINE(normal));
+      own_sum += g;
+      own_moment += g * normal;
+    }
+    sum += own_sum;
+    moment += own_moment;
   }
   OWN_SUM(sums) = sum;
   OWN_SUM(moments) = moment;

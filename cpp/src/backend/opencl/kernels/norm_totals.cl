@@ -22,11 +22,12 @@ kernel void measure_groups(struct Norm norm, BUFFER(const float, means),
     const float rows = rows_in(norm, i / members);                  \
     term;                                                           \
   }
-  float excess = 0;
-  FOR_EACH_PART(excess += rows * (means[at] - means[0]))
+  float excess = 0, lost = 0;
+  FOR_EACH_PART(ACCUMULATE(float, excess, lost, rows*(means[at] - means[0])))
   const float centre = means[0] + team_sum(excess, shared) / count;
-  float square = 0;
-  FOR_EACH_PART(square += squares[at] + rows * (means[at] - centre) * (means[at] - centre))
+  float square = lost = 0;
+  FOR_EACH_PART(ACCUMULATE(float, square, lost,
+                           squares[at] + rows * (means[at] - centre) * (means[at] - centre)))
   square = team_sum(square, shared);
   if (MEMBER != 0) return;
   mean[mean_at + TEAM_NUMBER] = centre;
@@ -40,12 +41,12 @@ kernel void sum_channels(struct Norm norm, BUFFER(const float, part_sums),
   local float shared[TEAM];
   const int slab = TEAM_NUMBER / norm.channels;
   if (TEAM == 1 && slab >= norm.slabs) return;
-  float sum = 0;
-  float moment = 0;
+  float sum = 0, sum_lost = 0;
+  float moment = 0, moment_lost = 0;
   for (int part = MEMBER; part < norm.parts.value; part += TEAM) {
     const int at = (slab * norm.parts.value + part) * norm.channels + TEAM_NUMBER % norm.channels;
-    sum += part_sums[part_sums_at + at];
-    moment += part_moments[part_moments_at + at];
+    ACCUMULATE(float, sum, sum_lost, part_sums[part_sums_at + at])
+    ACCUMULATE(float, moment, moment_lost, part_moments[part_moments_at + at])
   }
   sum = team_sum(sum, shared);
   moment = team_sum(moment, shared);
@@ -59,12 +60,13 @@ kernel void correct_groups(struct Norm norm, BUFFER(const float, scale), BUFFER(
                            BUFFER(const float, moments), BUFFER(float, group_averages),
                            BUFFER(float, group_moments)) {
   FIND_GROUP;
-  float sum = 0;
-  float moment = 0;
+  float sum = 0, sum_lost = 0;
+  float moment = 0, moment_lost = 0;
   for (int channel = first + MEMBER; channel < first + members; channel += TEAM) {
     const float gain = scale ? scale[scale_at + channel] : 1;
-    sum += gain * sums[sums_at + slab * norm.channels + channel];
-    moment += gain * moments[moments_at + slab * norm.channels + channel];
+    ACCUMULATE(float, sum, sum_lost, gain* sums[sums_at + slab * norm.channels + channel])
+    ACCUMULATE(float, moment, moment_lost,
+               gain* moments[moments_at + slab * norm.channels + channel])
   }
   sum = team_sum(sum, shared);
   moment = team_sum(moment, shared);

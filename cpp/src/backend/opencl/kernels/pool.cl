@@ -16,6 +16,7 @@ kernel void pool(int count, struct Divisor vectors, struct Divisor width, struct
   ys += ys_at, xs += xs_at;
 
   Vec result = METHOD == kMax ? -INFINITY : 0;
+  Vec lost = 0;
   Vec winner = METHOD == kMax ? as_float(ys[ys[row] + 1]) + as_float(xs[xs[column] + 1]) : 0;
   for (int y = ys[row]; y < ys[row + 1]; y += 2) {
     for (int x = xs[column]; x < xs[column + 1]; x += 2) {
@@ -26,9 +27,9 @@ kernel void pool(int count, struct Divisor vectors, struct Divisor width, struct
         winner = value > result || value != value ? tap : winner;
         result = value > result || value != value ? value : result;
       } else if (METHOD == kToWinners) {
-        result += VEC(winners + winners_at + from) == tap ? value : (Vec)0;
+        ACCUMULATE(Vec, result, lost, VEC(winners + winners_at + from) == tap ? value : (Vec)0)
       } else {
-        result += value * (as_float(ys[y + 1]) * as_float(xs[x + 1]));
+        ACCUMULATE(Vec, result, lost, value * (as_float(ys[y + 1]) * as_float(xs[x + 1])))
       }
     }
   }

@@ -6,9 +6,9 @@ kernel void add_parts(struct Product product, RESULTS) {
   const int row = (int)get_global_id(0) / product.columns % product.rows;
   const int batch = (int)get_global_id(0) / product.columns / product.rows;
   if (batch >= product.batch) return;
-  float sum = 0;
+  float sum = 0, lost = 0;
   for (int part = 0; part < product.parts; ++part)
-    sum += partial[PARTIAL_AT(part, batch, row) + column];
+    ACCUMULATE(float, sum, lost, partial[PARTIAL_AT(part, batch, row) + column])
   FINISH(sum, batch, OUT_AT(batch, row), column)
 }
 

@@ -21,7 +21,7 @@ INLINE Candidate combine(Candidate a, Candidate b) {
 TEAM_FUNCTION(Candidate, team_combine, combine(a, b))
 
 kernel void reduce(int count, int length, struct Divisor inner, struct Divisor parts,
-                   int part_length, float divisor, BUFFER(const T, in), BUFFER(RESULT, out)) {
+                   int part_length, float divisor, BUFFER(const ELEMENT, in), BUFFER(RESULT, out)) {
   local Candidate shared[TEAM];
   int outer = TEAM_NUMBER;
   if (TEAM == 1 && outer >= count) return;
@@ -29,8 +29,10 @@ kernel void reduce(int count, int length, struct Divisor inner, struct Divisor p
   const int first = take_digit(&outer, parts) * part_length;
   const int last = min(length, first + part_length);
   Candidate best = {0, -1};
-  for (int i = first + MEMBER; i < last; i += TEAM)
-    best = combine(best, (Candidate){in[(outer * length + i) * inner.value], i});
+  for (int i = first + MEMBER; i < last; i += TEAM) {
+    const T value = in[(outer * length + i) * inner.value];
+    best = combine(best, (Candidate){FLAGS ? value != 0 : value, i});
+  }
   best = team_combine(best, shared);
   if (MEMBER != 0) return;
   if (divisor != 1) best.value /= divisor;

@@ -10,13 +10,6 @@ INLINE int start_of(int row, int length, struct Divisor inner) {
 #define FOR_EACH(i) \
   for (int i = MEMBER * inner.value; i < length * inner.value; i += TEAM * inner.value)
 
-// A sum that carries its rounding error along (Kahan, 1965), since a row may be long.
-INLINE float2 plus(float2 sum, float term) {
-  const float corrected = term - sum.y;
-  const float total = sum.x + corrected;
-  return (float2)(total, isfinite(total) ? (total - sum.x) - corrected : 0);
-}
-
 kernel void softmax(int rows, int length, struct Divisor inner, int logarithm,
                     BUFFER(const float, x), BUFFER(float, y)) {
   local float shared[TEAM];
@@ -26,9 +19,9 @@ kernel void softmax(int rows, int length, struct Divisor inner, int logarithm,
   float top = -INFINITY;
   FOR_EACH (i) top = fmax(top, x[i]);
   top = team_max(top, shared);
-  float2 own = 0;
-  FOR_EACH (i) own = plus(own, exp(x[i] - top));
-  const float sum = team_sum(own.x, shared);
+  float own = 0, lost = 0;
+  FOR_EACH (i) ACCUMULATE(float, own, lost, exp(x[i] - top))
+  const float sum = team_sum(own, shared);
   const float log_sum = log(sum);
   // Subtracting the two apart keeps the small one when the scores are huge.
   FOR_EACH (i) y[i] = logarithm ? (x[i] - top) - log_sum : exp(x[i] - top) / sum;
@@ -40,9 +33,9 @@ kernel void softmax_gradient(int rows, int length, struct Divisor inner, int log
   if (TEAM == 1 && TEAM_NUMBER >= rows) return;
   const int start = start_of(TEAM_NUMBER, length, inner);
   dx += dx_at + start, y += y_at + start, dy += dy_at + start;
-  float2 own = 0;
-  FOR_EACH (i) own = plus(own, logarithm ? dy[i] : dy[i] * y[i]);
-  const float sum = team_sum(own.x, shared);
+  float own = 0, lost = 0;
+  FOR_EACH (i) ACCUMULATE(float, own, lost, logarithm ? dy[i] : dy[i] * y[i])
+  const float sum = team_sum(own, shared);
   FOR_EACH (i)
     dx[i] = (adds ? dx[i] : 0) + (logarithm ? dy[i] - exp(y[i]) * sum : y[i] * (dy[i] - sum));
 }
