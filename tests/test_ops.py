@@ -40,10 +40,8 @@ def test_other_instruction_sets(name):
         ).stdout
         == f"{name}\n"
     )
-    files = [
-        f"tests/test_{topic}.py"
-        for topic in ("ops", "convolution_shapes", "numbers", "optim", "random")
-    ]
+    topics = "ops convolution_shapes convolution_ranges long_sums numbers optim random"
+    files = [f"tests/test_{topic}.py" for topic in topics.split()]
     result = run_python(
         "-m", "pytest", "-q", "-x", *files, "-k", "not other_instruction_sets", RUSHLIGHT_ISA=name
     )

@@ -58,6 +58,31 @@ PassTables tabulate(const ConvPlan& plan, const Pass& pass, const float* bias, S
   return tables;
 }
 
+/// A bundle's weights are zero where a member does not read a slot, and zero times infinity is NaN.
+/// This gives each member only its own slots, in the same order, so finite results keep their bits.
+void multiply_members(const ConvPlan& plan, const Pass& pass, Product product, Segment* segments) {
+  const Index taps = plan.x.sweep.kernel;
+  product.columns = plan.group_targets;
+  product.segments = segments;
+  product.depth = plan.group_sources;
+  for (Index member = 0; member < pass.x.members; ++member) {
+    product.segment_count = 0;
+    for (Index y_slot = 0; y_slot < pass.y.slots; ++y_slot) {
+      for (Index i = 0, x_slot = 0; i < taps; ++i) {
+        if (!plan.x.find_slot(pass.x, member, plan.x.transposed ? taps - 1 - i : i, x_slot))
+          continue;
+        const Index packed_row = (y_slot * pass.x.slots + x_slot) * plan.group_sources;
+        segments[product.segment_count++] = {plan.slot_offset(pass, y_slot, x_slot),
+                                             packed_row * pass.panels.width};
+      }
+    }
+    multiply(product);
+    product.right += plan.group_targets;
+    product.out += plan.group_targets;
+    product.addend = advanced(product.addend, plan.group_targets);
+  }
+}
+
 void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
   const float* source = data(plan.y.transposed ? args.out : args.in);
   float* target = data(plan.y.transposed ? args.in : args.out);
@@ -79,6 +104,8 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
     const Piece piece = plan.piece(task % plan.piece_count);
     Scratch own;
     const float* staged = plan.stage(source, piece, own.take<float>(plan.staged_size));
+    auto* member_segments = own.take<Segment>(args.y.kernel * args.x.kernel);
+    const bool splits_bundles = plan.has_bundles() && !plan.is_finite(source, piece);
     for (Index i = 0; i < plan.pass_count; ++i) {
       const Pass& pass = plan.passes[i];
       const PassTables& tables = all_tables[i];
@@ -91,7 +118,7 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
         const Index panel = index % pass.panels.count;
         const Index column = panel * pass.panels.width;
         const Index start = corner + plan.target_channel(group, column);
-        plan.multiply({
+        const Product product{
             .rows = piece.images * pass.steps_in(piece.first_step, piece.steps) * pass.x.count,
             .columns = pass.panels.columns_in(panel),
             .segments = tables.segments,
@@ -107,7 +134,9 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
             .bias = advanced(tables.bias, index * pass.panels.width),
             .addend = advanced(addend, start),
             .activation = args.fusion.activation,
-        });
+        };
+        splits_bundles ? multiply_members(plan, pass, product, member_segments)
+                       : plan.multiply(product);
       }
     }
   });

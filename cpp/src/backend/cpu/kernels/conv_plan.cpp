@@ -38,6 +38,13 @@ Phase ConvAxis::phase_at(Index first, Index members, Index count, Index step) co
   return {first, members, count, step, lowest, source_step, (highest - lowest) / pitch + 1, pitch};
 }
 
+bool ConvAxis::find_slot(const Phase& phase, Index member, Index tap, Index& slot) const {
+  Index source = 0;
+  if (!reads(phase.first + member, tap, source)) return false;
+  slot = (source - phase.origin) / phase.pitch;
+  return true;
+}
+
 void ConvAxis::divide(Index members, Scratch& scratch) {
   if (members == 1) {
     const Index step = transposed ? sweep.stride : 1;
@@ -140,10 +147,17 @@ void ConvPlan::list_passes(Scratch& scratch) {
     cycles += product_cycles(groups * batch * pass.y.count * pass.x.count, pass.depth,
                              pass.panels.columns);
   }
+  if (has_bundles()) packed_size += kLanes;  // a lone member reads whole vectors from mid-row
 }
 
 Index ConvPlan::staged_rows(Index steps) const {
   return y.reach.size() - (total_steps_ - steps) * y.phases[0].source_step;
+}
+
+/// They may start and end in the padding.
+Range ConvPlan::source_rows(const Piece& piece) const {
+  const Index top = y.reach.first + piece.first_step * y.phases[0].source_step;
+  return {top, top + staged_rows(piece.steps)};
 }
 
 void ConvPlan::cut_pieces(bool source_lanes) {
@@ -180,13 +194,12 @@ Piece ConvPlan::piece(Index index) const {
 
 const float* ConvPlan::stage(const float* source, const Piece& piece, float* buffer) const {
   const Index source_row = x.source_size * source_channels;
-  const Index top = y.reach.first + piece.first_step * y.phases[0].source_step;
+  const auto [top, bottom] = source_rows(piece);
   if (!needs_staging_) return source + (piece.first_image * y.source_size + top) * source_row;
 
   const Index before = -x.reach.first * source_channels;
   const Index inside = min(x.reach.last, x.source_size) * source_channels;
   const Index after = staged_row_ - before - inside;
-  const Index bottom = top + staged_rows(piece.steps);
   const float padding = padding_value_;
   for (Index image = 0; image < piece.images; ++image) {
     const float* pixels = source + (piece.first_image + image) * y.source_size * source_row;
@@ -202,6 +215,16 @@ const float* ConvPlan::stage(const float* source, const Piece& piece, float* buf
     }
   }
   return buffer;
+}
+
+bool ConvPlan::is_finite(const float* source, const Piece& piece) const {
+  const Index source_row = x.source_size * source_channels;
+  const Range rows = source_rows(piece);
+  const Index first = piece.first_image * y.source_size + clamp(rows.first, 0, y.source_size);
+  const Index last =
+      (piece.first_image + piece.images - 1) * y.source_size + clamp(rows.last, 0, y.source_size);
+  return __builtin_isfinite(padding_value_) &&
+         are_finite(source + first * source_row, (last - first) * source_row);
 }
 
 void ConvPlan::multiply(const Product& product) const {

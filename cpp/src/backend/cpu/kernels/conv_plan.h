@@ -24,6 +24,8 @@ struct ConvAxis {
   /// Finds the source position that `target` reads through `tap`, if there is one.
   bool reads(Index target, Index tap, Index& source) const;
   Phase phase_at(Index first, Index members, Index count, Index step) const;
+  /// Finds the slot in which a member of a phase has `tap`, if it has one.
+  bool find_slot(const Phase& phase, Index member, Index tap, Index& slot) const;
   /// Fills in the phases and the reach, for bundles of `members`.
   void divide(Index members, Scratch& scratch);
 
@@ -65,6 +67,9 @@ class ConvPlan {
   /// The piece's part of the source, with its padding around it. It is copied to `buffer`, of
   /// staged_size floats, unless no padding is needed.
   const float* stage(const float* source, const Piece& piece, float* buffer) const;
+  /// Whether all that the piece reads of the source is finite.
+  bool is_finite(const float* source, const Piece& piece) const;
+  bool has_bundles() const { return x.phases[0].members > 1; }
 
   // Offsets in the staged source: of a Product row, of a slot from there, and of a group.
   Index staged_offset(const Pass& pass, Index image, Index step, Index column) const {
@@ -115,6 +120,7 @@ class ConvPlan {
   void list_passes(Scratch& scratch);
   void cut_pieces(bool source_lanes);
   Index staged_rows(Index steps) const;
+  Range source_rows(const Piece& piece) const;
   template <class Body>
   void for_each_weight_block(const float* weight, double cycles_per_vector, const Body& body) const;
   template <class Body>

@@ -215,8 +215,9 @@ void sum_thin(const ConvArgs& args) {
 
 void conv_weight_gradient(const ConvArgs& args) {
   if (is_thin(args)) return sum_thin(args);
-  if (winograd::suits(args, winograd::Direction::WeightGradient))
-    return winograd::weight_gradient(args);
+  if (winograd::suits(args, winograd::Direction::WeightGradient) &&
+      winograd::try_weight_gradient(args))
+    return;
   for_each_plan(args, false, [&](const ConvPlan& plan, Scratch& scratch) {
     sum_over_pixels(args, plan, scratch);
   });

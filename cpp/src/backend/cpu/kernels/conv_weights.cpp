@@ -4,17 +4,6 @@
 #include "backend/cpu/kernels/weight_block.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
-namespace {
-
-/// Finds the slot in which a member of a phase has `tap`, if it has one.
-bool find_slot(const ConvAxis& axis, const Phase& phase, Index member, Index tap, Index& slot) {
-  Index source = 0;
-  if (!axis.reads(phase.first + member, tap, source)) return false;
-  slot = (source - phase.origin) / phase.pitch;
-  return true;
-}
-
-}  // namespace
 
 template <class Body>
 void ConvPlan::for_each_weight_block(const float* weight, double cycles_per_vector,
@@ -57,10 +46,10 @@ void ConvPlan::for_each_placement(Index group, Range sources, const Body& body) 
   };
   for (const Pass* pass = passes; pass < passes + pass_count; ++pass) {
     for (Index y_tap = 0, y_slot = 0; y_tap < y.sweep.kernel; ++y_tap) {
-      if (!find_slot(y, pass->y, 0, y_tap, y_slot)) continue;
+      if (!y.find_slot(pass->y, 0, y_tap, y_slot)) continue;
       for (Index member = 0; member < pass->x.members; ++member) {
         for (Index x_tap = 0, x_slot = 0; x_tap < x.sweep.kernel; ++x_tap) {
-          if (!find_slot(x, pass->x, member, x_tap, x_slot)) continue;
+          if (!x.find_slot(pass->x, member, x_tap, x_slot)) continue;
           place(*pass, y_tap * x.sweep.kernel + x_tap, y_slot * pass->x.slots + x_slot, member);
         }
       }
@@ -71,7 +60,7 @@ void ConvPlan::for_each_placement(Index group, Range sources, const Body& body) 
 void ConvPlan::pack_weights(const float* weight, float* packed) const {
   const bool has_gaps =
       packed_size != groups * group_sources * y.sweep.kernel * x.sweep.kernel * group_targets;
-  if (has_gaps || x.phases[0].members > 1) fill(packed, packed_size, 0);
+  if (has_gaps || has_bundles()) fill(packed, packed_size, 0);
   for_each_weight_block(weight, 8, [&](Index group, const WeightBlock& block, float* buffer) {
     block.read(buffer);
     for_each_placement(group, block.sources, [=](Index from, Index to, Index count) {

@@ -23,8 +23,7 @@ void TiledImages::spread(Range tiles, Range own_channels, const Planes& planes) 
   alignas(64) float staged[kIn * kIn * kLanes];
   const Index pitch = width * channels;
   for_each(tiles, [&](Index row, Corner corner) {
-    const Range ys{max(-corner.y, 0), min(height - corner.y, kIn)};
-    const Range xs{max(-corner.x, 0), min(width - corner.x, kIn)};
+    const Range ys = rows_inside(corner, kIn), xs = columns_inside(corner, kIn);
     const bool is_inside = ys.size() == kIn && xs.size() == kIn;
     if (!is_inside) fill(staged, kIn * kIn * kLanes, padding_value);
     for_each_vector(own_channels.size(), [&](Index channel, auto lanes) {

@@ -21,7 +21,44 @@ void gather_taps(const Planes& sums, Index sources, float* taps) {
   }
 }
 
-void sum_over_tiles(const Problem& problem, Range tiles, Range sources, Range targets,
+float energy_of(const float* values, Index rows, Index row_stride, Index width) {
+  Vec energy = 0;
+  for (Index row = 0; row < rows; ++row) {
+    Vec own = 0;
+    for (Index column = 0; column < width; column += kLanes) {
+      const Vec value = Whole::load(values + row * row_stride + column);
+      own = multiply_add(value, value, own);
+    }
+    energy += own;
+  }
+  return sum_of(energy);
+}
+
+/// Whether the taps are finite, and not the small remains of large sums that cancelled. That
+/// happens where a huge pixel shares a tile with gradients outside its windows.
+bool is_reliable(const Planes& sums, Index sources, const float* taps) {
+  constexpr float kUsualRatio = 1500;  // from the transforms' gains, for random data
+  float total = 0;
+  for (Index point = 0; point < kPoints; ++point)
+    total += energy_of(sums.at(point), sources, sums.width, sums.width);
+  for (Index tap = 0; tap < kTapCount; ++tap) {
+    const float own =
+        energy_of(taps + tap * sums.width, sources, kTapCount * sums.width, sums.width);
+    if (!(total / (kUsualRatio * kWidestRange) - own <= 0)) return false;
+  }
+  return true;
+}
+
+bool is_all_round(const TiledImages& images) {
+  const Index count = images.batch * images.height * images.width * images.channels;
+  for (Index i = 0; i < count; ++i) {
+    if (!is_round(images.pixels[i])) return false;
+  }
+  return true;
+}
+
+/// Returns whether the result is reliable.
+bool sum_over_tiles(const Problem& problem, Range tiles, Range sources, Range targets,
                     float* taps) {
   const Index per_tile =
       kPoints * (round_up(sources.size(), kLanes) + round_up(targets.size(), kLanes));
@@ -62,12 +99,14 @@ void sum_over_tiles(const Problem& problem, Range tiles, Range sources, Range ta
     }
   }
   gather_taps(sums, sources.size(), taps);
+  return is_reliable(sums, sources.size(), taps);
 }
 
 }  // namespace
 
-void weight_gradient(const ConvArgs& args) {
+bool try_weight_gradient(const ConvArgs& args) {
   const Problem problem(args, false);
+  if (is_all_round(problem.source) && is_all_round(problem.target)) return false;
   const Panels sources(args.in_channels, kBlockChannels),
       targets(args.out_channels, kBlockChannels);
   const Index shares = sources.count * targets.count;
@@ -85,12 +124,17 @@ void weight_gradient(const ConvArgs& args) {
   };
   Scratch scratch;
   auto* partial = scratch.take<float>(shares * chunks * block_floats);
+  auto* reliable = scratch.take<bool>(shares * chunks);
   parallel_for(shares * chunks, block_cycles(tiles, args.in_channels, args.out_channels),
                [&](Index task) {
                  const WeightBlock block = block_of(task % shares);
-                 sum_over_tiles(problem, part_of(tiles, task / shares, chunks), block.sources,
-                                block.targets, partial + task * block_floats);
+                 reliable[task] =
+                     sum_over_tiles(problem, part_of(tiles, task / shares, chunks), block.sources,
+                                    block.targets, partial + task * block_floats);
                });
+  for (Index task = 0; task < shares * chunks; ++task) {
+    if (!reliable[task]) return false;
+  }
 
   const Index slices = ceil_div(sources.width, kLanes);
   parallel_for(
@@ -111,6 +155,7 @@ void weight_gradient(const ConvArgs& args) {
         }
         block.write(total);
       });
+  return true;
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA::winograd
