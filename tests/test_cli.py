@@ -198,7 +198,7 @@ def test_a_run_stays_whole_until_its_replacement_is_finished(tiny_set, rushlight
 
     rushlight("train", tiny_set, "--out", "run", "--epochs", 2)
     earlier, again = files_in("run"), ["train", tiny_set, "--seed", 1, "--epochs", 3, "--out"]
-    rushlight(*again, "run", "--overwrite", "--lr", 1e30, status=1)
+    assert "checkpoint" not in rushlight(*again, "run", "--overwrite", "--lr", 1e30, status=1)
     assert files_in("run") == earlier
     with monkeypatch.context() as patch:
         patch.setattr(rl, "fit", functools.partial(rl.fit, callbacks=[interrupt]))

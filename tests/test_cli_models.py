@@ -41,9 +41,12 @@ def test_a_model_knows_its_data_away_from_its_run(pictures, rushlight):
 
     Path("elsewhere/cat/0.png").unlink()
     assert summary(rushlight, "moved", "elsewhere")["includes_training_images"]
-    assert "training images among them" in rushlight("eval", "moved", "elsewhere")
+    assert "were in the training" in rushlight("eval", "moved", "elsewhere")
     write_tree(Path("new"), *stripes(["cat", "dog"], 20, seed=1))
     assert not summary(rushlight, "moved", "new")["includes_training_images"]
+    for half in "train", "test":
+        shutil.copytree("elsewhere", f"halves/{half}")
+    assert summary(rushlight, "moved", "halves")["includes_training_images"]
 
 
 def test_so_does_one_that_fit_trained(pictures, rushlight):

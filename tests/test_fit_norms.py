@@ -74,6 +74,23 @@ def test_a_norm_that_alone_is_in_evaluation_mode_learns_but_keeps_its_statistics
     assert norm.bias.abs().min() > 0
 
 
+@pytest.mark.parametrize(
+    ("is_frozen", "act", "steps"),
+    [
+        (True, lambda model: model[0].requires_grad_(True).train(), 2),
+        (True, lambda model: model.eval().train(), 0),
+        (False, lambda model: model[0][1].eval(), 1),
+        (False, lambda model: model.eval(), 3),
+    ],
+    ids=["unfreezes", "switches all and back", "freezes the statistics", "forgets to switch back"],
+)
+def test_a_callback_that_changes_modes(is_frozen, act, steps):
+    block = nn.Sequential(nn.Linear(4, 4), norm := nn.BatchNorm1d(4))
+    model = nn.Sequential(block.requires_grad_(not is_frozen).train(not is_frozen), nn.Linear(4, 2))
+    fit(model, epochs=3, batch_size=64, callbacks=[lambda _: act(model)])
+    assert norm.num_batches_tracked.item() == steps
+
+
 def test_a_trained_model_trains_again_also_as_part_of_another():
     body = nn.Sequential(nn.Linear(4, 2), norm := nn.BatchNorm1d(2))
     for model in body, body, nn.Sequential(body, nn.Linear(2, 2)):

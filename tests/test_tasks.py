@@ -48,6 +48,7 @@ def sigmoid(scores):
     [
         nn.CrossEntropyLoss(WEIGHTS),
         functools.partial(F.cross_entropy, weight=WEIGHTS),
+        lambda x, y: F.cross_entropy(x, y, WEIGHTS, reduction="sum") / WEIGHTS[y].sum(),
         lambda scores, labels: F.nll_loss(scores.log_softmax(1), labels, WEIGHTS) + 0,
     ],
 )
@@ -89,6 +90,7 @@ def test_the_validation_loss_of_fit_is_the_weighted_mean():
     [
         (255, nn.CrossEntropyLoss(ignore_index=255)),
         (-100, None),
+        (9, lambda x, y: F.cross_entropy(x, y, ignore_index=9, reduction="none")[y != 9].mean()),
         (2, lambda scores, labels: F.cross_entropy(scores, labels, ignore_index=2)),
     ],
 )
@@ -138,6 +140,11 @@ def test_a_batch_of_ignored_labels_takes_no_step():
         ([], nn.BCEWithLogitsLoss(), LABELS),
         ([nn.Flatten(0)], F.binary_cross_entropy_with_logits, LABELS.astype(bool)),
         ([nn.Sigmoid()], nn.BCELoss(), LABELS.astype(np.float32)),
+        (
+            [nn.Sigmoid()],
+            lambda x, y: F.binary_cross_entropy(x[:, 0] * (1 - 1e-7), y.float()),
+            LABELS,
+        ),
         ([], lambda x, y: F.binary_cross_entropy(x.sigmoid()[:, 0], y.float()), LABELS),
     ],
 )
@@ -206,6 +213,69 @@ def test_a_new_head_outgrows_the_task():
     scores = model(ROWS).detach()
     assert rl.allclose(probabilities(scores, model), scores.softmax(1))
     assert rl.evaluate(model, (ROWS, LABELS)) == rl.evaluate(same, (scores, LABELS))
+    trained(model, LABELS)[0] = nn.Linear(4, 1)
+    data = ROWS, ROWS[:, :1]
+    assert rl.evaluate(model, data) == rl.evaluate(model, data, loss=F.mse_loss)
+
+
+@pytest.mark.parametrize(("layers", "prepare"), [([nn.Sigmoid()], same), ([], rl.sigmoid)])
+def test_unknown_labels_may_be_masked_but_not_learned(layers, prepare):
+    def masked(output, target):
+        return F.binary_cross_entropy(prepare(output[target >= 0]), target[target >= 0])
+
+    targets = np.where(ROWS[:, 2:] > 1, -1, ROWS[:, :2] > 0).astype(np.float32)
+    model = trained(nn.Sequential(nn.Linear(4, 2), *layers), targets, masked)
+    frozen = rl.load_model(saved(model, ROWS))
+    assert np.allclose(probabilities(frozen(ROWS), frozen), sigmoid(model[0](ROWS).detach()))
+    with pytest.raises(ValueError, match="some are negative"):
+        trained(nn.Linear(4, 2), targets, nn.BCEWithLogitsLoss())
+
+
+@pytest.mark.parametrize("length", [5, 7])
+@pytest.mark.parametrize(
+    "loss",
+    [
+        lambda scores, tokens: F.cross_entropy(scores.transpose(1, 2), tokens),
+        lambda scores, tokens: F.cross_entropy(scores.reshape(-1, 5), tokens.flatten()),
+    ],
+)
+def test_classes_along_the_last_dimension(loss, length):
+    tokens, model = rl.randint(5, (40, length)), nn.Embedding(5, 5)
+    rl.fit(model, (tokens, tokens), loss=loss, lr=0.3, progress=False)
+    expected = {"loss": loss(model(tokens), tokens).item(), "accuracy": 1, "samples": 40}
+    for runner in model, rl.load_model(saved(model, tokens)):
+        assert rl.evaluate(runner, (tokens, tokens)) == pytest.approx(expected)
+        assert rl.allclose(probabilities(runner(tokens), runner), model(tokens).softmax(-1))
+
+
+def test_a_file_asks_for_a_loss_that_it_cannot_stand_in_for():
+    class TwoHeads(nn.Linear):
+        def forward(self, x):
+            return super().forward(x).split(1, 1)
+
+    bce = F.binary_cross_entropy_with_logits
+    for model, targets, loss, kind in [
+        (nn.Linear(4, 2), LABELS + 1, lambda x, y: F.cross_entropy(x, y - 1), "classes"),
+        (
+            TwoHeads(4, 2),
+            np.float32(LABELS[:, None]),
+            lambda x, y: bce(x[0], y) + bce(x[1], y),
+            "binary",
+        ),
+    ]:
+        frozen = rl.load_model(saved(trained(model, targets, loss), ROWS))
+        assert frozen.task.kind == kind
+        assert "accuracy" in rl.evaluate(frozen, (ROWS, targets), loss=loss)
+        with pytest.raises(ValueError, match="pass it as `loss`"):
+            rl.evaluate(frozen, (ROWS, targets))
+
+
+def test_one_hot_targets_have_an_accuracy_and_each_pixel_its_probabilities():
+    data = rl.eye(3), rl.eye(3)[[0, 1, 1]]
+    assert rl.evaluate(same, data, loss=nn.CrossEntropyLoss())["accuracy"] == 2 / 3
+    scores = rl.randn(2, 3, 4, 4)
+    assert rl.equal(probabilities(scores), scores.softmax(1))
+    assert rl.equal(probabilities(scores[:, :1]), scores[:, :1].sigmoid())
 
 
 def test_a_model_may_have_its_own_use_for_the_name():

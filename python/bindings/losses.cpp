@@ -30,7 +30,7 @@ py::tuple call_logged(const py::object& loss, const py::args& arguments) {
   py::list calls;
   for (const LossLog::Entry& entry : log.entries())
     calls.append(py::make_tuple(entry.name, entry.input, entry.target, to_dict(entry.options),
-                                entry.gave(result)));
+                                entry.result, entry.gave(result)));
   return py::make_tuple(value, calls);
 }
 
@@ -38,7 +38,8 @@ py::tuple call_logged(const py::object& loss, const py::args& arguments) {
 
 void bind_losses(py::module_& module) {
   module.def("_call_logged", call_logged, "loss"_a,
-             "Its result, and (name, input, target, options, is the result) of each built-in loss "
+             "Its result, and (name, input, target, options, result, whether it returned that) of "
+             "each built-in loss "
              "that it called.");
   loss_class<MSELoss>(module, "MSELoss", "The squared error. The shapes must be equal.")
       .init_with<Reduce>(py::kw_only(), "reduction"_a = "mean");

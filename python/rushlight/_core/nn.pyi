@@ -831,5 +831,5 @@ class CrossEntropyLoss(Module):
         """
 def _call_logged(loss: typing.Any, *args) -> tuple:
     """
-    Its result, and (name, input, target, options, is the result) of each built-in loss that it called.
+    Its result, and (name, input, target, options, result, whether it returned that) of each built-in loss that it called.
     """

@@ -65,7 +65,7 @@ def run(options: argparse.Namespace) -> None:
 
     is_whole = isinstance(data.test, Subset) and not _was_trained_on(data.train, source, origin)
     images = source_of(data.test) if is_whole else data.test
-    is_seen = is_whole and origin is not None and origin.occurs_in(images)
+    is_seen = origin.occurs_in(images) if origin is not None and origin.witnesses else None
     scoring = score(model, images)
     if options.report:
         title = f"{options.model} on {source or 'a sample of MNIST'}"
@@ -134,7 +134,7 @@ def _per_class(scoring: Scoring) -> dict[str, tuple[int, int]]:
     return {scoring.data.classes[label]: counts for label, counts in scoring.per_class().items()}
 
 
-def _say_json(scoring: Scoring, is_whole: bool, is_seen: bool) -> None:
+def _say_json(scoring: Scoring, is_whole: bool, is_seen: bool | None) -> None:
     summary = {
         "accuracy": scoring.accuracy,
         "correct": scoring.correct,
@@ -146,13 +146,14 @@ def _say_json(scoring: Scoring, is_whole: bool, is_seen: bool) -> None:
     say(json.dumps(summary))
 
 
-def _say_text(scoring: Scoring, is_whole: bool, is_seen: bool) -> None:
+def _say_text(scoring: Scoring, is_whole: bool, is_seen: bool | None) -> None:
     say_table(
         [
             (name, f"{right:,} of {total:,}", f"{right / total:.2%}")
             for name, (right, total) in _per_class(scoring).items()
         ]
     )
+    if is_seen:
+        say("Some of these images were in the training, which flatters the accuracy.")
     part = "Accuracy on all images" if is_whole else "Test accuracy"
-    part += ", training images among them" if is_seen else ""
     say(f"{part}: {scoring.accuracy:.2%} ({scoring.correct:,} of {len(scoring.labels):,})")

@@ -13,6 +13,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from rushlight._core import FrozenModel, _write_file
+from rushlight.training.divergence import Diverged
 from rushlight.training.origin import Origin
 from rushlight.training.state import CHECKPOINT_FILE, METRICS_FILE
 
@@ -147,8 +148,9 @@ def workplace(run: Path, is_resumed: bool) -> Iterator[Path]:
         return
     try:
         yield replacement
-    except FloatingPointError:  # resuming would only diverge again
+    except Diverged as error:  # resuming would only diverge again
         _discard(replacement)
+        error.checkpoint = None
         raise
     for name in _FILES:
         (replacement / name).replace(run / name)

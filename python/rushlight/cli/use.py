@@ -73,14 +73,13 @@ def run_predict(options: argparse.Namespace) -> None:
     ]
     if not paths:
         raise DataError(f"{options.images[0]}: holds no pictures")
-    task = classifier_task(model, is_single=model.outputs[0][0][1:2] in ((), (1,)))
-    files = ImageFiles(paths, cache_bytes=0, **picture_options(model))
+    files, task = ImageFiles(paths, cache_bytes=0, **picture_options(model)), None
     try:
         for names, images in files.readable_batches(BATCH_SIZE):
-            chances = chances_of_classes(task, model(images.to(model.device)).cpu())
-            _say_classes(
-                names, chances, classes, options.top or (0 if task.kind == "multilabel" else 1)
-            )
+            scores = model(images.to(model.device)).cpu().reshape(len(names), -1)
+            task = task or classifier_task(model, scores)
+            top = options.top or (0 if task.kind == "multilabel" else 1)
+            _say_classes(names, chances_of_classes(task, scores), classes, top)
     except UnreadablePictures as error:
         if not options.skip_unreadable:
             raise

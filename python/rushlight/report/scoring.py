@@ -63,14 +63,15 @@ def score(model: Callable[..., Any], data: Any) -> Scoring:
     takes_rows = isinstance(model, FrozenModel) and len(model.inputs[0][0]) == 2
     with evaluating(model):
         for images, labels in loader:
-            outputs = model((images.flatten(1) if takes_rows else images).to(place)).cpu()
-            task = task or classifier_task(model, outputs.numel() == len(labels), outputs)
-            answers.append((labels, *chances_of_classes(task, outputs).max(1)))
+            outputs = model((images.flatten(1) if takes_rows else images).to(place))
+            scores = outputs.cpu().reshape(len(labels), -1)
+            task = task or classifier_task(model, scores)
+            answers.append((labels, *chances_of_classes(task, scores).max(1)))
     labels, confidence, guesses = (np.concatenate(parts) for parts in zip(*answers, strict=True))
     return Scoring(data, labels, np.where(np.isnan(confidence), NO_GUESS, guesses), confidence)
 
 
-def chances_of_classes(task: Task, outputs: Tensor) -> Tensor:
-    """(N, classes). One score gives the chances of two classes."""
-    chances = task.probabilities(outputs.reshape(len(outputs), -1))
+def chances_of_classes(task: Task, scores: Tensor) -> Tensor:
+    """From (N, scores) to (N, classes). One score gives the chances of two classes."""
+    chances = task.probabilities(scores)
     return cat([1 - chances, chances], 1) if chances.size(1) == 1 else chances

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from rushlight._core import Tensor, isfinite
@@ -11,6 +12,18 @@ from rushlight.data import DataLoader, ImageFiles
 from rushlight.data.datasets import is_batched, source_of
 from rushlight.nn import Module
 from rushlight.training.batches import fields_of, rows_in_source
+
+
+class Diverged(FloatingPointError):
+    """A loss or a weight is not finite."""
+
+    def __init__(self, problem: str, checkpoint: Path | None = None) -> None:
+        super().__init__(problem)
+        self.checkpoint = checkpoint
+
+    def __str__(self) -> str:
+        kept = f". The last good checkpoint is {self.checkpoint}" if self.checkpoint else ""
+        return super().__str__() + kept
 
 
 def spoiled_weights(model: Module) -> set[str]:

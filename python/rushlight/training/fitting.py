@@ -44,7 +44,7 @@ def fit(
     optimizer: Optimizer | None = None,
     schedule: Literal["cosine", "constant"] | LRScheduler | None = None,
     schedule_unit: Literal["epoch", "batch"] | None = None,
-    monitor: Literal["loss", "accuracy"] = "loss",
+    monitor: Literal["loss", "accuracy"] | None = None,
     patience: int | None = None,
     keep_best: bool = True,
     callbacks: Iterable[Callback | Callable[[Training], object]] = (),
@@ -78,7 +78,7 @@ def fit(
         (lr is None or optimizer is None, "an optimizer has its own lr"),
         (patience is None or validation is not None, "patience needs validation"),
         (out is not None or not resume, "resume needs the folder `out`"),
-        (monitor in ("loss", "accuracy"), "monitor must be 'loss' or 'accuracy'"),
+        (monitor in (None, "loss", "accuracy"), "monitor must be 'loss' or 'accuracy'"),
         (schedule_unit in (None, "epoch", "batch"), "schedule_unit must be 'epoch' or 'batch'"),
         (
             not isinstance(schedule, str) or schedule in ("cosine", "constant"),
@@ -105,7 +105,7 @@ def fit(
         optimizer=optimizer or Adam(model.parameters(), LEARNING_RATE if lr is None else lr),
         schedule=schedule or ("cosine" if optimizer is None else "constant"),
         schedule_unit=schedule_unit or ("batch" if isinstance(schedule, OneCycleLR) else "epoch"),
-        monitor=monitor,
+        monitor=monitor or "loss",
         patience=patience,
         callbacks=list(callbacks),
         world=job,
@@ -113,7 +113,11 @@ def fit(
     check_classes(classes_of(loader), training.validation)
     describe_data(model, loader, whole)
     if out is not None:
-        left_open = {"epochs": epochs is None, "lr": lr is None and optimizer is None}
+        left_open = {
+            "epochs": epochs is None,
+            "monitor": monitor is None,
+            "lr": lr is None and optimizer is None,
+        }
         training.open_checkpoint(
             Path(out), resume, [name for name, is_open in left_open.items() if is_open]
         )

@@ -16,7 +16,7 @@ from rushlight.data import ImageFiles
 from rushlight.distributed import World
 from rushlight.training.batches import as_loader, check_classes, device_of, fields_of, split_batch
 from rushlight.training.tally import Tally
-from rushlight.training.task import Loss, Task, default_loss
+from rushlight.training.task import Loss, Task, default_loss, has_one_score
 from rushlight.training.verdict import Verdict
 
 Model = Callable[..., Any]
@@ -119,26 +119,27 @@ def probabilities(outputs: Tensor, model: Model | None = None) -> Tensor:
     Given the `model`, its task decides: several labels get a sigmoid each, and probabilities that
     the model has made itself stay as they are.
     """
-    rows = outputs.detach().flatten(1) if outputs.ndim > 1 else outputs.detach()
-    is_single = rows.ndim == 1 or rows.size(1) == 1
-    return classifier_task(model, is_single, rows).probabilities(rows)
+    scores = outputs.detach()
+    if scores.ndim > 2 and sum(size > 1 for size in scores.shape[1:]) <= 1:  # as (N, C, 1, 1)
+        scores = scores.flatten(1)
+    return classifier_task(model, scores).probabilities(scores)
 
 
-def classifier_task(model: Model | None, is_single: bool, scores: Tensor | None = None) -> Task:
-    """Even of a model that does not know its own. `is_single` is for one score a sample."""
-    task = Task.of(model)
-    # The task may be from before a new head.
-    if task is not None and (task.kind in ("binary", "regression")) == is_single:
+def classifier_task(model: Model | None, scores: Tensor) -> Task:
+    """Of the model that gave these scores, even if it does not know its own."""
+    task, is_single = Task.of(model), has_one_score(scores.shape)
+    # Regression on one-hot rows is the classic way to train a classifier.
+    if task is not None and task.suits(scores.shape) and (is_single or task.kind != "regression"):
         return task
     if task is None and isinstance(model, FrozenModel):
         if _ends_in_sigmoid(model):
             return Task("binary" if is_single else "multilabel", "binary_cross_entropy")
-    elif is_single and scores is not None and _look_like_probabilities(scores):
+    elif is_single and _look_like_probabilities(scores):
         raise ValueError(
             "these scores all lie from 0 to 1, so they may be probabilities already; pass a model "
             "that has a task, such as Task('binary') or Task('binary', 'binary_cross_entropy')"
         )
-    return Task("binary" if is_single else "classes")  # also after a regression on one-hot rows
+    return Task("binary" if is_single else "multilabel" if scores.size(1) == 1 else "classes")
 
 
 def _look_like_probabilities(scores: Tensor) -> bool:

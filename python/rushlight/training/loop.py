@@ -21,7 +21,7 @@ from rushlight.nn import Module
 from rushlight.optim import Optimizer
 from rushlight.training import norms, sharing
 from rushlight.training.batches import device_of, split_batch
-from rushlight.training.divergence import spoiled_sample, spoiled_weights
+from rushlight.training.divergence import Diverged, spoiled_sample, spoiled_weights
 from rushlight.training.history import History
 from rushlight.training.inference import measure
 from rushlight.training.progress import Progress
@@ -126,7 +126,9 @@ class Training:
         given = {name: value for name, value in position.recipe.items() if name not in defaulted}
         self._checkpoint = Checkpoint(folder, self.world, position, **parts)
         self._checkpoint.open(resume)
-        check_same_recipe(given, position.recipe, self.optimizer)
+        check_same_recipe(given, position.recipe, self.optimizer, bool(self.callbacks))
+        if "monitor" in defaulted:
+            self.monitor = position.recipe.get("monitor", self.monitor)
         self.epochs = position.epochs = position.epochs if "epochs" in defaulted else self.epochs
         if position.task is not None:
             Task.from_record(position.task).attach_to(self.model)
@@ -144,9 +146,9 @@ class Training:
             set_rng_state(self.world.broadcast(get_rng_state()))
 
     def _run_epochs(self, progress: Progress, signals: DeferredSignals) -> None:
-        spared = norms.parts_set_to_evaluate(self.model, self._trained())
+        spared: list[Module] = []
         while len(self.history) < self.epochs and not self._is_out_of_patience():
-            norms.start_training(self.model, self._trained(), spared)
+            spared = norms.start_training(self.model, self._trained(), spared)
             for _ in self._steps():
                 progress.advance()
                 if self._must_stop(signals):
@@ -327,7 +329,7 @@ class Training:
         cause = spoiled_sample(self.loader, "training")
         if cause is None and self.validation is not None:
             cause = spoiled_sample(self.validation, "validation")
-        kept = f". The last good checkpoint is {self._checkpoint.path}" if self._checkpoint else ""
-        raise FloatingPointError(
-            f"{what} in epoch {len(self.history) + 1}; {cause or 'try a lower learning rate'}{kept}"
+        raise Diverged(
+            f"{what} in epoch {len(self.history) + 1}; {cause or 'try a lower learning rate'}",
+            self._checkpoint.path if self._checkpoint else None,
         )

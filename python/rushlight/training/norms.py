@@ -16,35 +16,43 @@ BatchNorm = nn.BatchNorm1d | nn.BatchNorm2d | classic.BN
 _MEASURED_BATCHES = 20  # about as many as the default momentum remembers
 
 
-def parts_set_to_evaluate(model: nn.Module, trained: Iterable[Tensor]) -> list[nn.Module]:
-    """Those in evaluation mode, if that can only be on purpose: the rest is in training mode."""
-    learning = _learning(trained)
-    is_training = model.training and all(
+def start_training(
+    model: nn.Module, trained: Iterable[Tensor], earlier: list[nn.Module]
+) -> list[nn.Module]:
+    """Put the model in training mode but for the parts that the user meant, and return those.
+
+    `earlier` are those of the last epoch, which a callback's `model.train()` must not wake.
+    """
+    learning = {id(parameter) for parameter in trained if parameter.requires_grad}
+    spared = [part for part in model.modules() if not part.training]
+    frozen = _frozen_parts(model, learning)
+    if not _is_training(model, learning):  # as after an earlier `fit`, which tells nothing
+        spared = [part for part in spared if id(part) in frozen]
+    spared += [part for part in earlier if part.training and id(part) in frozen]
+    model.train()
+    for part in spared:
+        part.training = False
+    return spared
+
+
+def _frozen_parts(model: nn.Module, learning: set[int]) -> set[int]:
+    """The ids of all that lies in a block with parameters, of which none learns."""
+    return {
+        id(part)
+        for block in model.modules()
+        if (own := set(map(id, block.parameters()))) and own.isdisjoint(learning)
+        for part in block.modules()
+    }
+
+
+def _is_training(model: nn.Module, learning: set[int]) -> bool:
+    """Whether the model and all layers that learn, batch norms apart, are in training mode."""
+    return model.training and all(
         part.training
         for part in model.modules()
         if not isinstance(part, BatchNorm)
         and not learning.isdisjoint(map(id, part.parameters(recurse=False)))
     )
-    return [part for part in model.modules() if not part.training] if is_training else []
-
-
-def start_training(model: nn.Module, trained: Iterable[Tensor], spared: list[nn.Module]) -> None:
-    """Training mode, but for `spared`, and for parts in evaluation mode that learn nothing."""
-    learning = _learning(trained)
-    frozen = [
-        part
-        for block in model.modules()
-        if (own := set(map(id, block.parameters()))) and own.isdisjoint(learning)
-        for part in block.modules()
-        if not part.training
-    ]
-    model.train()
-    for part in (*spared, *frozen):
-        part.training = False
-
-
-def _learning(parameters: Iterable[Tensor]) -> set[int]:
-    return {id(parameter) for parameter in parameters if parameter.requires_grad}
 
 
 def measure_statistics(model: nn.Module, loader: Any, seed: int) -> None:

@@ -38,7 +38,7 @@ class Origin(Note):
     def occurs_in(self, pictures: Any) -> bool:
         """Whether they include training pictures. It may miss a few in a hundred of those."""
         source, rows = rows_in_source(pictures)
-        return bool(self.witnesses) and not set(self.witnesses).isdisjoint(_digests(source, rows))
+        return not set(self.witnesses).isdisjoint(_digests(source, rows))
 
 
 def describe_data(model: Module, loader: Any, given: Any) -> None:

@@ -27,11 +27,14 @@ def _options_of(optimizer: Optimizer) -> dict[str, Any]:
     return {name: values[0] if len(values) == 1 else values for name, values in options.items()}
 
 
-def check_same_recipe(given: dict[str, Any], first: dict[str, Any], loaded: Optimizer) -> None:
+def check_same_recipe(
+    given: dict[str, Any], first: dict[str, Any], loaded: Optimizer, has_callbacks: bool
+) -> None:
     """An option may also have the value to which the training's own callbacks had changed it."""
     changed = _options_of(loaded)
-    if not first and "initial_lr" in loaded.param_groups[0]:  # all that version 0.1.0 kept
-        first = {"lr": changed["lr"]}
+    if not first:  # version 0.1.0 kept only the optimizer itself
+        knows_rate = "initial_lr" in loaded.param_groups[0] or not has_callbacks
+        first = {"lr": changed.get("lr")} if knows_rate else {}
     for name in sorted(given.keys() & first.keys()):
         if given[name] not in (first[name], changed.get(name)):
             raise ValueError(

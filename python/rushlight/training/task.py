@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -30,7 +30,8 @@ class Task(Note):
 
     `kind` is "classes", "binary" (one score a sample), "multilabel" (a score for each label) or
     "regression". `loss` names a function of `nn.functional`, and `options` are its keywords, such
-    as `weight` and `ignore_index`. Calling the task computes that loss.
+    as `weight` and `ignore_index`. Scores of classes lie along `class_dim`, which is 1 or -1.
+    Calling the task computes the loss.
     """
 
     KEY = "task"
@@ -38,12 +39,16 @@ class Task(Note):
     kind: Kind
     loss: str = ""
     options: dict[str, Any] = field(default_factory=dict)
+    class_dim: int = 1
+    needs_own_loss: bool = False  # since only that knows which output belongs to which target
     # A loss of the user's own, which no file can hold, and whether it took real targets.
     _own_loss: tuple[Loss, bool] | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.kind not in LOSSES_OF_KIND:
             raise ValueError(f"Task: kind must be one of {[*LOSSES_OF_KIND]}, but is {self.kind!r}")
+        if self.class_dim not in (1, -1):
+            raise ValueError(f"Task: class_dim must be 1 or -1, but is {self.class_dim!r}")
         losses = LOSSES_OF_KIND[self.kind]
         if self.loss not in ("", *losses):
             raise ValueError(f"Task: loss must be one of {[*losses]}, but is {self.loss!r}")
@@ -59,7 +64,15 @@ class Task(Note):
         """The loss of a batch."""
         if self._own_loss is not None and self._own_loss[1] == target.is_floating_point():
             return self._own_loss[0](output, target)
-        if self.kind != "classes" and are_labels_of(output, target):  # it has since learned them
+        if self.needs_own_loss:
+            raise ValueError(
+                "the model was trained with a loss function of your own; pass it as `loss`"
+            )
+        if self.class_dim == -1:
+            output = output.permute(0, -1, *range(1, output.ndim - 1))
+        if not self.suits(output.shape) or (
+            self.kind != "classes" and are_labels_of(output, target)
+        ):
             return default_loss(output, target)
         options = {
             name: tensor(value, device=output.device).float() if "weight" in name else value
@@ -68,9 +81,14 @@ class Task(Note):
         if self.kind != "classes":
             target = as_real_targets(output, target)
         elif not target.is_floating_point() or target.shape != output.shape:
+            target = target.flatten() if target.numel() == len(output) else target
             output, target = as_scores(output, target), target.long()
         loss: Tensor = getattr(functional, self.loss)(output, target, **options)
         return loss
+
+    def suits(self, shape: Sequence[int | None]) -> bool:
+        """Whether outputs of that shape can be of this task. The model may have a new head."""
+        return self.kind == "regression" or (self.kind == "binary") == has_one_score(shape)
 
     def probabilities(self, outputs: Tensor) -> Tensor:
         """Of each class or label. One score gives one probability, that of label 1."""
@@ -78,8 +96,13 @@ class Task(Note):
             raise ValueError("the model was trained on real targets, so it gives no probabilities")
         if self.kind != "classes":
             return outputs if self.loss == "binary_cross_entropy" else outputs.sigmoid()
-        is_done = (outputs >= 0).all() and ((outputs.sum(1) - 1).abs() < 1e-4).all()
-        return outputs if is_done else outputs.softmax(1)
+        is_done = (outputs >= 0).all() and ((outputs.sum(self.class_dim) - 1).abs() < 1e-4).all()
+        return outputs if is_done else outputs.softmax(self.class_dim)
+
+
+def has_one_score(shape: Sequence[int | None]) -> bool:
+    """For each sample of a batch of that shape."""
+    return set(shape[1:]) <= {1}
 
 
 def default_loss(output: Tensor, target: Tensor) -> Tensor:

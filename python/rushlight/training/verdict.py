@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 from rushlight import nn
-from rushlight._core import Tensor, equal, where
+from rushlight._core import Tensor, is_tensor
 from rushlight._core.nn import _call_logged
+from rushlight.training.loss_calls import (
+    LossCall,
+    count_best,
+    count_yes_or_no,
+    fitted_to_output,
+    rank,
+)
 from rushlight.training.tally import Tally
 from rushlight.training.task import (
     CLASS_LOSSES,
@@ -22,38 +30,6 @@ from rushlight.training.task import (
 )
 
 _TAKE_REAL_TARGETS = {"BCELoss", "BCEWithLogitsLoss", *YES_OR_NO_LOSSES}
-# If a loss function applies the softmax or the sigmoid itself, the model gives scores.
-_FROM_SCORES = {
-    "nll_loss": "cross_entropy",
-    "binary_cross_entropy": "binary_cross_entropy_with_logits",
-}
-
-
-class _Call(NamedTuple):
-    """Of a built-in loss."""
-
-    name: str
-    input: Tensor
-    target: Tensor
-    options: dict[str, Any]
-    is_result: bool  # the loss function returned it unchanged
-
-    @property
-    def has_labels(self) -> bool:
-        return self.name in CLASS_LOSSES and not self.target.is_floating_point()
-
-
-def _rank(call: _Call) -> tuple[bool, bool]:
-    """Of several terms, the first that has labels says most of the task."""
-    return not call.has_labels, call.name in LOSSES_OF_KIND["regression"]
-
-
-def _count_yes_or_no(call: _Call) -> tuple[int, int]:
-    """How many labels count, and how many of those are right. NaN is neither yes nor no."""
-    middle = 0.5 if call.name == "binary_cross_entropy" else 0
-    counted = call.target >= 0
-    right = where(call.target > 0.5, call.input > middle, call.input <= middle)
-    return int(counted.sum()), int((counted & right).sum())
 
 
 class Verdict:
@@ -69,18 +45,17 @@ class Verdict:
         if _built_in_name(loss) in _TAKE_REAL_TARGETS:
             target = as_real_targets(output, target)
         self.value, logged = _call_logged(loss, output, target)
-        calls = [call for call in map(_Call._make, logged) if self._judges_the_output(call)]
+        calls = [call for call in map(LossCall._make, logged) if self._judges_the_output(call)]
         self._is_only_call = len(calls) == 1
-        self._call = call = calls[0] if len(calls) == 1 else min(calls, key=_rank, default=None)
+        self._call = call = calls[0] if len(calls) == 1 else min(calls, key=rank, default=None)
         self.is_sum = call is not None and call.is_result and call.options["reduction"] == "sum"
 
-    def _judges_the_output(self, call: _Call) -> bool:
+    def _judges_the_output(self, call: LossCall) -> bool:
         """A term of the loss may be about something else, such as a discriminator's opinion."""
-        return (
-            call.is_result
-            or call.name in CLASS_LOSSES
-            or (isinstance(self._output, Tensor) and call.input.numel() == self._output.numel())
-        )
+        if call.is_result or call.name in CLASS_LOSSES:
+            return True
+        outputs = self._output if isinstance(self._output, list | tuple) else [self._output]
+        return any(is_tensor(part) and part.numel() == call.input.numel() for part in outputs)
 
     def tally(self) -> Tally:
         """Waits for the loss's value."""
@@ -89,7 +64,7 @@ class Verdict:
         if kind == "classes":
             labels, correct = self._count_classes(mean)
         elif kind != "regression" and self._call is not None:
-            labels, correct = _count_yes_or_no(self._call)
+            labels, correct = count_yes_or_no(self._call)
         divisor = self._divisor(mean, labels)
         # A mean of nothing is NaN, but it only counts for nothing.
         return Tally(self.samples, mean * divisor if divisor else 0, divisor, labels, correct)
@@ -105,56 +80,57 @@ class Verdict:
     def _divisor(self, mean: float, counted_labels: int) -> float:
         """What the loss is the mean of. It is 0 if every label is ignored."""
         call = self._call
-        if call is None or call.options["reduction"] != "mean":
+        if call is None or self.is_sum:
             return self.samples
         if not call.has_labels:
             return call.target.numel() if call.is_result else self.samples
-        weights, total = call.options["weight"], float(counted_labels)
-        if weights is not None or not self._is_only_call:
-            labels = call.target.long()
-            counted = labels != call.options["ignore_index"]
-            total = float(
-                (counted if weights is None else weights[labels * counted] * counted).sum()
-            )
-        # A loss of the user's own may have something to say even then.
-        return total or (0 if math.isnan(mean) else self.samples)
+        is_plain = call.options["weight"] is None and self._is_only_call
+        total = counted_labels if is_plain else call.weight_of_labels()
+        if total == 0:  # a loss of the user's own may have something to say even then
+            return 0 if math.isnan(mean) else call.target.numel()
+        if call.options["reduction"] == "mean":
+            return total
+        # The loss function has divided by something itself.
+        undivided = float(call.result.detach().sum())
+        fitting = (
+            n for n in (total, counted_labels) if math.isclose(mean * n, undivided, rel_tol=1e-5)
+        )
+        return next(fitting, call.target.numel())
 
     def _count_classes(self, mean: float) -> tuple[int, int]:
-        """How many labels count, and how many of those have the highest score."""
-        call, scores, labels = self._call, self._output, self._target
-        may_hold_nan = True
-        if call is not None and self._is_only_call and call.has_labels:
-            labels = call.target  # the loss function may have rearranged both
-            if scores is not call.input and getattr(scores, "shape", None) != call.input.shape:
-                scores = call.input
-            may_hold_nan = math.isnan(mean) or not call.is_result or scores is not call.input
-        elif are_labels_of(scores, labels):
-            scores = as_scores(scores, labels)
-        else:
-            return 0, 0
-        labels, axis = labels.long(), min(scores.ndim - 1, 1)
-        counted, right = labels >= 0, scores.argmax(axis) == labels
-        if call is not None and (ignored := call.options.get("ignore_index", -1)) >= 0:
-            counted &= labels != ignored
-            right &= counted
-        if may_hold_nan:
-            right &= ~scores.detach().amax(axis).isnan()
-        return int(counted.sum()), int(right.sum())
+        call = self._call
+        if call is not None and call.has_labels and self._is_only_call:
+            # A NaN among the scores of a counted label would show in the loss.
+            return count_best(
+                call.input, call.target, call.ignored, not call.is_result or math.isnan(mean)
+            )
+        if are_labels_of(self._output, self._target):
+            scores = as_scores(self._output, self._target)
+            return count_best(scores, self._target, call.ignored if call else -1)
+        if (
+            call is not None and self._is_only_call and call.input.ndim > 1
+        ):  # one-hot or soft targets
+            return count_best(call.input, call.target.argmax(1), -1)
+        return 0, 0
 
     def task(self) -> Task:
         """What a model that learns from this loss is trained for."""
         if isinstance(self._loss, Task):
             return self._loss
+        call, output, kind = self._call, self._output, self._kind()
         is_own = _built_in_name(self._loss) is None
-        own_loss = (self._loss, self._target.is_floating_point()) if is_own else None
-        call, kind = self._call, self._kind()
+        task = Task(
+            kind,
+            needs_own_loss=not is_tensor(output),
+            _own_loss=(self._loss, self._target.is_floating_point()) if is_own else None,
+        )
         if call is None or call.name not in LOSSES_OF_KIND[kind]:
-            return Task(kind, _own_loss=own_loss)
-        output = self._output
-        takes_output = isinstance(output, Tensor) and equal(call.input.flatten(), output.flatten())
-        name = call.name if takes_output else _FROM_SCORES.get(call.name, call.name)
+            return task
         options = call.options | {"reduction": "sum" if self.is_sum else "mean"}
-        return Task(kind, name, options, own_loss)
+        task = replace(task, loss=call.name, options=options)
+        if not is_own or task.needs_own_loss:
+            return task
+        return fitted_to_output(task, call, output.detach(), self._target)
 
 
 def _built_in_name(loss: Loss) -> str | None:
