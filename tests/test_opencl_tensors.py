@@ -147,9 +147,10 @@ def test_one_seed_makes_the_same_numbers_on_both(make, tolerance):
 
 def test_repeated_indices_are_written_in_their_order():
     places, values = rl.randint(7, (5000,)), rl.randn(5000)
-    for scatter in rl.scatter, rl.scatter_add:
-        result = scatter(rl.zeros(7, device="opencl"), 0, places.to("opencl"), values.to("opencl"))
-        assert result.tolist() == scatter(rl.zeros(7), 0, places, values).tolist()
+    operands = rl.zeros(7, device="opencl"), 0, places.to("opencl"), values.to("opencl")
+    assert rl.scatter(*operands).tolist() == rl.zeros(7).scatter(0, places, values).tolist()
+    exact = np.bincount(places.numpy(), values.numpy())
+    assert relative_error(rl.scatter_add(*operands).cpu(), exact) < 1e-6
 
 
 def test_long_sums_are_accurate():

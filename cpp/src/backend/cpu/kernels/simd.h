@@ -44,7 +44,7 @@ template <int Unit, int Span>
 inline Vec pair_sums(Vec a, Vec b) {
   constexpr auto kFirst = [](int lane) {
     const int doubled = 2 * (lane % Span - lane % Unit);
-    return doubled / Span * kLanes + lane / Span * Span + doubled % Span + lane % Unit;
+    return doubled / Span * int{kLanes} + lane / Span * Span + doubled % Span + lane % Unit;
   };
   return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
     return Vec(Packet(__builtin_shufflevector(a.lanes, b.lanes, kFirst(Lane)...) +
