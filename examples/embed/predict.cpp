@@ -7,7 +7,7 @@ namespace rl = rushlight;
 
 /// (N, classes). One score is that of the second class, against a threshold for the first.
 rl::Tensor scores_of_classes(const rl::Tensor& outputs, const rl::Value* task) {
-  const rl::Tensor scores = reshape(outputs, {outputs.size(0), -1});
+  rl::Tensor scores = reshape(outputs, {outputs.size(0), -1});
   if (scores.size(1) > 1) return scores;
   const bool is_probability =
       task != nullptr && task->at<std::string>("loss") == "binary_cross_entropy";
