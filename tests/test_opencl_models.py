@@ -116,6 +116,16 @@ def test_fit_moves_no_more_than_that():
     assert np.diff(seen, axis=0).tolist() == [[60 * (784 * 4 + 8), 4, 1]] * 4
 
 
+def test_weighted_and_ignored_labels_give_the_cpus_metrics():
+    scores, labels = rl.randn(600, 3), rl.randint(4, (600,))
+
+    def measured(device):
+        loss = nn.CrossEntropyLoss(rl.tensor([1.0, 2, 7]), ignore_index=3).to(device)
+        return rl.evaluate(rl.neg, (scores.to(device), labels.to(device)), loss=loss, batch_size=2)
+
+    assert measured("opencl") == pytest.approx(measured("cpu"))
+
+
 def test_checks_dropout_and_clipping_do_not_wait():
     model = nn.Sequential(nn.Embedding(9, 16), nn.Dropout(), nn.Linear(16, 16), nn.Sigmoid()).to(
         "opencl"

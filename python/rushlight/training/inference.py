@@ -49,7 +49,7 @@ def evaluate(
     loader = as_loader(data, batch_size)
     check_classes(getattr(model, "classes", None), loader)
     tally = measure(model, loader, loss or Task.of(model) or default_loss, World())
-    return tally.means() | {"samples": tally.samples}
+    return tally.means() | {"samples": round(tally.sums()["samples"])}
 
 
 def measure(model: Model, batches: Iterable[Any], loss: Loss, world: World) -> Tally:
@@ -57,7 +57,7 @@ def measure(model: Model, batches: Iterable[Any], loss: Loss, world: World) -> T
     tally, place = Tally(), device_of(model)
     with evaluating(model):
         for inputs, target in (split_batch(one, place) for one in batches if one is not None):
-            tally = tally.plus(Verdict(loss, model(*inputs), target).tally())
+            tally.add(Verdict(loss, model(*inputs), target).score())
     return tally.over(world)
 
 

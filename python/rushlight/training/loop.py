@@ -29,7 +29,7 @@ from rushlight.training.rates import rates_for
 from rushlight.training.recipe import check_same_recipe, recipe_of
 from rushlight.training.signals import DeferredSignals
 from rushlight.training.state import Checkpoint, Position
-from rushlight.training.tally import Tally
+from rushlight.training.tally import Score, Tally
 from rushlight.training.task import Loss, Task
 from rushlight.training.verdict import Verdict
 
@@ -216,28 +216,30 @@ class Training:
         """In a job, `batch` is this process's share, or None."""
         self._rates.before_step(self.step, self._all_steps)
         self.optimizer.zero_grad()
-        tally = Tally() if batch is None else self._find_gradients(batch)
+        score = Score() if batch is None else self._find_gradients(batch)
         if self.world.size > 1:
-            self.world.average_gradients(self._trained(), tally.divisor)
-            tally = tally.over(self.world)
-        if tally.divisor:
-            self.loss = tally.mean_loss
+            self.world.average_gradients(self._trained(), float(score.divisor))
+            own = Tally()
+            own.add(score)
+            score = own.over(self.world).as_score()
+        if score.loss is None:  # every label is ignored
+            self.optimizer.zero_grad()
+        else:
+            self.loss = score.loss
             if not math.isfinite(self.loss):
                 self._diverge(f"the loss became {self.loss}")
             self.optimizer.step()
-        else:  # every label is ignored
-            self.optimizer.zero_grad()
-        self.position.tally = self.position.tally.plus(tally)
+        self.position.tally.add(score)
         self._rates.after("batch")
         self.position.batch += 1
 
-    def _find_gradients(self, batch: Any) -> Tally:
+    def _find_gradients(self, batch: Any) -> Score:
         inputs, target = split_batch(batch, self._device)
         verdict = Verdict(self.loss_function, self.model(*inputs), target)
         verdict.value.backward()
         if not self._knows_task:
             self._note_task(verdict)
-        return verdict.tally()
+        return verdict.score()
 
     def _note_task(self, verdict: Verdict) -> None:
         if verdict.is_sum and self.world.size > 1:

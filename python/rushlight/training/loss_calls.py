@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rushlight._core import Tensor, equal, where
+from rushlight.training.tally import Count, count_of
 from rushlight.training.task import CLASS_LOSSES, LOSSES_OF_KIND, Task
 
 _COMPARED = 8  # values, to tell whether a sigmoid was applied
@@ -29,10 +30,10 @@ class LossCall(NamedTuple):
     def ignored(self) -> int:
         return int(self.options.get("ignore_index", -1))
 
-    def weight_of_labels(self) -> float:
+    def weight_of_labels(self) -> Count:
         labels, weights = self.target.long(), self.options["weight"]
         counted = labels != self.ignored
-        return float((counted if weights is None else weights[labels * counted] * counted).sum())
+        return count_of(counted if weights is None else weights[labels * counted] * counted)
 
 
 def rank(call: LossCall) -> tuple[bool, bool]:
@@ -42,7 +43,7 @@ def rank(call: LossCall) -> tuple[bool, bool]:
 
 def count_best(
     scores: Tensor, labels: Tensor, ignored: int, may_hold_nan: bool = True
-) -> tuple[int, int]:
+) -> tuple[Count, Count]:
     """How many labels count, and how many of those have the highest score."""
     labels, axis = labels.long(), min(scores.ndim - 1, 1)
     counted, right = labels >= 0, scores.argmax(axis) == labels
@@ -51,21 +52,20 @@ def count_best(
         right &= counted
     if may_hold_nan:
         right &= ~scores.detach().amax(axis).isnan()
-    return int(counted.sum()), int(right.sum())
+    return count_of(counted), count_of(right)
 
 
-def count_yes_or_no(call: LossCall) -> tuple[int, int]:
+def count_yes_or_no(call: LossCall) -> tuple[Count, Count]:
     """How many labels count, and how many of those are right. NaN is neither yes nor no."""
     middle = 0.5 if call.name == "binary_cross_entropy" else 0
     counted = call.target >= 0
-    labels = int(counted.sum())
-    if call.options["reduction"] != "none" and labels < counted.numel() and (call.target < 0).any():
+    if call.options["reduction"] != "none" and (call.target < 0).any():
         raise ValueError(
             f"{call.name} takes targets from 0 to 1, but some are negative; make those 0 if they "
             "mean no, or leave them out in a loss function of your own if they are unknown"
         )
     right = where(call.target > 0.5, call.input > middle, call.input <= middle)
-    return labels, int((counted & right).sum())
+    return count_of(counted), count_of(counted & right)
 
 
 def fitted_to_output(task: Task, call: LossCall, output: Tensor, target: Tensor) -> Task:

@@ -43,7 +43,7 @@ class Position:
         self.batch, self.tally, self.seconds = 0, Tally(), 0.0
 
     def state_dict(self) -> dict[str, Any]:
-        return vars(self) | {"tally": self.tally._asdict(), "best_epoch": self.history.best_epoch}
+        return vars(self) | {"tally": self.tally.sums(), "best_epoch": self.history.best_epoch}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         if state["extent"] != self.extent:
@@ -55,7 +55,7 @@ class Position:
         vars(self).update({name: state.get(name, value) for name, value in _VERSION_0_1.items()})
         self.seed, self.batch, self.seconds = state["seed"], state["batch"], state["seconds"]
         self.generator_at_start = state["generator_at_start"]
-        self.tally = Tally(**{"divisor": state["tally"]["samples"]} | state["tally"])
+        self.tally = Tally({"divisor": state["tally"]["samples"]} | state["tally"])
         self.history[:] = state["history"]
         self.history.best_epoch = state["best_epoch"]
         self.best_weights = state["best_weights"]

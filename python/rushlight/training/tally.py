@@ -2,34 +2,74 @@
 
 from __future__ import annotations
 
-import operator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from rushlight._core import Tensor, stack
 from rushlight.distributed import World
 
+_NAMES = ("samples", "loss", "divisor", "labels", "correct")
+_MOST_UNREAD = 256  # batches
 
-class Tally(NamedTuple):
-    """Sums over batches."""
+# A count stays on its device until it is needed, since a read would make the host wait.
+Count = float | Tensor
+
+
+def count_of(values: Tensor) -> Count:
+    total = values.sum()
+    return total.item() if total.device.type == "cpu" else total
+
+
+class Score(NamedTuple):
+    """Of one batch."""
 
     samples: float = 0
-    loss: float = 0  # each batch's mean, times its divisor
-    divisor: float = 0  # what those means divide by: 0 if every label was ignored
-    labels: float = 0  # those that count for the accuracy
-    correct: float = 0
+    loss: float | None = None  # a mean, or None if every label is ignored
+    divisor: Count = 0  # what it is the mean of
+    labels: Count = 0  # those that count for the accuracy
+    correct: Count = 0
 
-    @property
-    def mean_loss(self) -> float:
-        return self.loss / self.divisor
 
-    def plus(self, other: Tally) -> Tally:
-        return Tally._make(map(operator.add, self, other))
+class Tally:
+    """Sums over batches. The loss is each batch's mean times its divisor."""
+
+    def __init__(self, sums: dict[str, float] | None = None) -> None:
+        self._sums = dict.fromkeys(_NAMES, 0.0) | (sums or {})
+        self._unread: list[Score] = []
+
+    def add(self, score: Score) -> None:
+        self._unread.append(score)
+        if len(self._unread) >= _MOST_UNREAD:
+            self.sums()
+
+    def sums(self) -> dict[str, float]:
+        if self._unread:
+            columns = map(_read, zip(*self._unread, strict=True))
+            for samples, loss, divisor, labels, correct in zip(*columns, strict=True):
+                terms = samples, (loss or 0) * divisor, divisor, labels, correct
+                for name, term in zip(_NAMES, terms, strict=True):
+                    self._sums[name] += term
+            self._unread.clear()
+        return dict(self._sums)
 
     def over(self, world: World) -> Tally:
         """What all processes have tallied."""
-        return Tally._make(world.total(self))
+        return Tally(dict(zip(_NAMES, world.total(list(self.sums().values())), strict=True)))
+
+    def as_score(self) -> Score:
+        """As if all were one batch."""
+        samples, loss, divisor, labels, correct = self.sums().values()
+        return Score(samples, loss / divisor if divisor else None, divisor, labels, correct)
 
     def means(self) -> dict[str, float]:
-        if not self.divisor:
+        whole, sums = self.as_score(), self._sums
+        if whole.loss is None:
             raise ValueError("the loss ignores every label of the data, so it has no mean")
-        accuracy = {"accuracy": self.correct / self.labels} if self.labels else {}
-        return {"loss": self.mean_loss} | accuracy
+        accuracy = {"accuracy": sums["correct"] / sums["labels"]} if sums["labels"] else {}
+        return {"loss": whole.loss} | accuracy
+
+
+def _read(values: tuple[Any, ...]) -> list[Any]:
+    """With numbers for the tensors, in one transfer."""
+    tensors = [value.double() for value in values if isinstance(value, Tensor)]
+    numbers = iter(stack(tensors).tolist() if tensors else ())
+    return [next(numbers) if isinstance(value, Tensor) else value for value in values]

@@ -16,7 +16,7 @@ from rushlight.training.loss_calls import (
     fitted_to_output,
     rank,
 )
-from rushlight.training.tally import Tally
+from rushlight.training.tally import Count, Score
 from rushlight.training.task import (
     CLASS_LOSSES,
     LOSSES_OF_KIND,
@@ -57,17 +57,19 @@ class Verdict:
         outputs = self._output if isinstance(self._output, list | tuple) else [self._output]
         return any(is_tensor(part) and part.numel() == call.input.numel() for part in outputs)
 
-    def tally(self) -> Tally:
+    def score(self) -> Score:
         """Waits for the loss's value."""
         mean = float(self.value) / (self.samples if self.is_sum else 1)
-        kind, labels, correct = self._kind(), 0, 0
+        kind = self._kind()
+        counts: tuple[Count, Count] = 0, 0
         if kind == "classes":
-            labels, correct = self._count_classes(mean)
+            counts = self._count_classes(mean)
         elif kind != "regression" and self._call is not None:
-            labels, correct = count_yes_or_no(self._call)
-        divisor = self._divisor(mean, labels)
+            counts = count_yes_or_no(self._call)
+        divisor = self._divisor(mean, counts[0])
         # A mean of nothing is NaN, but it only counts for nothing.
-        return Tally(self.samples, mean * divisor if divisor else 0, divisor, labels, correct)
+        is_empty = math.isnan(mean) and float(divisor) == 0
+        return Score(self.samples, None if is_empty else mean, divisor, *counts)
 
     def _kind(self) -> Kind:
         name = self._call.name if self._call else ""
@@ -77,7 +79,7 @@ class Verdict:
             return "regression"
         return "binary" if self._target.numel() == self.samples else "multilabel"
 
-    def _divisor(self, mean: float, counted_labels: int) -> float:
+    def _divisor(self, mean: float, counted_labels: Count) -> Count:
         """What the loss is the mean of. It is 0 if every label is ignored."""
         call = self._call
         if call is None or self.is_sum:
@@ -86,18 +88,20 @@ class Verdict:
             return call.target.numel() if call.is_result else self.samples
         is_plain = call.options["weight"] is None and self._is_only_call
         total = counted_labels if is_plain else call.weight_of_labels()
-        if total == 0:  # a loss of the user's own may have something to say even then
-            return 0 if math.isnan(mean) else call.target.numel()
-        if call.options["reduction"] == "mean":
+        is_mean = call.options["reduction"] == "mean"
+        if is_mean and (call.is_result or float(total) > 0):
             return total
+        if float(total) == 0:  # a loss of the user's own may have something to say even then
+            return 0 if math.isnan(mean) else call.target.numel()
         # The loss function has divided by something itself.
-        undivided = float(call.result.detach().sum())
-        fitting = (
-            n for n in (total, counted_labels) if math.isclose(mean * n, undivided, rel_tol=1e-5)
+        undivided, candidates = (
+            float(call.result.detach().sum()),
+            map(float, (total, counted_labels)),
         )
+        fitting = (n for n in candidates if math.isclose(mean * n, undivided, rel_tol=1e-5))
         return next(fitting, call.target.numel())
 
-    def _count_classes(self, mean: float) -> tuple[int, int]:
+    def _count_classes(self, mean: float) -> tuple[Count, Count]:
         call = self._call
         if call is not None and call.has_labels and self._is_only_call:
             # A NaN among the scores of a counted label would show in the loss.
