@@ -18,9 +18,9 @@ class Softsign final : public rl::Op {
     return (x / (1 + abs(x))).array();
   }
 
-  void backward(rl::BackwardCall& call) const override {
-    const rl::Tensor y(call.kept(0));
-    call.give(0, (rl::Tensor(call.gradient()) * square(1 - abs(y))).array());
+  void backward_on_tensors(rl::TensorBackwardCall& call) const override {
+    const rl::Tensor y = call.as_result(call.kept(0));
+    call.give(0, call.gradient() * square(1 - abs(y)));
   }
 };
 

@@ -13,6 +13,7 @@ from tests.op_cases import CASES
 
 TOLERANCE = 1e-5
 STEP = 1e-7
+SECOND_STEP = 3e-5
 DIRECTIONS = 2
 
 every_device = pytest.mark.parametrize(
@@ -144,6 +145,72 @@ def check_gradients(case, device):
         again = gradients(case, tensors, placed(upstream, layout, device), uses)
         for index, gradient in found.items():
             assert relative_error(again[index], uses * gradient) < TOLERANCE, layout.__name__
+
+
+def second_differences(case, arrays, first, second):
+    """Each output's second derivative along two directions, and its first along the first."""
+
+    def at(along_first, along_second):
+        moved = list(arrays)
+        for index in first:
+            moved[index] = arrays[index] + along_first * first[index] + along_second * second[index]
+        return np.asarray(case.reference(*moved))
+
+    def bend(step):
+        return (at(step, step) - at(step, -step) - at(-step, step) + at(-step, -step)) / (
+            4 * step**2
+        )
+
+    return bend(SECOND_STEP), bend(2 * SECOND_STEP), (at(STEP, 0) - at(-STEP, 0)) / (2 * STEP)
+
+
+def check_second_derivatives(case, device):
+    arrays, random = draw(case)
+    learners = [index for index, operand in enumerate(case.inputs) if operand.differentiable]
+    first, second = (
+        {
+            index: np.asarray(random.normal(size=arrays[index].shape), np.float32).astype(
+                np.float64
+            )
+            for index in learners
+        }
+        for _ in range(2)
+    )
+    bends, coarse_bends, slopes = second_differences(case, widened(arrays), first, second)
+    # Two steps disagree where they cross a kink. Those few outputs are left out.
+    smooth = np.isclose(bends, coarse_bends, rtol=0.01, atol=0.01)
+    assert np.sum(~smooth) <= 0.05 * smooth.size
+    weights = np.asarray(smooth * random.normal(size=smooth.shape), np.float32)
+    uncertainty = np.linalg.norm((bends - coarse_bends) * weights)
+
+    for layout in contiguous, scattered:
+        tensors = as_tensors(case, arrays, layout, device)
+        inputs = [tensors[index] for index in learners]
+        upstream = placed(weights, layout, device).requires_grad_()
+        plain = gradients(case, tensors, upstream.detach())
+        recorded = rl.autograd.grad(case.op(*tensors), inputs, upstream, create_graph=True)
+        for index, gradient in zip(learners, recorded, strict=True):
+            assert relative_error(gradient.detach().cpu(), plain[index]) < TOLERANCE
+        slope = sum(
+            (gradient * rl.tensor(first[index], dtype=rl.float32, device=device)).sum()
+            for index, gradient in zip(learners, recorded, strict=True)
+        )
+        for create_graph in True, False:
+            wanted = [upstream, *inputs]
+            found = rl.autograd.grad(slope, wanted, create_graph=create_graph, allow_unused=True)
+            by_upstream, *by_inputs = (
+                np.zeros(tensor.shape) if gradient is None else gradient.detach().cpu().numpy()
+                for tensor, gradient in zip(wanted, found, strict=True)
+            )
+            assert relative_error(by_upstream * smooth, slopes * smooth) < 3 * TOLERANCE
+            bend = sum(
+                np.sum(part * second[index])
+                for index, part in zip(learners, by_inputs, strict=True)
+            )
+            size = np.linalg.norm([np.linalg.norm(part) for part in by_inputs])
+            assert (
+                abs(bend - np.sum(bends * weights)) <= 3 * TOLERANCE * size + 5 * uncertainty + 1e-5
+            )
 
 
 def bits_of(case, device):

@@ -109,7 +109,6 @@ def step_between_forward_and_backward(x):
         (lambda x: x.backward(), RuntimeError, r"shape \[2\] needs a gradient"),
         (lambda x: x.backward(rl.ones(3)), RuntimeError, r"gradient has shape \[3\]"),
         (lambda x: x.detach().sum().backward(), RuntimeError, "does not require grad"),
-        (lambda x: x.sum().backward(create_graph=True), NotImplementedError, "second derivatives"),
         (lambda x: x.long().requires_grad_(), RuntimeError, "only float32 tensors have gradients"),
     ],
 )

@@ -8,6 +8,7 @@ from tests.op_checks import (
     TOLERANCE,
     bits_of,
     check_gradients,
+    check_second_derivatives,
     check_values,
     every_case,
     every_differentiable_case,
@@ -24,6 +25,11 @@ def test_values_match_float64_numpy(case):
 @every_differentiable_case
 def test_gradients_match_finite_differences(case):
     check_gradients(case, "opencl")
+
+
+@every_differentiable_case
+def test_second_derivatives_match_finite_differences(case):
+    check_second_derivatives(case, "opencl")
 
 
 @every_case

@@ -7,6 +7,7 @@ from tests.helpers import run_python
 from tests.op_checks import (
     bits_of,
     check_gradients,
+    check_second_derivatives,
     check_values,
     every_case,
     every_differentiable_case,
@@ -21,6 +22,11 @@ def test_values_match_float64_numpy(case):
 @every_differentiable_case
 def test_gradients_match_finite_differences(case):
     check_gradients(case, "cpu")
+
+
+@every_differentiable_case
+def test_second_derivatives_match_finite_differences(case):
+    check_second_derivatives(case, "cpu")
 
 
 @every_case

@@ -1,8 +1,8 @@
 #include "rushlight/autograd.h"
 
-#include "array/compute.h"
 #include "autograd/watcher.h"
 #include "bindings.h"
+#include "ops/derivatives.h"
 
 namespace rushlight::python {
 namespace {
@@ -11,14 +11,18 @@ namespace {
 /// function's tensor arguments, its result, and the tensors that it saved.
 class ScriptedOp final : public Op {
  public:
-  ScriptedOp(std::string op_name, py::object backward, Index arguments)
-      : name_(std::move(op_name)), backward_(hold(std::move(backward))), arguments_(arguments) {}
+  ScriptedOp(std::string op_name, py::object backward, Index arguments, bool saves_output)
+      : name_(std::move(op_name)),
+        backward_(hold(std::move(backward))),
+        arguments_(arguments),
+        saves_output_(saves_output) {}
 
   std::string_view name() const override { return name_; }
   bool crosses_devices() const override { return true; }
 
   Array forward(ForwardCall& call) const override {
     for (const Array& saved : std::span(call.inputs()).subspan(arguments_ + 1)) call.keep({saved});
+    if (saves_output_) call.keep_result();
     const Array& result = call.input(arguments_);
     // A function may return its argument, but its result has a history of its own.
     const bool aliases =
@@ -28,19 +32,22 @@ class ScriptedOp final : public Op {
     return aliases ? clone(Tensor(result)).array() : result;
   }
 
-  void backward(BackwardCall& call) const override {
+  void backward_on_tensors(TensorBackwardCall& call) const override {
     std::vector<Tensor> saved;
     for (Index i = arguments_ + 1; i < call.input_count(); ++i)
-      saved.emplace_back(call.kept(i - arguments_ - 1));
-    const Tensor upstream =
-        clone(Tensor(call.gradient()));  // the function may change it, or keep it
-    const std::vector<Tensor> gradients = tensors_from(
-        call_python(static_cast<PyObject*>(backward_.get()), py::make_tuple(upstream, saved)),
-        "the gradients");
+      saved.push_back(call.as_input(i, call.kept(i - arguments_ - 1)));
+    const MaybeTensor result = saves_output_ && call.creates_graph()
+                                   ? call.as_result(call.kept(std::ssize(saved)))
+                                   : Tensor();
+    const Tensor upstream = clone(call.gradient());  // the function may change it, or keep it
+    const std::vector<Tensor> gradients =
+        tensors_from(call_python(static_cast<PyObject*>(backward_.get()),
+                                 py::make_tuple(upstream, saved, result)),
+                     "the gradients");
     for (Index input = 0; input < arguments_; ++input) {
       if (call.wants(input) && gradients.at(input).defined()) {
         // A gradient in the broadcast shape is summed, as in PyTorch.
-        const Array gradient = to(gradients[input], DType::Float32).array();
+        const Tensor gradient = to(gradients[input], DType::Float32);
         const Dims& shape = call.input_shape(input);
         const bool broadcast = broadcast_shapes(name_, gradient.shape(), shape) == gradient.shape();
         call.give(input, broadcast ? summed_to(gradient, shape) : gradient);
@@ -52,22 +59,24 @@ class ScriptedOp final : public Op {
   std::string name_;
   std::shared_ptr<void> backward_;
   Index arguments_;
+  bool saves_output_;
 };
 
 Tensor record_function(std::string name, py::object backward, std::vector<Tensor> inputs,
-                       const Tensor& result, const std::vector<MaybeTensor>& saved) {
-  auto op = std::make_shared<ScriptedOp>(std::move(name), std::move(backward), std::ssize(inputs));
+                       const Tensor& result, const std::vector<MaybeTensor>& saved,
+                       bool saves_output) {
+  auto op = std::make_shared<ScriptedOp>(std::move(name), std::move(backward), std::ssize(inputs),
+                                         saves_output);
   inputs.push_back(result.detach());
-  for (const Tensor& tensor : saved) inputs.push_back(tensor.defined() ? tensor.detach() : tensor);
+  inputs.insert(inputs.end(), saved.begin(), saved.end());
   return apply_op(std::move(op), inputs);
 }
 
 py::tuple grad(const py::object& outputs, const py::object& inputs, const py::object& gradients,
                std::optional<bool> retain_graph, bool create_graph, bool allow_unused) {
-  refuse_second_derivatives(create_graph);
   const std::vector<Tensor> results =
       autograd::grad(tensors_from(outputs, "outputs"), tensors_from(inputs, "inputs"),
-                     tensors_from(gradients, "grad_outputs"), retain_graph.value_or(false));
+                     tensors_from(gradients, "grad_outputs"), retain_graph, create_graph);
   const auto unused = std::ranges::find(results, false, &Tensor::defined);
   if (unused != results.end() && !allow_unused) {
     fail(ErrorKind::State, "grad: the outputs do not depend on input ", unused - results.begin(),
@@ -78,13 +87,6 @@ py::tuple grad(const py::object& outputs, const py::object& inputs, const py::ob
 
 }  // namespace
 
-void refuse_second_derivatives(bool create_graph) {
-  if (create_graph) {
-    fail(ErrorKind::Unsupported,
-         "create_graph=True asks for second derivatives, which Rushlight does not compute");
-  }
-}
-
 void bind_autograd(py::module_& module) {
   module.def("is_grad_enabled", is_grad_enabled, "Whether this thread records ops for autograd.");
   module.def("set_grad_enabled", set_grad_enabled, "enabled"_a);
@@ -92,9 +94,8 @@ void bind_autograd(py::module_& module) {
       "backward",
       [](const py::object& tensors, const py::object& gradients, std::optional<bool> retain_graph,
          bool create_graph) {
-        refuse_second_derivatives(create_graph);
         autograd::backward(tensors_from(tensors, "tensors"),
-                           tensors_from(gradients, "grad_tensors"), retain_graph.value_or(false));
+                           tensors_from(gradients, "grad_tensors"), retain_graph, create_graph);
       },
       "tensors"_a, "grad_tensors"_a = py::none(), "retain_graph"_a = py::none(),
       "create_graph"_a = false, "Add to the `grad` of every leaf behind the tensors, in one pass.");
@@ -105,10 +106,13 @@ void bind_autograd(py::module_& module) {
       },
       "name"_a, "Fail if this thread's forward pass is being frozen.");
   module.def("record_function", record_function, "name"_a, "backward"_a, "inputs"_a, "result"_a,
-             "saved"_a, "Give `result` a history whose gradient is backward(gradient, saved).");
+             "saved"_a, "saves_output"_a,
+             "Give `result` a history whose gradient is backward(gradient, saved, result). The "
+             "last is None, but for `saves_output` under `create_graph`.");
   module.def("grad", grad, "outputs"_a, "inputs"_a, "grad_outputs"_a = py::none(),
              "retain_graph"_a = py::none(), "create_graph"_a = false, "allow_unused"_a = false,
-             "The gradients of `inputs` alone, as a tuple. No tensor's `grad` changes.");
+             "The gradients of `inputs` alone, as a tuple. No tensor's `grad` changes. With "
+             "`create_graph` they have a history, and can be differentiated in turn.");
 }
 
 }  // namespace rushlight::python

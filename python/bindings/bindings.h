@@ -80,8 +80,6 @@ py::object call_python(py::handle callable, const py::tuple& arguments, py::hand
 /// Keeps a Python object alive for C++.
 std::shared_ptr<void> hold(py::object object);
 
-void refuse_second_derivatives(bool create_graph);
-
 /// For PyTorch's arguments that have one value here: any other is an error, never ignored.
 void require_default(std::string_view function, std::string_view argument, bool is_default,
                      std::string_view allowed);

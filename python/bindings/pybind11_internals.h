@@ -36,6 +36,14 @@ inline bool is_constructed(py::handle self) {
   return py::detail::is_holder_constructed(self.ptr());
 }
 
+/// The pointer by which an instance owns its C++ object, or null until it has one.
+template <class T>
+const std::shared_ptr<T>* holder_of(PyObject* self) {
+  auto* instance = reinterpret_cast<py::detail::instance*>(self);
+  if (!instance->simple_layout || !instance->simple_holder_constructed) return nullptr;
+  return &instance->get_value_and_holder().holder<std::shared_ptr<T>>();
+}
+
 /// If a method is called before the constructor, pybind11 hands it raw memory. It raises instead.
 inline void refuse_unconstructed_instances(py::handle type) {
   auto* info = py::detail::get_type_info(reinterpret_cast<PyTypeObject*>(type.ptr()));

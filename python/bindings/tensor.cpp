@@ -4,6 +4,7 @@
 #include "array/storage.h"
 #include "bindings.h"
 #include "numpy_arrays.h"
+#include "tensor_hooks.h"
 
 namespace rushlight::python {
 namespace {
@@ -167,13 +168,10 @@ void bind_gradient(TensorClass& tensor) {
       .def(
           "backward",
           [](const Tensor& self, const MaybeTensor& gradient, std::optional<bool> retain_graph,
-             bool create_graph) {
-            refuse_second_derivatives(create_graph);
-            self.backward(gradient, retain_graph.value_or(false));
-          },
+             bool create_graph) { self.backward(gradient, retain_graph, create_graph); },
           "gradient"_a = py::none(), "retain_graph"_a = py::none(), "create_graph"_a = false,
           "Add to the `grad` of every leaf behind this tensor. A single value needs no "
-          "`gradient`.");
+          "`gradient`. With `create_graph` the gradients have a history.");
 }
 
 void bind_protocols(TensorClass& tensor) {
@@ -232,7 +230,10 @@ TensorClass bind_tensor(py::module_& module) {
   bind_dtype(module);
   bind_size(module);
   TensorClass tensor(
-      module, "Tensor", py::custom_type_setup(enable_buffer_protocol),
+      module, "Tensor", py::custom_type_setup([](PyHeapTypeObject* type) {
+        enable_buffer_protocol(type);
+        enable_collection_of_hooks(type);
+      }),
       "An array of up to six dimensions, which can record its history for autograd.");
   tensor
       .def(py::init([](const py::object& data) {
@@ -246,6 +247,7 @@ TensorClass bind_tensor(py::module_& module) {
       }));
   bind_facts(tensor);
   bind_gradient(tensor);
+  bind_hooks(module, tensor);
   bind_protocols(tensor);
 
   py::class_<ParameterImpl, TensorImpl, std::shared_ptr<ParameterImpl>>(

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rushlight._core import Tensor, as_tensor, cat, device, zeros
+from rushlight._core import RemovableHandle, Tensor, as_tensor, cat, device, zeros
 from rushlight._core.autograd import (
     announce_function,
     backward,
@@ -18,7 +18,7 @@ from rushlight._core.autograd import (
 )
 from rushlight._grad_mode import no_grad
 
-__all__ = ["Function", "FunctionContext", "backward", "grad"]
+__all__ = ["Function", "FunctionContext", "RemovableHandle", "backward", "grad"]
 
 
 class FunctionContext:
@@ -44,6 +44,9 @@ class Function:
     `forward(ctx, *arguments)` returns a tensor or a tuple of them. `backward(ctx, *gradients)` gets
     one gradient for each, and returns a gradient or None for each argument. Both may return NumPy
     arrays. If there is a `setup_context(ctx, arguments, result)`, `forward` takes no `ctx`.
+
+    Under `create_graph`, the ops of `backward` are recorded. Saved arguments and outputs then have
+    their history; any other value from `forward` is a constant.
     """
 
     forward: ClassVar[Callable[..., Any]]
@@ -77,7 +80,7 @@ class Function:
             for value in (result if isinstance(result, tuple) else [result])
         ]
         if learners:
-            _Call(cls, context, outputs).record(learners, outputs)
+            _Call(cls, context, arguments, outputs).record(learners, outputs)
         return tuple(outputs) if isinstance(result, tuple) else outputs[0]
 
 
@@ -91,7 +94,11 @@ class _Call:
     """One use of a Function. A node has one result, so several outputs are joined and cut apart."""
 
     def __init__(
-        self, function: type[Function], context: FunctionContext, outputs: Sequence[Any]
+        self,
+        function: type[Function],
+        context: FunctionContext,
+        arguments: Sequence[Any],
+        outputs: Sequence[Any],
     ) -> None:
         self.function = function
         self.context = context
@@ -102,6 +109,13 @@ class _Call:
             if isinstance(output, Tensor)
             and output.is_floating_point()
             and not any(output is constant for constant in context._constants)
+        }
+        # Which output each saved tensor is, if any.
+        self.saved_outputs = {
+            slot: index
+            for slot, saved in enumerate(context.saved_tensors)
+            for index in self.differentiable
+            if saved is outputs[index] and not any(saved is argument for argument in arguments)
         }
 
     def record(self, learners: list[Tensor], outputs: list[Any]) -> None:
@@ -114,7 +128,9 @@ class _Call:
             self.context.saved_tensors,
             (),
         )  # the node keeps them now
-        joined = record_function(self.function.__name__, self.backward, learners, joined, saved)
+        joined = record_function(
+            self.function.__name__, self.backward, learners, joined, saved, bool(self.saved_outputs)
+        )
         for index, part in self.cut(joined).items():
             outputs[index] = part
 
@@ -125,7 +141,14 @@ class _Call:
         places = zip(self.differentiable.items(), parts, strict=True)
         return {index: part.view(shape).clone() for (index, shape), part in places}
 
-    def backward(self, joined: Tensor, saved: list[Tensor | None]) -> list[Any]:
+    def backward(
+        self, joined: Tensor, saved: list[Tensor | None], outputs: Tensor | None
+    ) -> list[Any]:
+        creates_graph = is_grad_enabled()
+        if outputs is not None:
+            parts = self.cut(outputs)
+            for slot, index in self.saved_outputs.items():
+                saved[slot] = parts[index]
         upstream = {
             index: None if shape is None else zeros(shape)
             for index, shape in enumerate(self.shapes)
@@ -146,8 +169,10 @@ class _Call:
                 f"{self.function.__name__}.backward returned {len(gradients)} gradients "
                 f"for {len(needs)} arguments"
             )
-        return [
-            _from_numpy(gradient)
-            for gradient, needed in zip(gradients, needs, strict=False)
-            if needed
-        ]
+        wanted = [gradient for gradient, needed in zip(gradients, needs, strict=False) if needed]
+        if creates_graph and any(isinstance(value, np.ndarray | np.generic) for value in wanted):
+            raise NotImplementedError(
+                f"{self.function.__name__}.backward returned a NumPy array, which has no history: "
+                "create_graph=True needs gradients that are computed from tensors"
+            )
+        return [_from_numpy(gradient) for gradient in wanted]

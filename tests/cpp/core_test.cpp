@@ -37,6 +37,53 @@ void errors_name_the_layer() {
          message.ends_with("(in layer 0.0)"));
 }
 
+/// 2 x, with a gradient on arrays alone.
+class Twice final : public rl::Op {
+ public:
+  std::string_view name() const override { return "twice"; }
+  rl::Array forward(rl::ForwardCall& call) const override { return twice(call.input(0)); }
+  void backward(rl::BackwardCall& call) const override { call.give(0, twice(call.gradient())); }
+
+ private:
+  static rl::Array twice(const rl::Array& x) { return (rl::Tensor(x) * 2).array(); }
+};
+
+/// x^3, with a gradient on tensors alone.
+class Cube final : public rl::Op {
+ public:
+  std::string_view name() const override { return "cube"; }
+
+  rl::Array forward(rl::ForwardCall& call) const override {
+    call.keep({call.input(0)});
+    return rl::pow(rl::Tensor(call.input(0)), 3).array();
+  }
+
+  void backward_on_tensors(rl::TensorBackwardCall& call) const override {
+    call.give(0, 3 * square(call.as_input(0, call.kept(0))) * call.gradient());
+  }
+};
+
+void second_derivatives_need_a_gradient_on_tensors() {
+  const rl::Tensor x = rl::Tensor::parameter(rl::full({}, 5.0));
+  const rl::Tensor slope = rl::autograd::grad({rl::apply_op<Cube>({x})}, {x}, {}, {}, true)[0];
+  expect(slope.item().real() == 75);
+  expect(rl::autograd::grad({slope}, {x})[0].item().real() == 30);
+  expect(rl::autograd::grad({rl::apply_op<Cube>({x})}, {x})[0].item().real() == 75);
+  expect(error_of([&] {
+           rl::apply_op<Twice>({x}).backward({}, {}, true);
+         }).starts_with("twice: create_graph needs"));
+}
+
+void a_hook_replaces_a_gradient_until_it_is_removed() {
+  const rl::Tensor x = rl::Tensor::parameter(rl::ones({}));
+  rl::RemovableHandle handle =
+      x.register_hook([](const rl::Tensor& gradient) { return gradient * 10; });
+  (x * 2).backward();
+  handle.remove();
+  (x * 2).backward();
+  expect(x.grad().item().real() == 22);
+}
+
 std::optional<int> quota_of(std::initializer_list<std::pair<const char*, const char*>> files) {
   const fs::path root = fs::temp_directory_path() / rl::text("rushlight-", std::random_device()());
   for (const auto& [name, contents] : files) {
@@ -64,5 +111,7 @@ void reads_container_quotas() {
 }  // namespace
 
 int main() {
-  return run_tests({learns_exclusive_or, errors_name_the_layer, reads_container_quotas});
+  return run_tests({learns_exclusive_or, errors_name_the_layer,
+                    second_derivatives_need_a_gradient_on_tensors,
+                    a_hook_replaces_a_gradient_until_it_is_removed, reads_container_quotas});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "rushlight/tensor.h"
@@ -26,13 +27,16 @@ namespace autograd {
 
 /// Adds to the grad() of every leaf behind `outputs`. `gradients` is empty or has one entry per
 /// output; an output with one element needs none. If this fails, no grad() has changed.
+/// With `create_graph` the gradients have a history, and so can be differentiated in turn.
+/// `retain_graph` is then true by default.
 void backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& gradients = {},
-              bool retain_graph = false);
+              std::optional<bool> retain_graph = {}, bool create_graph = false);
 
 /// The gradients of `inputs` alone, leaving every grad() as it is. An input that the outputs do not
 /// depend on gets an undefined tensor.
 std::vector<Tensor> grad(const std::vector<Tensor>& outputs, const std::vector<Tensor>& inputs,
-                         const std::vector<Tensor>& gradients = {}, bool retain_graph = false);
+                         const std::vector<Tensor>& gradients = {},
+                         std::optional<bool> retain_graph = {}, bool create_graph = false);
 
 }  // namespace autograd
 }  // namespace rushlight

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -15,6 +16,7 @@ namespace rushlight {
 class BackwardPass;
 class ForwardCall;
 class BackwardCall;
+class TensorBackwardCall;
 struct Node;
 
 /// A value that describes a computation: a name and attributes. It holds no tensors.
@@ -32,7 +34,10 @@ class Op {
   /// Checks the inputs and computes the result. A result that shares input 0's memory is a view.
   virtual Array forward(ForwardCall& call) const = 0;
   /// Passes a gradient to each input that wants one. Never called if the result is not floating.
+  /// By default it runs backward_on_tensors(), which then records nothing.
   virtual void backward(BackwardCall& call) const;
+  /// The same gradients, made by ops so that they have a history. `create_graph` needs this form.
+  virtual void backward_on_tensors(TensorBackwardCall& call) const;
 };
 
 /// Runs an op and records it for autograd. Every op comes through here.
@@ -110,14 +115,51 @@ class BackwardCall {
 
  private:
   friend class BackwardPass;
-  BackwardCall(BackwardPass& pass, const Node& node, std::vector<Kept> kept, Array gradient)
+  friend class TensorBackwardCall;
+  BackwardCall(BackwardPass& pass, const std::shared_ptr<Node>& node, std::vector<Kept> kept,
+               Array gradient)
       : pass_(pass), node_(node), kept_(std::move(kept)), gradient_(std::move(gradient)) {}
   std::pair<Array, Write> destination(Index input, const Dims& order, const Array& spare);
+  void give(Index input, Array gradient, std::shared_ptr<Node> history);
 
   BackwardPass& pass_;
-  const Node& node_;
+  const std::shared_ptr<Node>& node_;
   std::vector<Kept> kept_;
   Array gradient_;
+};
+
+/// A backward call whose values are tensors. A node keeps only arrays, so the op says which of them
+/// stand for its inputs and its result. Any other is a constant.
+class TensorBackwardCall {
+ public:
+  const Tensor& gradient() const { return gradient_; }
+  const Array& kept(Index index) const { return call_.kept(index); }
+  /// `values`, which may be undefined, with the history of that input or of the result.
+  Tensor as_input(Index input, const Array& values) const;
+  Tensor as_result(const Array& values) const;
+  /// Whether histories are recorded.
+  bool creates_graph() const;
+
+  Index input_count() const { return call_.input_count(); }
+  bool wants(Index input) const { return call_.wants(input); }
+  const Dims& input_shape(Index input) const { return call_.input_shape(input); }
+
+  void give(Index input, const Tensor& gradient);
+
+  /// The result as a function of input 0, made by ops. It may read call.kept().
+  using LinearMap = std::function<Tensor(const Tensor& x, const TensorBackwardCall& call)>;
+  /// For an op that is linear in input 0, and has a backward() of its own. Gives that input what
+  /// backward() computes, as an op whose gradient is `map`: by default, the op itself.
+  void give_transpose(LinearMap map = {});
+
+ private:
+  friend class BackwardPass;
+  friend class Op;
+  TensorBackwardCall(BackwardCall& call, Tensor gradient)
+      : call_(call), gradient_(std::move(gradient)) {}
+
+  BackwardCall& call_;
+  Tensor gradient_;
 };
 
 }  // namespace rushlight

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "rushlight/array.h"
+#include "rushlight/hooks.h"
 #include "rushlight/scalar.h"
 
 namespace rushlight {
@@ -58,7 +61,15 @@ class Tensor {
   /// Has backward passes fill in grad() although this tensor is not a leaf.
   void retain_grad() const;
   /// Adds to the grad() of every leaf behind this tensor. One element needs no `gradient`.
-  void backward(const Tensor& gradient = {}, bool retain_graph = false) const;
+  /// With `create_graph` the gradients have a history, and the graph is retained by default.
+  void backward(const Tensor& gradient = {}, std::optional<bool> retain_graph = {},
+                bool create_graph = false) const;
+
+  /// Returns another gradient, or an undefined tensor to leave it as it is.
+  using Hook = std::function<Tensor(const Tensor& gradient)>;
+  /// Has backward passes call `hook` with the whole gradient of this tensor's present value, before
+  /// anything else uses it. Hooks run in the order of their registration.
+  RemovableHandle register_hook(Hook hook) const;
 
   /// The same memory, without history.
   Tensor detach() const { return Tensor(array()); }

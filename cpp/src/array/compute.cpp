@@ -159,14 +159,18 @@ Array reduced(const Array& array, const Dims& axes, Reduction reduction, double 
   return is_final ? result : reduced(result, axes, reduction, divisor);
 }
 
+Dims broadcast_axes(const Dims& shape, const Dims& target) {
+  const int added = target.size() - shape.size();
+  Dims axes;
+  for (int axis = 0; axis < target.size(); ++axis) {
+    if (axis < added || shape[axis - added] != target[axis]) axes.push_back(axis);
+  }
+  return axes;
+}
+
 Array summed_to(const Array& array, const Dims& shape) {
   if (array.shape() == shape) return array;
-  const int added = array.rank() - shape.size();
-  Dims axes;
-  for (int axis = 0; axis < array.rank(); ++axis) {
-    if (axis < added || shape[axis - added] != array.size(axis)) axes.push_back(axis);
-  }
-  return reshaped(reduced(array, axes, Reduction::Sum), shape);
+  return reshaped(reduced(array, broadcast_axes(shape, array.shape()), Reduction::Sum), shape);
 }
 
 void multiply(const Array& to, const Array& left, const Array& right, const Array& bias,

@@ -51,6 +51,8 @@ void evaluate(const Expression& expression, const Variables& variables, const Ar
 
 /// Reduces the listed axes, leaving them with size one. Integers and bools sum to Int64.
 Array reduced(const Array& array, const Dims& axes, Reduction reduction, double divisor = 1);
+/// The axes of `target` that broadcasting `shape` to it adds or stretches.
+Dims broadcast_axes(const Dims& shape, const Dims& target);
 /// The transpose of broadcasting: sums floats down to `shape`.
 Array summed_to(const Array& array, const Dims& shape);
 

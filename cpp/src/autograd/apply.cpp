@@ -164,8 +164,4 @@ void ForwardCall::keep(std::initializer_list<Array> arrays) {
   }
 }
 
-void Op::backward(BackwardCall& /*call*/) const {
-  fail(ErrorKind::Unsupported, name(), ": this op has no gradient");
-}
-
 }  // namespace rushlight

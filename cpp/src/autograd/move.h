@@ -13,6 +13,9 @@ class Move final : public Op {
   std::string_view name() const override { return "to"; }
   Array forward(ForwardCall& call) const override { return moved(call.input(0), device_); }
   void backward(BackwardCall& call) const override { call.give(0, call.gradient()); }
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    call.give(0, call.gradient());
+  }
 
  private:
   Device device_;

@@ -14,6 +14,8 @@ namespace {
 std::atomic<std::uint64_t> nodes_made = 0;
 thread_local bool grad_enabled = true;
 
+std::uint64_t next_sequence() { return nodes_made.fetch_add(1, std::memory_order_relaxed) + 1; }
+
 }  // namespace
 
 bool is_grad_enabled() { return grad_enabled; }
@@ -26,7 +28,10 @@ Node::Node(std::shared_ptr<const Op> maker, std::vector<std::shared_ptr<Node>> i
       shape(value.shape()),
       order(value.order()),
       device(value.device()),
-      sequence(nodes_made.fetch_add(1, std::memory_order_relaxed) + 1) {}
+      sequence(next_sequence()) {}
+
+Node::Node(const Dims& value_shape, const Dims& value_order, Device value_device)
+    : shape(value_shape), order(value_order), device(value_device), sequence(next_sequence()) {}
 
 Node::~Node() {
   // A long chain would overflow the stack, so the outermost destructor frees all that follow.
@@ -36,7 +41,9 @@ Node::~Node() {
     return;
   }
   doomed = &sources;
-  op.reset();  // a user's op may hold tensors, and so more nodes
+  // A user's op or hook may hold tensors, and so more nodes.
+  op.reset();
+  hooks.reset();
   while (!sources.empty()) {
     const std::shared_ptr<Node> last = std::move(sources.back());
     sources.pop_back();
@@ -58,9 +65,17 @@ const std::shared_ptr<Node>& TensorImpl::current_node() {
 }
 
 void TensorImpl::replace_node(std::shared_ptr<Node> next) {
-  if (node != nullptr && next != nullptr) next->receiver = node->receiver;
-  if (node != nullptr) node->receiver.reset();
+  if (node != nullptr && node->receiver.lock().get() == this) {
+    if (next != nullptr) next->receiver = node->receiver;
+    node->receiver.reset();
+  }
   node = std::move(next);
+}
+
+Tensor with_history(Array values, std::shared_ptr<Node> node) {
+  Tensor tensor(std::move(values));
+  if (tensor.defined()) tensor.impl()->node = std::move(node);
+  return tensor;
 }
 
 bool stands_for_contiguous(const Array& array) {

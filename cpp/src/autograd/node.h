@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -8,10 +9,15 @@
 
 namespace rushlight {
 
+/// By a number that rises with each registration.
+using Hooks = std::map<std::uint64_t, Tensor::Hook>;
+
 /// One value in the autograd graph, and how it was made.
 struct Node {
   Node(std::shared_ptr<const Op> maker, std::vector<std::shared_ptr<Node>> inputs,
        const Array& value);
+  /// A leaf.
+  Node(const Dims& value_shape, const Dims& value_order, Device value_device);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();
@@ -26,6 +32,7 @@ struct Node {
   std::uint64_t sequence;
   /// The tensor whose grad() receives this node's gradient, if any.
   std::weak_ptr<TensorImpl> receiver;
+  std::shared_ptr<Hooks> hooks;  ///< null until there is one
 };
 
 struct TensorImpl {
@@ -39,7 +46,7 @@ struct TensorImpl {
   Array data;
   std::shared_ptr<Node> node;
   Tensor grad;
-  std::weak_ptr<Node> frozen_node;  ///< a frozen leaf's, which graphs made before may still lead to
+  std::shared_ptr<Node> frozen_node;  ///< a frozen leaf's, with its hooks. Older graphs lead to it
   bool is_parameter = false;
 
   // For views.
@@ -53,6 +60,9 @@ struct TensorImpl {
 struct ParameterImpl : TensorImpl {
   explicit ParameterImpl(Array array) : TensorImpl(std::move(array)) { is_parameter = true; }
 };
+
+/// A tensor that stands for the value of `node`, which may be null. It receives no grad().
+Tensor with_history(Array values, std::shared_ptr<Node> node);
 
 /// Whether only the backend's choice of layout keeps this array from being contiguous. Users then
 /// expect reshape() and contiguous() to share its memory.

@@ -1,5 +1,7 @@
 #include "rushlight/tensor.h"
 
+#include <atomic>
+
 #include "array/compute.h"
 #include "array/host.h"
 #include "array/storage.h"
@@ -89,12 +91,17 @@ const Tensor& Tensor::set_requires_grad(bool wanted) const {
   TensorImpl& self = state();
   self.base = nullptr;
   self.made_without_grad = false;
-  std::shared_ptr<Node> leaf = wanted ? self.frozen_node.lock() : nullptr;
-  if (wanted && (leaf == nullptr || leaf->shape != shape()))
-    leaf = std::make_shared<Node>(nullptr, std::vector<std::shared_ptr<Node>>(), self.data);
-  self.frozen_node = self.node;
-  self.replace_node(std::move(leaf));
-  if (wanted) self.node->receiver = impl_;
+  std::shared_ptr<Node> leaf = std::exchange(self.frozen_node, self.node);
+  self.replace_node(nullptr);
+  if (!wanted) return *this;
+  if (leaf == nullptr || leaf->shape != shape()) {
+    std::shared_ptr<Hooks> hooks = leaf != nullptr ? std::move(leaf->hooks) : nullptr;
+    leaf = std::make_shared<Node>(shape(), self.data.order(), device());
+    leaf->hooks = std::move(hooks);
+  }
+  leaf->device = device();
+  leaf->receiver = impl_;
+  self.node = std::move(leaf);
   return *this;
 }
 
@@ -124,8 +131,23 @@ void Tensor::retain_grad() const {
   state().node->receiver = impl_;
 }
 
-void Tensor::backward(const Tensor& gradient, bool retain_graph) const {
-  autograd::backward({*this}, {gradient}, retain_graph);
+void Tensor::backward(const Tensor& gradient, std::optional<bool> retain_graph,
+                      bool create_graph) const {
+  autograd::backward({*this}, {gradient}, retain_graph, create_graph);
+}
+
+RemovableHandle Tensor::register_hook(Hook hook) const {
+  if (!requires_grad()) {
+    fail(ErrorKind::State, "register_hook: the tensor (shape ", shape(), ") does not require grad");
+  }
+  static std::atomic<std::uint64_t> registered = 0;
+  const std::uint64_t number = registered++;
+  std::shared_ptr<Hooks>& hooks = state().node->hooks;
+  if (hooks == nullptr) hooks = std::make_shared<Hooks>();
+  hooks->emplace(number, std::move(hook));
+  return RemovableHandle([owner = std::weak_ptr(hooks), number] {
+    if (const std::shared_ptr<Hooks> alive = owner.lock()) alive->extract(number);
+  });
 }
 
 void Tensor::detach_() const {

@@ -79,7 +79,9 @@
   X(binary_cross_entropy, 2, Real, \
                               (y - 1) * at_least(log1p(-x), -100) - y * at_least(log(x), -100), \
                               g * (x - y) / at_least(x * (1 - x), 1e-12f), \
-                              g * (at_least(log1p(-x), -100) - at_least(log(x), -100)))
+                              g * (at_least(log1p(-x), -100) - at_least(log(x), -100))) \
+  X(normal_cdf,   1, Real,    normal_cdf(x),                       0.39894228f * g * exp(-0.5f * x * x), 0) \
+  X(product,      3, Real,    p * x * y * g,                       0, 0)
 // clang-format on
 
 namespace rushlight {

@@ -262,7 +262,9 @@ void clear_gradients(Inputs tensors, bool set_to_none) {
   const NoGrad no_grad;
   for (const Tensor& tensor : tensors) {
     if (set_to_none) tensor.set_grad({});
-    if (tensor.grad().defined()) copy_(tensor.grad(), 0);
+    if (!tensor.grad().defined()) continue;
+    tensor.grad().detach_();  // create_graph leaves a history
+    copy_(tensor.grad(), 0);
   }
 }
 

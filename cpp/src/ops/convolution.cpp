@@ -5,6 +5,7 @@
 #include "array/compute.h"
 #include "ops/checks.h"
 #include "rushlight/op.h"
+#include "rushlight/ops.h"
 
 namespace rushlight {
 namespace {
@@ -19,6 +20,33 @@ Pair reach_of(const Dims& weight, const ConvOptions& options) {
   const Pair kernel = kernel_of(weight);
   return {(kernel.y - 1) * options.dilation.y, (kernel.x - 1) * options.dilation.x};
 }
+
+constexpr Index kInput = 0, kWeight = 1;
+
+/// The layout in which the kernels take an operand, and write its gradient.
+Dims order_of(const ConvolutionRule& rule, Index operand, const Dims& shape) {
+  return operand == kInput ? rule.images(shape).order() : Dims::ascending(shape.size());
+}
+
+/// Writes one operand's gradient, given the result's and the other operand.
+void write_gradient(const ConvolutionRule& rule, Index operand, const Array& to,
+                    const Array& gradient, const Array& other, Write write) {
+  const ImageShape images = rule.images(gradient.shape());
+  if (images.batch() == 0) return copy(to, constant(0, to.device()), write);
+  const Array& input = operand == kInput ? to : other;
+  const Array& weight = operand == kWeight ? to : other;
+  ConvArgs args = rule.describe(rule.images(input.shape()), weight.shape(), images);
+  rule.bind(args, input, gradient);
+  args.weight = buffer_of(weight);
+  args.write = write;
+  const Kernels& kernels = kernels_of(gradient);
+  if (operand == kWeight) return kernels.conv_weight_gradient(args);
+  (rule.transposed ? kernels.conv : kernels.conv_transposed)(args);
+}
+
+/// The same as an op, for an operand of this shape.
+Tensor gradient_of(ConvolutionRule rule, Index operand, const Dims& shape, const Tensor& gradient,
+                   const Tensor& other);
 
 class Convolution final : public Op {
  public:
@@ -57,36 +85,80 @@ class Convolution final : public Op {
   void backward(BackwardCall& call) const override {
     const ImageShape images = rule_.images(call.gradient().shape());
     const Array& gradient = call.gradient(images.order());
-    const Kernels& kernels = kernels_of(gradient);
-    const auto describe = [&](const Array& input, const Array& weight, Write write) {
-      ConvArgs args = rule_.describe(rule_.images(input.shape()), weight.shape(), images);
-      rule_.bind(args, input, gradient);
-      args.weight = buffer_of(weight);
-      args.write = write;
-      return args;
-    };
     if (call.wants(2)) {
       const Dims pixels = Dims::ascending(gradient.rank()).without(images.channel_axis());
       call.give(2, reshaped(reduced(gradient, pixels, Reduction::Sum), {images.channels()}));
     }
-    if (call.wants(1)) {
-      call.write(1, Dims::ascending(rule_.spatial_axes + 2), [&](const Array& to, Write write) {
-        if (images.batch() == 0) return copy(to, constant(0, to.device()), write);
-        kernels.conv_weight_gradient(describe(call.kept(0), to, write));
-      });
+    for (const Index operand : {kWeight, kInput}) {
+      if (!call.wants(operand)) continue;
+      call.write(operand, order_of(rule_, operand, call.input_shape(operand)),
+                 [&](const Array& to, Write write) {
+                   write_gradient(rule_, operand, to, gradient, call.kept(1 - operand), write);
+                 });
     }
-    if (call.wants(0)) {
-      call.write(0, images.order(), [&](const Array& to, Write write) {
-        if (images.batch() == 0) return;
-        (rule_.transposed ? kernels.conv
-                          : kernels.conv_transposed)(describe(to, call.kept(1), write));
-      });
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor& gradient = call.gradient();
+    if (call.wants(2)) {
+      const int channel_axis = rule_.images(gradient.shape()).channel_axis();
+      call.give(2, sum(gradient, Dims::ascending(gradient.rank()).without(channel_axis)));
+    }
+    for (const Index operand : {kWeight, kInput}) {
+      if (!call.wants(operand)) continue;
+      const Tensor other = call.as_input(1 - operand, call.kept(1 - operand));
+      call.give(operand, gradient_of(rule_, operand, call.input_shape(operand), gradient, other));
     }
   }
 
  private:
   ConvolutionRule rule_;
 };
+
+/// Of the input or the weight. Inputs: the result's gradient, and the other of those two. It is
+/// linear in both, so its gradients are the convolution and the other operand's gradient.
+class ConvolutionGradient final : public Op {
+ public:
+  ConvolutionGradient(const ConvolutionRule& rule, Index operand, const Dims& shape)
+      : rule_(rule), operand_(operand), shape_(shape) {}
+
+  std::string_view name() const override { return "convolution_backward"; }
+
+  Array forward(ForwardCall& call) const override {
+    const Array gradient = laid_out(call.input(0), rule_.images(call.input(0).shape()).order());
+    const Array other =
+        laid_out(call.input(1), order_of(rule_, 1 - operand_, call.input(1).shape()));
+    Array result = floats_beside(gradient, shape_, order_of(rule_, operand_, shape_));
+    write_gradient(rule_, operand_, result, gradient, other, Write::Overwrite);
+    call.keep({call.wants(1) ? gradient : Array(), call.wants(0) ? other : Array()});
+    return result;
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor& change = call.gradient();  // it takes the operand's place
+    if (call.wants(0)) {
+      const Tensor other = call.as_input(1, call.kept(1));
+      const Tensor& input = operand_ == kInput ? change : other;
+      const Tensor& weight = operand_ == kWeight ? change : other;
+      call.give(0, apply_op<Convolution>({input, weight, {}}, rule_.name, rule_.options));
+    }
+    if (call.wants(1)) {
+      call.give(1, gradient_of(rule_, 1 - operand_, call.input_shape(1),
+                               call.as_input(0, call.kept(0)), change));
+    }
+  }
+
+ private:
+  ConvolutionRule rule_;
+  Index operand_;
+  Dims shape_;
+};
+
+Tensor gradient_of(ConvolutionRule rule, Index operand, const Dims& shape, const Tensor& gradient,
+                   const Tensor& other) {
+  if (operand == kInput) rule.options.padding_value = 0;  // a change of the input leaves it alone
+  return apply_op<ConvolutionGradient>({gradient, other}, rule, operand, shape);
+}
 
 }  // namespace
 

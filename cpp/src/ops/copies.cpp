@@ -7,7 +7,7 @@
 #include "autograd/move.h"
 #include "autograd/node.h"
 #include "ops/checks.h"
-
+#include "ops/derivatives.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 
@@ -31,6 +31,9 @@ class Convert final : public Op {
   }
 
   void backward(BackwardCall& call) const override { call.give(0, call.gradient()); }
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    call.give(0, call.gradient());
+  }
 
  private:
   DType dtype_;
@@ -56,10 +59,22 @@ class Assign final : public Op {
   void backward(BackwardCall& call) const override {
     const Array& gradient = call.gradient();
     if (call.wants(0)) call.give(0, constant(0.0, gradient.device()).expanded(gradient.shape()));
-    if (!call.wants(1)) return;
+    if (call.wants(1))
+      call.give(1, reshaped(summed_to(gradient, trimmed(call)), call.input_shape(1)));
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor& gradient = call.gradient();
+    if (call.wants(0)) call.give(0, broadcast_zeros(gradient.shape(), gradient.device()));
+    if (call.wants(1))
+      call.give(1, reshape(summed_to(gradient, trimmed(call)), call.input_shape(1)));
+  }
+
+ private:
+  /// The source's shape, without the leading ones that the target lacks.
+  static Dims trimmed(const auto& call) {
     const Dims& shape = call.input_shape(1);
-    const Dims trimmed = shape.slice(std::max(shape.size() - gradient.rank(), 0), shape.size());
-    call.give(1, reshaped(summed_to(gradient, trimmed), shape));
+    return shape.slice(std::max(shape.size() - call.gradient().rank(), 0), shape.size());
   }
 };
 
@@ -88,6 +103,14 @@ class Cat final : public Op {
     for_each_part(call.gradient(), [&](Index input, const Array& part) {
       if (call.wants(input)) call.give(input, part);
     });
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    Index start = 0;
+    for (Index input = 0; input < std::ssize(lengths_); start += lengths_[input++]) {
+      if (call.wants(input))
+        call.give(input, narrow(call.gradient(), axis_, start, lengths_[input]));
+    }
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include "array/compute.h"
 #include "ops/checks.h"
+#include "ops/derivatives.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 
@@ -51,7 +52,7 @@ struct FormulaFacts {
 constexpr std::array kFacts{RUSHLIGHT_FORMULAS(RUSHLIGHT_DESCRIBE)};
 #undef RUSHLIGHT_DESCRIBE
 
-class Map final : public Op {
+class Map : public Op {
  public:
   explicit Map(const Elementwise& function)
       : facts_(kFacts[static_cast<int>(function.formula)]),
@@ -112,21 +113,29 @@ class Map final : public Op {
       }
       const Array x = derivative.uses_x ? call.kept(0) : Array();
       const Array y = derivative.uses_y ? call.kept(1) : Array();
-      Expression expression = expression_;
-      expression.term = input == 0 ? Term::Dx : Term::Dy;
-      const auto kernel = [&](const Array& to, Write write) {
-        evaluate(expression, {x, y, gradient}, to, write);
-      };
-      if (shape != gradient.shape()) {
-        const Array unsummed = empty_like(gradient, DType::Float32);
-        kernel(unsummed, Write::Overwrite);
-        call.give(input, summed_to(unsummed, shape));
-      } else if (input + 1 == facts_.arity || !call.wants(input + 1)) {
-        call.write(input, call.input_order(input), kernel, gradient);  // its last use
-      } else {
-        call.write(input, call.input_order(input), kernel);
-      }
+      const bool is_last_use = input + 1 == facts_.arity || !call.wants(input + 1);
+      const Array none;
+      give_term(call, input, term_for(input), {x, y, gradient}, is_last_use ? gradient : none);
     }
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    for (int input = 0; input < facts_.arity; ++input) {
+      if (!call.wants(input)) continue;
+      const auto [uses_x, uses_y, is_identity] = facts_.derivatives[input];
+      const Tensor x = uses_x ? call.as_input(0, call.kept(0)) : Tensor();
+      const Tensor y = !uses_y             ? Tensor()
+                       : facts_.arity == 1 ? call.as_result(call.kept(1))
+                                           : call.as_input(1, call.kept(1));
+      const Tensor& g = call.gradient();
+      call.give(input, summed_to(is_identity ? g : derivative(term_for(input), x, y, g),
+                                 call.input_shape(input)));
+    }
+  }
+
+ protected:
+  Expression term_for(int input) const {
+    return {expression_.formula, expression_.p, expression_.q, input == 0 ? Term::Dx : Term::Dy};
   }
 
  private:
@@ -166,6 +175,21 @@ class Map final : public Op {
   Expression expression_;
 };
 
+/// The squares of a variance. Inputs: x, and its mean without history. The deviations sum to zero,
+/// so no gradient flows through the mean. But the gradient itself depends on it.
+class SquaredDeviations final : public Map {
+ public:
+  explicit SquaredDeviations(const Dims& dims) : Map({Formula::squared_error}), dims_(dims) {}
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor x = call.as_input(0, call.kept(0));
+    call.give(0, derivative(term_for(0), x, mean(x, dims_, true), call.gradient()));
+  }
+
+ private:
+  Dims dims_;
+};
+
 /// Inputs: the two choices, then the condition.
 class Where final : public Op {
  public:
@@ -199,6 +223,15 @@ class Where final : public Op {
                {input == 0 ? gradient : zero, input == 0 ? zero : gradient, call.kept(0)}, share);
       call.give(input, summed_to(share, call.input_shape(input)));
     }
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor condition(call.kept(0));
+    const Tensor& gradient = call.gradient();
+    if (call.wants(0))
+      call.give(0, summed_to(where(condition, gradient, 0.0), call.input_shape(0)));
+    if (call.wants(1))
+      call.give(1, summed_to(where(condition, 0.0, gradient), call.input_shape(1)));
   }
 };
 
@@ -239,12 +272,19 @@ std::vector<NamedFormula> all_formulas() {
   formulas.reserve(kFacts.size());
   for (const FormulaFacts& facts : kFacts)
     formulas.push_back({facts.name, static_cast<Formula>(formulas.size()), facts.arity});
+  std::erase_if(formulas, [](const NamedFormula& named) {
+    return named.formula == Formula::normal_cdf || named.formula == Formula::product;
+  });
   return formulas;
 }
 
 Tensor map(const Elementwise& function, std::initializer_list<Tensor> inputs, bool in_place) {
   auto op = std::make_shared<Map>(function);
   return in_place ? apply_op_in_place(std::move(op), inputs) : apply_op(std::move(op), inputs);
+}
+
+Tensor squared_deviations(const Tensor& x, const Dims& dims) {
+  return apply_op<SquaredDeviations>({x, mean(x.detach(), dims, true)}, dims);
 }
 
 Tensor Operand::beside(const Operand& other) const {

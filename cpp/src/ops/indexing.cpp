@@ -3,6 +3,7 @@
 
 #include "array/compute.h"
 #include "ops/checks.h"
+#include "ops/derivatives.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -84,6 +85,13 @@ std::vector<Array> kept_indices(const BackwardCall& call, Index first) {
   return indices;
 }
 
+/// `operands`, and after them the indices that were kept.
+std::vector<Tensor> with_indices(std::vector<Tensor> operands, const TensorBackwardCall& call,
+                                 Index count) {
+  for (Index i = 0; i < count; ++i) operands.emplace_back(call.kept(i));
+  return operands;
+}
+
 /// Inputs: the array, then the indices.
 class Take final : public Op {
  public:
@@ -109,6 +117,17 @@ class Take final : public Op {
       const Array before = frozen_row_ ? copy_of(frozen) : Array();
       selection_.run(&Kernels::scatter, call.gradient(), to, kept_indices(call, 1), Write::Add);
       if (frozen_row_) copy(frozen, before);
+    });
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    call.give_transpose([this](Tensor x, const TensorBackwardCall& later) {
+      if (frozen_row_) {
+        x = clone(x);
+        copy_(select(x, 0, *frozen_row_), 0.0);
+      }
+      return apply_op(std::make_shared<Take>(selection_),
+                      with_indices({x}, later, selection_.indexed.size()));
     });
   }
 
@@ -152,6 +171,19 @@ class Put final : public Op {
     selection_.run(&Kernels::scatter, constant(0.0, rest.device()).expanded(selection_.shape), rest,
                    indices);
     call.give(0, std::move(rest));
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor& gradient = call.gradient();
+    const Index count = selection_.indexed.size();
+    if (call.wants(1))
+      call.give(
+          1, apply_op(std::make_shared<Take>(selection_), with_indices({gradient}, call, count)));
+    if (!call.wants(0)) return;
+    if (write_ == Write::Add) return call.give(0, gradient);
+    const Tensor zeros = broadcast_zeros(selection_.shape, gradient.device());
+    call.give(0, apply_op_in_place(std::make_shared<Put>(selection_, write_),
+                                   with_indices({clone(gradient), zeros}, call, count)));
   }
 
  private:

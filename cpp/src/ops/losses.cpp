@@ -101,6 +101,13 @@ class Nll final : public Op {
     call.give(0, std::move(scores));
   }
 
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    call.give_transpose([this](const Tensor& scores, const TensorBackwardCall& later) {
+      return apply_op<Nll>({scores, Tensor(later.kept(0)), Tensor(later.kept(1))}, caller_,
+                           ignored_label_, reduction_);
+    });
+  }
+
  private:
   static Array total_of(const Array& values) {
     return reshaped(reduced(values, Dims::ascending(values.rank()), Reduction::Sum), {});

@@ -1,7 +1,10 @@
+#include <array>
+
 #include "array/compute.h"
 #include "array/storage.h"
 #include "autograd/node.h"
 #include "ops/checks.h"
+#include "ops/derivatives.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -37,6 +40,41 @@ class Normalizing : public Op {
     if (call.wants(2)) call.give(2, std::move(dshift));
   }
 
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor x = call.as_input(0, call.kept(0));
+    const NormArgs args = sizes_for(x.shape());
+    const Dims along_channels = Dims::filled(x.rank(), 1).with(1, args.channels);
+    const auto per_channel = [&](const Tensor& vector) {
+      return vector.defined() ? reshape(vector, along_channels) : vector;
+    };
+    const Tensor scale = per_channel(call.as_input(1, call.kept(1)));
+    const auto scaled = [&](const Tensor& values) {
+      return scale.defined() ? values * scale : values;
+    };
+
+    // Measured statistics are functions of x.
+    const Tensor centred = x - (args.measure ? average(x) : per_channel(Tensor(call.kept(3))));
+    const Tensor variance =
+        args.measure ? average(square(centred)) : per_channel(Tensor(call.kept(4)));
+    const Tensor precision = rsqrt(variance + args.epsilon);
+    const Tensor normal = centred * precision;
+
+    Tensor dy = call.gradient();
+    if (args.slope != 1) {
+      const Tensor shift = per_channel(Tensor(call.kept(2)));
+      const Tensor y = shift.defined() ? scaled(normal) + shift : scaled(normal);
+      dy = derivative({Formula::leaky_relu, args.slope, 0, Term::Dx}, y, {}, dy);
+    }
+    const Dims others = Dims::ascending(x.rank()).without(1);
+    if (call.wants(1)) call.give(1, sum(dy * normal, others));
+    if (call.wants(2)) call.give(2, sum(dy, others));
+    if (!call.wants(0)) return;
+    const Tensor dnormal = scaled(dy);
+    call.give(0, precision * (args.measure
+                                  ? dnormal - average(dnormal) - normal * average(dnormal * normal)
+                                  : dnormal));
+  }
+
  protected:
   struct Operands {
     Array x, scale, shift, mean, variance;
@@ -44,6 +82,8 @@ class Normalizing : public Op {
 
   /// Fills in the sizes and constants.
   virtual NormArgs sizes_for(const Dims& shape) const = 0;
+  /// The means of the values that share their statistics, in a shape that broadcasts to x's.
+  virtual Tensor average(const Tensor& x) const = 0;
   /// Whether the kernel takes x row-major, as it is, instead of channels-last.
   virtual bool is_planar(const Array& /*x*/) const { return false; }
 
@@ -150,6 +190,10 @@ class BatchNorm final : public Normalizing {
     return args;
   }
 
+  Tensor average(const Tensor& x) const override {
+    return mean(x, Dims::ascending(x.rank()).without(1), true);
+  }
+
   void update(const Array& running, const Array& measured, double correction) const {
     check_writable(name(), running);
     evaluate({Formula::weighted_sum, static_cast<float>(1 - options_.momentum),
@@ -193,6 +237,22 @@ class GroupNorm final : public Normalizing {
     args.measure = true;
     args.slope = static_cast<float>(options_.slope);
     return args;
+  }
+
+  Tensor average(const Tensor& x) const override {
+    const Dims axes = Dims::ascending(x.rank());
+    const Index channels = x.size(1);
+    if (options_.group_size >= channels) return mean(x, axes.without(0), true);
+
+    const Tensor means = x.rank() > 2 ? mean(x, axes.slice(2, x.rank()), true) : x;
+    const auto over_groups = [&](Index first, Index count, Index size) {
+      const Tensor part = narrow(means, 1, first, count * size);
+      const Dims groups{x.size(0), count, size};
+      return reshape(expand(mean(reshape(part, groups), {2}, true), groups), part.shape());
+    };
+    const Index rest = channels % options_.group_size;
+    Tensor whole = over_groups(0, channels / options_.group_size, options_.group_size);
+    return rest == 0 ? whole : cat(std::array{whole, over_groups(channels - rest, 1, rest)}, 1);
   }
 
   bool is_planar(const Array& x) const override {

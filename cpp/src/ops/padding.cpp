@@ -43,6 +43,13 @@ class Pad final : public Op {
     });
   }
 
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    // Without the value, which is no function of the input.
+    call.give_transpose([this](const Tensor& x, const TensorBackwardCall& /*call*/) {
+      return apply_op<Pad>({x}, before_, after_, mode_, 0.0);
+    });
+  }
+
  private:
   void check_width(const Array& x, int axis) const {
     const Index size = x.size(axis);

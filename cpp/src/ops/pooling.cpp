@@ -6,6 +6,7 @@
 #include "ops/checks.h"
 #include "ops/images.h"
 #include "rushlight/op.h"
+#include "rushlight/ops.h"
 
 namespace rushlight {
 namespace {
@@ -52,6 +53,13 @@ class Windowed : public Op {
     });
   }
 
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    if (pooling_ != Pooling::Max) return call.give_transpose();
+    call.give_transpose([this](const Tensor& x, const TensorBackwardCall& later) {
+      return values_at(Tensor(later.kept(0)), x);
+    });
+  }
+
  protected:
   virtual void check(const ImageShape& images) const = 0;
   virtual PoolAxis windows(Index input_size, Index Pair::* axis) const = 0;
@@ -67,6 +75,23 @@ class Windowed : public Op {
             {},
             {},
             Write::Overwrite};
+  }
+
+  /// The value of x at each window's winning tap. Taps are numbered row by row.
+  Tensor values_at(const Tensor& winners, const Tensor& x) const {
+    const PoolArgs args = describe({name_, x.shape(), spatial_axes_});
+    const Sweep& down = args.y.sweep;
+    const Sweep& across = args.x.sweep;
+    const auto starts = [&](const Sweep& sweep) {
+      return arange(0, sweep.out, 1, x.device()) * sweep.stride - sweep.padding;
+    };
+    const Dims planes{args.batch * args.channels, down.out, across.out};
+    const Tensor taps = reshape(to(winners, DType::Int64), planes);
+    const Tensor rows =
+        unsqueeze(starts(down), 1) + floor_divide(taps, across.kernel) * down.dilation;
+    const Tensor columns = starts(across) + remainder(taps, across.kernel) * across.dilation;
+    const Tensor pixels = reshape(x, {planes[0], down.in * across.in});
+    return reshape(gather(pixels, 1, flatten(rows * across.in + columns, 1)), winners.shape());
   }
 
   static void run(PoolArgs args, const Array& from, const Array& to, bool transposed) {

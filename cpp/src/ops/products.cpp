@@ -1,5 +1,6 @@
 #include "array/compute.h"
 #include "ops/checks.h"
+#include "ops/derivatives.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -56,6 +57,20 @@ class Linear final : public Op {
     }
     if (call.wants(2)) call.give(2, summed_to(gradient, call.input_shape(2)));
   }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor& gradient = call.gradient();
+    if (call.wants(0))
+      call.give(0, nn::linear(gradient, transpose(call.as_input(1, call.kept(1)), 0, 1)));
+    if (call.wants(1)) {
+      const Array& rows = call.kept(0);
+      const Dims shape = gradient.shape().with(gradient.rank() - 1, rows.size(1));
+      const Tensor input = call.as_input(0, reshaped(rows, shape));
+      call.give(1, matmul(transpose(reshape(gradient, {rows.size(0), gradient.size(-1)}), 0, 1),
+                          reshape(input, rows.shape())));
+    }
+    if (call.wants(2)) call.give(2, summed_to(gradient, call.input_shape(2)));
+  }
 };
 
 /// Of two stacks of matrices, whose leading axes broadcast.
@@ -94,6 +109,17 @@ class Matmul final : public Op {
       call.give(1,
                 summed_to(stack_product(call.kept(0).transposed(), gradient), call.input_shape(1)));
     }
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor& gradient = call.gradient();
+    const auto transposed = [&](Index input) {
+      return transpose(call.as_input(input, call.kept(input)), -2, -1);
+    };
+    if (call.wants(0))
+      call.give(0, summed_to(matmul(gradient, transposed(1)), call.input_shape(0)));
+    if (call.wants(1))
+      call.give(1, summed_to(matmul(transposed(0), gradient), call.input_shape(1)));
   }
 };
 

@@ -82,6 +82,8 @@ class Sum final : public Reducing {
     call.give(0, share.expanded(shape));
   }
 
+  void backward_on_tensors(TensorBackwardCall& call) const override { call.give_transpose(); }
+
  private:
   double divisor(const Dims& shape) const {
     return averages_ ? static_cast<double>(count_in(shape)) : 1;
@@ -107,15 +109,27 @@ class Extreme final : public Reducing {
   /// Ties share the gradient evenly.
   void backward(BackwardCall& call) const override {
     const Array& x = call.kept(0);
-    const Array chosen = empty_like(x, DType::Float32);
-    evaluate({Formula::eq}, {x, with_axes(call.kept(1), x.shape())}, chosen);
+    const Array chosen = places_of(call.kept(1), x);
     const Array share = reduced(chosen, axes(), Reduction::Sum);
     evaluate({Formula::div}, {with_axes(call.gradient(), x.shape()), share}, share);
     evaluate({Formula::mul}, {chosen, share}, chosen);
     call.give(0, chosen);
   }
 
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor chosen(places_of(call.kept(1), call.kept(0)));
+    const Tensor ties = sum(chosen, axes(), true);
+    call.give(0, chosen * (reshape(call.gradient(), ties.shape()) / ties));
+  }
+
  private:
+  /// Ones where x has its extremes, and zeros elsewhere.
+  Array places_of(const Array& extremes, const Array& x) const {
+    Array places = empty_like(x, DType::Float32);
+    evaluate({Formula::eq}, {x, with_axes(extremes, x.shape())}, places);
+    return places;
+  }
+
   Reduction reduction_;
 };
 
@@ -212,9 +226,7 @@ Tensor mean(const Tensor& x, const Dims& dims, bool keepdim) {
 Tensor var(const Tensor& x, const Dims& dims, double correction, bool keepdim) {
   check_float("var", "the input", x.array());
   const auto count = static_cast<double>(x.shape().pick(axes_of("var", x, dims)).product());
-  // The deviations sum to zero, so no gradient flows through the mean.
-  const Tensor squares = map({Formula::squared_error}, {x, mean(x.detach(), dims, true)});
-  return sum(squares, dims, keepdim) / std::max(count - correction, 0.0);
+  return sum(squared_deviations(x, dims), dims, keepdim) / std::max(count - correction, 0.0);
 }
 
 Tensor deviation(const Tensor& x, const Dims& dims, double correction, bool keepdim) {

@@ -2,6 +2,7 @@
 #include "ops/checks.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
+#include "rushlight/ops.h"
 
 namespace rushlight {
 namespace {
@@ -31,6 +32,13 @@ class Softmax final : public Op {
       if (y.numel() > 0) kernels_of(y).softmax_gradient(describe(dx, y, dy, write));
     };
     call.write(0, order, kernel, dy);
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    const Tensor y = call.as_result(call.kept(0));
+    const Tensor& dy = call.gradient();
+    call.give(
+        0, logarithm_ ? dy - exp(y) * sum(dy, {dim_}, true) : y * (dy - sum(dy * y, {dim_}, true)));
   }
 
  private:

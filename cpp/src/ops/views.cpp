@@ -29,6 +29,10 @@ class Reshape final : public Op {
     call.give(0, reshaped(call.gradient(), call.input_shape(0)));
   }
 
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    call.give(0, reshape(call.gradient(), call.input_shape(0)));
+  }
+
  private:
   Dims resolve(const Array& x) const {
     Dims shape = shape_;
@@ -60,6 +64,10 @@ class Permute final : public Op {
     call.give(0, call.gradient().permuted(inverse(axes_)));
   }
 
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    call.give(0, permute(call.gradient(), inverse(axes_)));
+  }
+
  private:
   Dims axes_;
 };
@@ -88,6 +96,8 @@ class Expand final : public Op {
     call.give(0, summed_to(call.gradient(), call.input_shape(0)));
   }
 
+  void backward_on_tensors(TensorBackwardCall& call) const override { call.give_transpose(); }
+
  private:
   Dims shape_;
 };
@@ -111,6 +121,8 @@ class Narrow final : public Op {
       copy(part_of(to), call.gradient(), write);
     });
   }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override { call.give_transpose(); }
 
  private:
   Array part_of(const Array& whole) const {

@@ -408,7 +408,7 @@ class Tensor:
         """
     def backward(self: Tensor | np.ndarray, gradient: Tensor | np.ndarray | None = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False) -> None:
         """
-        Add to the `grad` of every leaf behind this tensor. A single value needs no `gradient`.
+        Add to the `grad` of every leaf behind this tensor. A single value needs no `gradient`. With `create_graph` the gradients have a history.
         """
     def bernoulli(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -884,6 +884,10 @@ class Tensor:
         """
         `reciprocal` in place.
         """
+    def register_hook(self: Tensor | np.ndarray, hook: collections.abc.Callable) -> RemovableHandle:
+        """
+        Call hook(gradient) whenever this tensor's gradient is complete. It may return another to take its place.
+        """
     def relu(self: Tensor | np.ndarray) -> Tensor:
         """
         max(x, 0), with slope 0 at 0.
@@ -1183,6 +1187,22 @@ class Tensor:
     def shape(self) -> tuple[builtins.int, ...]:
         """
         The size of each dimension.
+        """
+class RemovableHandle:
+    """
+    Takes a hook away again: by `remove()`, or at the end of a `with` block.
+    """
+    def __enter__(self) -> RemovableHandle:
+        ...
+    def __exit__(self, *args) -> None:
+        ...
+    def __init__(self, remover: collections.abc.Callable) -> None:
+        """
+        `remover` is called at most once. It should hold the hook's owner weakly.
+        """
+    def remove(self) -> None:
+        """
+        Remove the hook, if it is still there.
         """
 class Parameter(Tensor):
     """

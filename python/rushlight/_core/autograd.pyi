@@ -18,15 +18,15 @@ def backward(tensors: typing.Any, grad_tensors: typing.Any = None, retain_graph:
     """
 def grad(outputs: typing.Any, inputs: typing.Any, grad_outputs: typing.Any = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False, allow_unused: builtins.bool = False) -> tuple:
     """
-    The gradients of `inputs` alone, as a tuple. No tensor's `grad` changes.
+    The gradients of `inputs` alone, as a tuple. No tensor's `grad` changes. With `create_graph` they have a history, and can be differentiated in turn.
     """
 def is_grad_enabled() -> builtins.bool:
     """
     Whether this thread records ops for autograd.
     """
-def record_function(name: str, backward: typing.Any, inputs: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray], result: rushlight._core.Tensor | np.ndarray, saved: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray | None]) -> rushlight._core.Tensor:
+def record_function(name: str, backward: typing.Any, inputs: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray], result: rushlight._core.Tensor | np.ndarray, saved: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray | None], saves_output: builtins.bool) -> rushlight._core.Tensor:
     """
-    Give `result` a history whose gradient is backward(gradient, saved).
+    Give `result` a history whose gradient is backward(gradient, saved, result). The last is None, but for `saves_output` under `create_graph`.
     """
 def set_grad_enabled(enabled: builtins.bool) -> None:
     ...

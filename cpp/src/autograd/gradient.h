@@ -1,0 +1,20 @@
+#pragma once
+
+#include "autograd/node.h"
+
+namespace rushlight {
+
+/// A gradient on its way through a backward pass. Only `create_graph` gives it a history.
+struct Gradient {
+  static Gradient of(const Tensor& tensor, bool keeps_history);
+
+  /// Adds in place where nothing else can see the memory.
+  void add(Gradient addend);
+  /// A tensor that a user may keep and change: in memory of its own, laid out in `order`.
+  Tensor owned(const Dims& order) &&;
+
+  Array values;
+  std::shared_ptr<Node> history;
+};
+
+}  // namespace rushlight

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "bindings.h"
+
+namespace rushlight::python {
+
+/// Lets Python's collector free a tensor whose hook refers back to it.
+void enable_collection_of_hooks(PyHeapTypeObject* type);
+
+/// Tensor.register_hook, and its handle.
+void bind_hooks(py::module_& module, TensorClass& tensor);
+
+}  // namespace rushlight::python
