@@ -30,7 +30,10 @@ def main() -> None:
     results: Results = {}
     for workload in options.workloads:
         tasks = [task for task in options.tasks if workload in WORKLOADS or task == "training"]
-        results[workload] = race(workload, tasks, contenders, options.rounds)
+        entrants = contenders.copy()
+        if workload == "burgers":
+            entrants.pop("PyTorch compiled", None)  # it cannot differentiate twice
+        results[workload] = race(workload, tasks, entrants, options.rounds)
         print(
             workload,
             *(f"{task} {result.ratio:.2f}×" for task, result in results[workload].items()),

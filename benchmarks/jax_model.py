@@ -12,7 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from benchmarks.workloads import Workload
+from benchmarks.workloads import VISCOSITY, Workload
 from rushlight import nn
 
 Arrays = dict[str, Any]
@@ -38,6 +38,8 @@ class Forward:
                 return x
             case "Residual":
                 return child("activation", child("body", x) + child("shortcut", x))
+            case "BurgersEquation":
+                return _burgers_equation(partial(child, "solution"), x)
             case "Linear":
                 return x @ weight + bias
             case "Conv1d" | "Conv2d" | "ConvTranspose2d":
@@ -60,6 +62,18 @@ class Forward:
                 return normal.reshape(x.shape) * weight + bias
             case kind:
                 return _WITHOUT_WEIGHTS[kind](x)
+
+
+def _burgers_equation(solution: Callable[[Any], Any], points: Any) -> Any:
+    """In reverse mode, which is faster here than nested `jax.jvp`."""
+
+    def sum_of_u_x(at: Any) -> tuple[Any, Any]:
+        u, pull_back = jax.vjp(solution, at)
+        (slopes,) = pull_back(jnp.ones_like(u))
+        return slopes[:, 1].sum(), (u, slopes)
+
+    bends, (u, slopes) = jax.grad(sum_of_u_x, has_aux=True)(points)
+    return slopes[:, :1] + u * slopes[:, 1:] - VISCOSITY * bends[:, 1:]
 
 
 def _convolve(layer: Any, x: Any, weight: Any) -> Any:

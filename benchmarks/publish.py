@@ -28,10 +28,14 @@ def markdown(rows: Iterable[Iterable[object]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body])
 
 
+def _milliseconds(result: Result, contender: str) -> str:
+    return f"{1e3 * result.seconds(contender):.3g}" if contender in result.rounds[0] else ""
+
+
 def table(results: Results, task: Task) -> str:
     """Milliseconds, the ratio to the fastest peer and, for training, the peak memory."""
     rows = {workload: tasks[task] for workload, tasks in results.items() if task in tasks}
-    names = list(next(iter(rows.values())).rounds[0])
+    names = list(dict.fromkeys(name for result in rows.values() for name in result.rounds[0]))
     weighed = [OURS, "PyTorch"] if "PyTorch" in names else []
     mean = statistics.geometric_mean(result.ratio for result in rows.values())
     return markdown(
@@ -40,7 +44,7 @@ def table(results: Results, task: Task) -> str:
             *(
                 [
                     workload,
-                    *(f"{1e3 * result.seconds(name):.3g}" for name in names),
+                    *(_milliseconds(result, name) for name in names),
                     f"{result.ratio:.2f}×",
                     *(f"{result.peak_bytes[name] / 1e6:.0f}" for name in weighed),
                 ]
@@ -93,6 +97,8 @@ def publish(results: Results) -> None:
     main = {name: tasks for name, tasks in results.items() if name in WORKLOADS}
     others = {name: tasks for name, tasks in results.items() if name not in WORKLOADS}
     tables: dict[str, str] = {task: table(main, task) for task in TITLES if main}
+    if "burgers" in others:
+        tables["burgers"] = table({"burgers": others.pop("burgers")}, "training")
     if others:
         tables["others"] = table(others, "training")
     write_tables(tables)

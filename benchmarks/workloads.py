@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Batch = tuple[NDArray[np.float32], NDArray[Any]]
+
+VISCOSITY = 0.01 / math.pi
 
 
 class Layers:
@@ -60,6 +64,24 @@ class Layers:
                 return self.activation(self.body(x) + self.shortcut(x))
 
         return Residual()
+
+    def burgers_equation(self, solution: Any) -> Any:
+        """u_t + u u_x - viscosity u_xx, at each row (t, x)."""
+        grad = importlib.import_module(self.nn.__name__.replace(".nn", ".autograd")).grad
+
+        class BurgersEquation(self.nn.Module):  # type: ignore[misc, name-defined]
+            def __init__(self) -> None:
+                super().__init__()
+                self.solution = solution
+
+            def forward(self, points: Any) -> Any:
+                points = points.detach().requires_grad_()
+                u = self.solution(points)
+                u_t, u_x = grad(u.sum(), points, create_graph=True)[0].split(1, 1)
+                u_xx = grad(u_x.sum(), points, create_graph=True)[0][:, 1:]
+                return u_t + u * u_x - VISCOSITY * u_xx
+
+        return BurgersEquation()
 
 
 def digits_cnn(make: Layers) -> list[Any]:
@@ -164,6 +186,13 @@ def restorer(make: Layers) -> list[Any]:
     ]  # fmt: skip
 
 
+def burgers(make: Layers) -> list[Any]:
+    """A physics-informed network. Its loss holds second derivatives."""
+    nn = make.nn
+    hidden = [layer for size in (2, 50, 50, 50) for layer in (nn.Linear(size, 50), nn.Tanh())]
+    return [make.burgers_equation(nn.Sequential(*hidden, nn.Linear(50, 1)))]
+
+
 @dataclass(frozen=True)
 class Workload:
     layers: Callable[[Layers], list[Any]]
@@ -211,5 +240,6 @@ ALL_WORKLOADS = WORKLOADS | {
         Workload(signals, 40, (5, 252), (6,), "CrossEntropyLoss"),
         Workload(tabular, 100, (57,), (7,), "CrossEntropyLoss"),
         Workload(restorer, 6, (2, 46, 46), (2, 46, 46), "MSELoss"),
+        Workload(burgers, 2000, (2,), (1,), "MSELoss"),
     ]
 }

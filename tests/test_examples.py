@@ -35,6 +35,10 @@ def test_the_example_learns_on_the_sample(example, arguments, least, most):
     assert least < last_figure(example, *arguments) < most
 
 
+def test_the_physics_informed_network_nears_the_exact_solution():
+    assert last_figure("burgers", "--steps", 1500) < 0.25  # an untrained one is off by 0.5
+
+
 def test_the_classic_example_tests_what_it_saved(tmp_path):
     trained = last_figure("classic_cnn", "--steps", 100, "--save", tmp_path / "model")
     assert last_figure("classic_cnn", "--load", tmp_path / "model") == trained > 0.5
