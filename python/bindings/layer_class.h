@@ -18,7 +18,7 @@ Named<std::shared_ptr<Stateful>> reflected_attachments(py::handle self);
 /// Whether Python replaced that method of the module, in a subclass or on the instance.
 bool overrides(py::handle module, py::handle name);
 
-/// Whether it replaced `forward` or `__call__`.
+/// Whether it replaced `forward` or `__call__`, or added a hook.
 bool is_overridden(py::handle module);
 
 /// As in PyTorch, a layer's constructor calls a subclass's `reset_parameters`.

@@ -3,6 +3,7 @@
 
 #include "files.h"
 #include "layer_class.h"
+#include "rushlight/hooks.h"
 
 namespace rushlight::python {
 namespace {
@@ -211,6 +212,49 @@ void bind_changes(ModuleClass& type) {
   def_pickling(type, "__setstate__", "restore_attributes");
 }
 
+/// What calls the module with its hooks, or null. rushlight.nn._hooks keeps it.
+py::object hooks_of(py::handle module) {
+  static const py::handle name = PyUnicode_InternFromString("_call_with_hooks");
+  const auto attributes =
+      py::reinterpret_steal<py::object>(PyObject_GenericGetDict(module.ptr(), nullptr));
+  if (!attributes) throw py::error_already_set();
+  return py::reinterpret_borrow<py::object>(PyDict_GetItem(attributes.ptr(), name.ptr()));
+}
+
+template <class... Options>
+RemovableHandle add_hook(const py::object& self, const char* kind, const py::function& hook,
+                         Options... options) {
+  return python_helper("nn._hooks", "register")(self, kind, hook, options...)
+      .template cast<RemovableHandle>();
+}
+
+void bind_module_hooks(ModuleClass& type) {
+  type.def(
+          "register_forward_pre_hook",
+          [](const py::object& self, const py::function& hook, bool prepend, bool with_kwargs) {
+            return add_hook(self, "pre", hook, prepend, with_kwargs);
+          },
+          "hook"_a, py::kw_only(), "prepend"_a = false, "with_kwargs"_a = false,
+          "Call hook(module, args) before each `forward`. It may return other arguments.")
+      .def(
+          "register_forward_hook",
+          [](const py::object& self, const py::function& hook, bool prepend, bool with_kwargs,
+             bool always_call) {
+            return add_hook(self, "forward", hook, prepend, with_kwargs, always_call);
+          },
+          "hook"_a, py::kw_only(), "prepend"_a = false, "with_kwargs"_a = false,
+          "always_call"_a = false,
+          "Call hook(module, args, output) after each `forward`. It may return another output.")
+      .def(
+          "register_full_backward_hook",
+          [](const py::object& self, const py::function& hook, bool prepend) {
+            return add_hook(self, "backward", hook, prepend);
+          },
+          "hook"_a, "prepend"_a = false,
+          "Call hook(module, grad_input, grad_output) in each backward pass. It may return another "
+          "`grad_input`.");
+}
+
 }  // namespace
 
 bool overrides(py::handle module, py::handle name) {
@@ -227,7 +271,7 @@ bool is_overridden(py::handle module) {
   // Interned and never freed, since this runs for every layer of every pass.
   static const py::handle forward = PyUnicode_InternFromString("forward");
   static const py::handle call = PyUnicode_InternFromString("__call__");
-  return overrides(module, forward) || overrides(module, call);
+  return overrides(module, forward) || overrides(module, call) || hooks_of(module);
 }
 
 void run_own_reset(const Construction& made) {
@@ -277,6 +321,8 @@ void bind_module(py::module_& module) {
       .def("__call__",
            [](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
              const nn::Running running(self.cast<const Module&>());
+             if (const py::object hooks = hooks_of(self))
+               return call_python(hooks, py::make_tuple(self) + arguments, keywords);
              return call_python(self.attr("forward"), arguments, keywords);
            })
       .def(
@@ -318,6 +364,7 @@ void bind_module(py::module_& module) {
   bind_iterators(type);
   bind_state(module, type);
   bind_changes(type);
+  bind_module_hooks(type);
 }
 
 }  // namespace rushlight::python
