@@ -150,6 +150,27 @@ def test_a_hook_that_refers_to_its_tensor_lives_as_long_as_its_graph(make):
     assert len(seen) == 1 and alive() is None
 
 
+def test_a_model_whose_method_hooks_its_own_weight_is_freed():
+    class Clipped(rl.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layer = rl.nn.Linear(1, 1)
+            self.layer.weight.register_hook(self.clip)
+
+        def clip(self, gradient):
+            return gradient.clamp(-1, 1)
+
+    model = Clipped()
+    alive, weight = weakref.ref(model), model.layer.weight
+    del model
+    gc.collect()
+    (5 * weight).sum().backward()
+    assert weight.grad.item() == 1
+    del weight
+    gc.collect()
+    assert alive() is None
+
+
 def test_a_handle_calls_a_remover_once():
     calls = []
     with rl.autograd.RemovableHandle(lambda: calls.append(1)) as handle:

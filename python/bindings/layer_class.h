@@ -6,6 +6,7 @@
 
 #include "bindings.h"
 #include "rushlight/nn/containers.h"
+#include "tensor_hooks.h"
 
 namespace rushlight::python {
 
@@ -70,7 +71,7 @@ template <class Layer>
 class LayerClass {
  public:
   LayerClass(py::module_& module, const char* name, const char* doc,
-             void (*set_up)(PyHeapTypeObject*) = enable_attributes)
+             void (*set_up)(PyHeapTypeObject*) = enable_collection_of_layer)
       : type(module, name, py::custom_type_setup(set_up), doc) {
     type.attr("_settings") = py::dict();
     type.attr("_members") = py::list();

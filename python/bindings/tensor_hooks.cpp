@@ -1,6 +1,7 @@
 #include "tensor_hooks.h"
 
 #include "autograd/node.h"
+#include "rushlight/nn/module.h"
 
 namespace rushlight::python {
 namespace {
@@ -16,13 +17,9 @@ struct PythonHook {
   std::shared_ptr<void> held;
 };
 
-/// The hooks belong to the Python object only while nothing else holds the tensor or its node.
-int visit_hooks(PyObject* self, visitproc visit, void* arg) {
-  Py_VISIT(Py_TYPE(self));
-  const std::shared_ptr<TensorImpl>* tensor = holder_of<TensorImpl>(self);
-  if (tensor == nullptr || tensor->use_count() != 1) return 0;
-  const std::shared_ptr<Node>& node =
-      (*tensor)->node != nullptr ? (*tensor)->node : (*tensor)->frozen_node;
+/// The hooks belong to a tensor's one holder, while no graph holds its node.
+int visit_hooks_of(const TensorImpl& tensor, visitproc visit, void* arg) {
+  const std::shared_ptr<Node>& node = tensor.node != nullptr ? tensor.node : tensor.frozen_node;
   if (node.use_count() != 1 || node->hooks == nullptr) return 0;
   for (const auto& [number, hook] : *node->hooks) {
     if (const auto* scripted = hook.target<PythonHook>()) Py_VISIT(scripted->callable());
@@ -30,11 +27,32 @@ int visit_hooks(PyObject* self, visitproc visit, void* arg) {
   return 0;
 }
 
+int visit_hooks(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  const std::shared_ptr<TensorImpl>* tensor = holder_of<TensorImpl>(self);
+  return tensor != nullptr && tensor->use_count() == 1 ? visit_hooks_of(**tensor, visit, arg) : 0;
+}
+
+int visit_layer(PyObject* self, visitproc visit, void* arg) {
+  if (is_constructed(self)) {
+    for (const nn::Member& member : py::handle(self).cast<nn::Module&>().Module::members()) {
+      if (member.tensor.impl().use_count() != 2) continue;  // the layer's field, and this copy
+      if (const int status = visit_hooks_of(*member.tensor.impl(), visit, arg)) return status;
+    }
+  }
+  return visit_attributes(self, visit, arg);
+}
+
 }  // namespace
 
 void enable_collection_of_hooks(PyHeapTypeObject* type) {
   type->ht_type.tp_flags |= Py_TPFLAGS_HAVE_GC;
   type->ht_type.tp_traverse = visit_hooks;
+}
+
+void enable_collection_of_layer(PyHeapTypeObject* type) {
+  enable_attributes(type);
+  type->ht_type.tp_traverse = visit_layer;
 }
 
 void bind_hooks(py::module_& module, TensorClass& tensor) {

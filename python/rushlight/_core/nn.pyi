@@ -115,6 +115,18 @@ class Module:
         """
         Add a tensor that is saved with the model but not trained.
         """
+    def register_forward_hook(self, hook: collections.abc.Callable, *, prepend: builtins.bool = False, with_kwargs: builtins.bool = False, always_call: builtins.bool = False) -> rushlight._core.RemovableHandle:
+        """
+        Call hook(module, args, output) after each `forward`. It may return another output.
+        """
+    def register_forward_pre_hook(self, hook: collections.abc.Callable, *, prepend: builtins.bool = False, with_kwargs: builtins.bool = False) -> rushlight._core.RemovableHandle:
+        """
+        Call hook(module, args) before each `forward`. It may return other arguments.
+        """
+    def register_full_backward_hook(self, hook: collections.abc.Callable, prepend: builtins.bool = False) -> rushlight._core.RemovableHandle:
+        """
+        Call hook(module, grad_input, grad_output) in each backward pass. It may return another `grad_input`.
+        """
     def register_module(self, name: str, value: typing.Any) -> None:
         """
         Set the attribute of that name.
