@@ -257,7 +257,7 @@ def hold_out(
     return Subset(dataset, np.flatnonzero(~held)), Subset(dataset, np.flatnonzero(held))
 
 
-def _located(dataset: Any) -> tuple[Any, Rows]:
+def rows_in_source(dataset: Any) -> tuple[Any, Rows]:
     """The data set behind any subsets, PyTorch's too, and the rows that they take of it."""
     rows = np.arange(len(dataset))
     while hasattr(dataset, "dataset") and np.shape(getattr(dataset, "indices", 0)) == (
@@ -269,7 +269,7 @@ def _located(dataset: Any) -> tuple[Any, Rows]:
 
 def _labels_of(dataset: Any) -> NDArray[Any] | None:
     """Each sample's label, if that can be known without reading the samples."""
-    source, rows = _located(dataset)
+    source, rows = rows_in_source(dataset)
     tensors = source.tensors[1:][-1:] if isinstance(getattr(source, "tensors", None), tuple) else ()
     for targets in (*tensors, getattr(source, "labels", ()), getattr(source, "targets", ())):
         # The user's attribute may be anything, such as the names of the classes or lists of boxes.
@@ -281,7 +281,7 @@ def _labels_of(dataset: Any) -> NDArray[Any] | None:
 
 def digests_of(dataset: Any) -> NDArray[np.int64] | None:
     """A number for each sample, which its copies share. None if only the user's code knows them."""
-    source, rows = _located(dataset)
+    source, rows = rows_in_source(dataset)
     is_known = isinstance(source, ImageDataset) or (
         isinstance(source, TensorDataset) and is_batched(source)
     )

@@ -6,11 +6,9 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from rushlight._core import FrozenModel, Tensor, as_tensor, device
-from rushlight.data import DataLoader, Splits, Subset, TensorDataset
-from rushlight.data.datasets import Rows, source_of
+from rushlight.data import DataLoader, Splits, TensorDataset
+from rushlight.data.datasets import source_of
 from rushlight.nn import Module
 
 
@@ -76,11 +74,3 @@ def split_batch(batch: Any, place: device | None) -> tuple[list[Any], Tensor]:
     if not inputs:
         raise ValueError("each sample must be (input, ..., target), but has only one field")
     return inputs, target if isinstance(target, Tensor) else as_tensor(target, device=place)
-
-
-def rows_in_source(dataset: Any) -> tuple[Any, Rows]:
-    """The data set behind any number of subsets, and the rows that they take of it."""
-    rows = np.arange(len(dataset))
-    while isinstance(dataset, Subset):
-        dataset, rows = dataset.dataset, dataset.indices[rows]
-    return dataset, rows

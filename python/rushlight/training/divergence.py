@@ -9,9 +9,9 @@ from typing import Any
 
 from rushlight._core import Tensor, isfinite
 from rushlight.data import DataLoader, ImageFiles
-from rushlight.data.datasets import is_batched, source_of
+from rushlight.data.datasets import is_batched, rows_in_source, source_of
 from rushlight.nn import Module
-from rushlight.training.batches import fields_of, rows_in_source
+from rushlight.training.batches import fields_of
 
 
 class Diverged(FloatingPointError):

@@ -13,9 +13,9 @@ import numpy as np
 from rushlight._core import Preparation
 from rushlight._notes import Note
 from rushlight.data import ImageFiles, Subset
-from rushlight.data.datasets import ImageDataset, Rows, is_batched, source_of
+from rushlight.data.datasets import ImageDataset, Rows, is_batched, rows_in_source, source_of
 from rushlight.nn import Module
-from rushlight.training.batches import classes_of, rows_in_source
+from rushlight.training.batches import classes_of
 
 _WITNESSES = 64
 
