@@ -12,7 +12,7 @@ CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja -DRUSHLIGHT_TESTS=ON \
   -DCMAKE_PREFIX_PATH="$$(echo $(CURDIR)/$(VENV)/lib/python*/site-packages)"
 CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h' -o -name '*.cl')
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
-LOWEST_TESTS := numpy numpy_functions tensor saving onnx_edges images datasets idx loader fit distributed
+LOWEST_TESTS := numpy numpy_functions tensor saving onnx_edges images archives datasets idx loader fit distributed
 
 .PHONY: demo test test-slow test-opencl test-packages test-lowest test-no-avx test-arm sanitize sanitize-threads
 .PHONY: sanitized compare benchmark benchmark-opencl fuzz lint format stubs clean

@@ -46,6 +46,10 @@ def output_of(script, **environment):
     return stdout_of(run_python("-c", code, **environment)).strip()
 
 
+def everything(data):
+    return [field.numpy() for field in data.batch(np.arange(len(data)))]
+
+
 def correct_in(output):
     """How many test images the command says were right."""
     return int(re.search(r"Test accuracy: [\d.]+% \(([\d,]+) of", output)[1].replace(",", ""))
