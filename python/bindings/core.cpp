@@ -1,4 +1,4 @@
-#include "bindings.h"
+#include "bindings/support/bindings.h"
 
 namespace {
 
@@ -40,7 +40,8 @@ PYBIND11_MODULE(_core, module) {
   bind("autograd", {bind_autograd});
   bind("functional", {bind_functional});
   bind("init", {bind_init});
-  bind("nn", {bind_module, bind_sequential, bind_layers, bind_plain_layers, bind_losses});
+  bind("nn",
+       {bind_module, bind_sequential, bind_weighted_layers, bind_weightless_layers, bind_losses});
   bind("optim", {bind_optimizers});
   bind("lr_scheduler", {bind_schedules});
   bind("utils", {bind_utils});
