@@ -12,7 +12,9 @@ CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja -DRUSHLIGHT_TESTS=ON \
   -DCMAKE_PREFIX_PATH="$$(echo $(CURDIR)/$(VENV)/lib/python*/site-packages)"
 CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h' -o -name '*.cl')
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
-LOWEST_TESTS := numpy numpy_functions tensor saving onnx_edges images archives datasets idx loader fit distributed
+LOWEST_TESTS := autograd/test_numpy autograd/test_numpy_functions autograd/test_tensor io/test_saving \
+  graph/test_onnx_edges data/test_images data/test_archives data/test_datasets data/test_idx \
+  data/test_loader training/test_fit training/test_distributed
 
 .PHONY: demo test test-slow test-opencl test-packages test-lowest test-no-avx test-arm sanitize sanitize-threads
 .PHONY: sanitized compare benchmark benchmark-opencl fuzz lint format stubs clean
@@ -47,12 +49,12 @@ test-packages: $(VENV)/rushlight.stamp $(VENV)/test.group
 
 # The lowest versions lie in a folder of their own, which hides those in .venv.
 test-lowest: $(VENV)/rushlight.stamp $(VENV)/test.group build/lowest.stamp
-	PYTHONPATH=$(CURDIR)/build/lowest $(VENV)/bin/pytest -q $(LOWEST_TESTS:%=tests/test_%.py)
+	PYTHONPATH=$(CURDIR)/build/lowest $(VENV)/bin/pytest -q $(LOWEST_TESTS:%=tests/%.py)
 
 # The emulator does not follow into child processes, and NumPy's BLAS must match it.
 test-no-avx: export OPENBLAS_CORETYPE = Nehalem
 test-no-avx: $(VENV)/rushlight.stamp $(VENV)/test.group
-	qemu-x86_64 -cpu Nehalem $(VENV)/bin/python -m pytest -q tests/test_ops.py tests/test_numbers.py \
+	qemu-x86_64 -cpu Nehalem $(VENV)/bin/python -m pytest -q tests/ops/test_ops.py tests/ops/test_numbers.py \
 	  -k 'not other_instruction_sets'
 
 test-arm: $(VENV)/tools.stamp
@@ -79,7 +81,7 @@ sanitized: $(VENV)/rushlight.stamp $(VENV)/test.group
 fuzz: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(CONFIGURE) -B build/fuzz -DRUSHLIGHT_SANITIZE=address,undefined
 	$(VENV)/bin/cmake --build build/fuzz --target fuzz_files
-	$(VENV)/bin/python -m tests.frozen_cases build/fuzz/corpus
+	$(VENV)/bin/python -m tests.graph.frozen_table build/fuzz/corpus
 	cd build/fuzz && tests/cpp/fuzz_files $(ROUNDS) $(SEED) corpus/*
 	cd build/fuzz && tests/cpp/fuzz_files $(ROUNDS) $(SEED) $(CURDIR)/tests/fixtures/model-v1.safetensors
 

@@ -41,7 +41,7 @@ def main() -> None:
     device = rl.device("opencl")
     print(f"{device}: {device.description}", flush=True)
     if not options.no_tests:
-        tests = ["-m", "pytest", "-q", "-m", "opencl", "tests/test_opencl_ops.py"]
+        tests = ["-m", "pytest", "-q", "-m", "opencl", "tests/opencl/test_ops.py"]
         subprocess.run([sys.executable, *tests], cwd=DOCS.parent, check=True)
 
     tables = {}
