@@ -127,7 +127,7 @@ class Mutator {
         const std::size_t key = header.find(kKey, below(header.size()));
         if (key == std::string::npos) break;
         const std::size_t name = key + kKey.size();
-        replace({name, header.find('\\', name) - name}, ops_[below(ops_.size())]);
+        replace({name, header.find('\\', name) - name}, std::string(ops_[below(ops_.size())].name));
         break;
       }
       default: replace(run_of(header, kDigits), any_number());
@@ -136,7 +136,7 @@ class Mutator {
 
   std::mt19937_64 random_;
   const std::vector<File>& corpus_;
-  std::vector<std::string> ops_ = rl::graph_ops();
+  std::vector<rl::GraphOp> ops_ = rl::graph_ops();
 };
 
 /// Whether the load succeeded.

@@ -1,4 +1,4 @@
-"""Runs the table in op_cases.py through freezing, the file and ONNX."""
+"""Runs the op table through freezing, the file and ONNX."""
 
 import pickle
 
@@ -34,4 +34,4 @@ def test_the_other_ops_are_refused(case):
 
 
 def test_onnx_has_a_rule_for_every_op_that_can_be_frozen():
-    assert sorted(RULES) == rl.FrozenModel._ops()
+    assert sorted(RULES) == sorted(rl.FrozenModel._ops())

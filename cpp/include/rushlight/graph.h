@@ -33,7 +33,7 @@ struct Preparation {
 };
 
 struct Graph {
-  /// One value. Beside the ops of docs/file-format.md, `op` may be "input" or "constant".
+  /// One value. Beside the ops of docs/file-format.md, `op` may be "input", "constant" or "result".
   struct Node {
     Record attributes_at(Index batch) const;
 
@@ -87,7 +87,10 @@ struct TraceOptions {
 Graph trace(const Forward& forward, Inputs example, const TraceOptions& options = {});
 Graph trace(nn::Module& module, const Tensor& example);
 
-/// The ops that a graph can hold.
-std::vector<std::string> graph_ops();
+/// An op that a graph can hold, as the table in docs/file-format.md shows it.
+struct GraphOp {
+  std::string_view name, operands, attributes, remark;
+};
+std::vector<GraphOp> graph_ops();
 
 }  // namespace rushlight

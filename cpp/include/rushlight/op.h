@@ -19,6 +19,15 @@ class BackwardCall;
 class TensorBackwardCall;
 struct Node;
 
+/// What sets an op apart, for the code that applies or records it.
+struct OpTraits {
+  bool crosses_devices = false;  ///< its inputs may lie on different devices
+  bool is_random = false;
+  bool updates_statistics = false;  ///< it writes running statistics among its inputs
+  bool copies = false;  ///< its result is its last input, but for dtype, device and broadcasting
+  std::string_view stored_as = {};  ///< the op that stands for it in a graph, if that is another
+};
+
 /// A value that describes a computation: a name and attributes. It holds no tensors.
 class Op {
  public:
@@ -29,8 +38,7 @@ class Op {
 
   virtual std::string_view name() const = 0;
   virtual Record attributes() const { return {}; }
-  /// Whether its inputs may lie on different devices.
-  virtual bool crosses_devices() const { return false; }
+  virtual OpTraits traits() const { return {}; }
   /// Checks the inputs and computes the result. A result that shares input 0's memory is a view.
   virtual Array forward(ForwardCall& call) const = 0;
   /// Passes a gradient to each input that wants one. Never called if the result is not floating.
@@ -40,11 +48,15 @@ class Op {
   virtual void backward_on_tensors(TensorBackwardCall& call) const;
 };
 
-/// Runs an op and records it for autograd. Every op comes through here.
+/// Runs an op and records it for autograd. Every op comes through here, or the next two.
 Tensor apply_op(std::shared_ptr<const Op> op, Inputs inputs);
 
 /// The same, for an op that writes its result to input 0 when call.in_place() says so.
 Tensor apply_op_in_place(std::shared_ptr<const Op> op, Inputs inputs);
+
+/// The same, for an op with several results: what forward() returns, then what it gave to
+/// add_result(). None of them may be a view.
+std::vector<Tensor> apply_op_for_all(std::shared_ptr<const Op> op, Inputs inputs);
 
 /// Builds an op of class Kind from `attributes` and applies it.
 template <class Kind, class... Attributes>
@@ -72,6 +84,8 @@ class ForwardCall {
   void keep(std::initializer_list<Array> arrays);
   /// Keeps the result, after all that keep() was given.
   void keep_result() { keeps_result_ = true; }
+  /// Adds a result after the one that forward() returns. keep() can keep it.
+  void add_result(Array result) { further_results_.push_back(std::move(result)); }
 
  private:
   friend class Application;
@@ -80,6 +94,7 @@ class ForwardCall {
   std::vector<Array> inputs_;
   std::vector<std::shared_ptr<Node>> sources_;
   std::vector<Kept> kept_;
+  std::vector<Array> further_results_;
   bool in_place_ = false;
   bool keeps_result_ = false;
 };
@@ -91,6 +106,8 @@ class BackwardCall {
   const Array& gradient() const { return gradient_; }
   /// The same, dense in `order`.
   const Array& gradient(const Dims& order);
+  /// For an op with several results. Undefined for one that received none, even for the first.
+  Array gradient_of(Index result) const;
   /// Fails if the array was overwritten since the forward pass.
   const Array& kept(Index index) const;
 
@@ -126,6 +143,7 @@ class BackwardCall {
   const std::shared_ptr<Node>& node_;
   std::vector<Kept> kept_;
   Array gradient_;
+  std::vector<Tensor> gradients_;  ///< of several results
 };
 
 /// A backward call whose values are tensors. A node keeps only arrays, so the op says which of them
@@ -133,10 +151,11 @@ class BackwardCall {
 class TensorBackwardCall {
  public:
   const Tensor& gradient() const { return gradient_; }
+  Tensor gradient_of(Index result) const;
   const Array& kept(Index index) const { return call_.kept(index); }
   /// `values`, which may be undefined, with the history of that input or of the result.
   Tensor as_input(Index input, const Array& values) const;
-  Tensor as_result(const Array& values) const;
+  Tensor as_result(const Array& values, Index result = 0) const;
   /// Whether histories are recorded.
   bool creates_graph() const;
 

@@ -16,7 +16,7 @@ bool is_mixed(const Op& op, Inputs inputs) {
                              [device = inputs[0].device()](const Tensor& input) {
                                return input.defined() && input.device() != device;
                              }) &&
-         !op.crosses_devices();
+         !op.traits().crosses_devices;
 }
 
 /// As in PyTorch, a single number on the CPU may join tensors elsewhere. Nothing else moves
@@ -80,6 +80,21 @@ class Application {
     return Tensor(std::move(result));
   }
 
+  std::vector<Tensor> make_results() && {
+    std::vector<Array>& arrays = call_.further_results_;
+    Array first = op_->forward(call_);
+    arrays.insert(arrays.begin(), std::move(first));
+    const std::shared_ptr<Node> joint = call_.recording() ? make_node(arrays[0]) : nullptr;
+    if (joint != nullptr) joint->results.resize(arrays.size());
+    std::vector<Tensor> results;
+    for (const Array& array : arrays) {
+      const bool has_history = joint != nullptr && is_floating(array.dtype());
+      results.push_back(with_history(
+          array, has_history ? node_of_result(joint, std::ssize(results), array) : nullptr));
+    }
+    return results;
+  }
+
   void overwrite_input() && {
     const Array& data = inputs_[0].array();
     TensorImpl& target = *inputs_[0].impl();
@@ -120,7 +135,10 @@ class Application {
   }
 
   std::shared_ptr<Node> record(const Array& result) {
-    if (!call_.recording() || !is_floating(result.dtype())) return nullptr;
+    return call_.recording() && is_floating(result.dtype()) ? make_node(result) : nullptr;
+  }
+
+  std::shared_ptr<Node> make_node(const Array& result) {
     if (call_.keeps_result_) call_.kept_.push_back(kept_form(result));
     auto node = std::make_shared<Node>(std::move(op_), std::move(call_.sources_), result);
     node->kept = std::move(call_.kept_);
@@ -148,6 +166,14 @@ Tensor apply_op_in_place(std::shared_ptr<const Op> op, Inputs inputs) {
   const Profiler::Span span(op->name(), "forward");
   Application(std::move(op), inputs).overwrite_input();
   return inputs[0];
+}
+
+std::vector<Tensor> apply_op_for_all(std::shared_ptr<const Op> op, Inputs inputs) {
+  if (is_mixed(*op, inputs)) [[unlikely]]
+    return apply_op_for_all(op, on_one_device(*op, inputs, false));
+  if (Watcher* watcher = Watcher::current()) return watcher->apply_for_all(std::move(op), inputs);
+  const Profiler::Span span(op->name(), "forward");
+  return Application(std::move(op), inputs).make_results();
 }
 
 void ForwardCall::keep(std::initializer_list<Array> arrays) {

@@ -71,6 +71,10 @@ const Array& BackwardCall::gradient(const Dims& order) {
   return gradient_;
 }
 
+Array BackwardCall::gradient_of(Index result) const {
+  return gradients_.at(result).defined() ? gradients_[result].array() : Array();
+}
+
 const Array& BackwardCall::kept(Index index) const {
   const auto& [array, version] = kept_.at(index);
   if (array.defined() && array.storage()->version() != version) {
@@ -97,24 +101,30 @@ void BackwardCall::give(Index input, Array gradient, std::shared_ptr<Node> histo
 
 std::pair<Array, Write> BackwardCall::destination(Index input, const Dims& order,
                                                   const Array& spare) {
+  const Array& neighbour =
+      gradient_.defined() ? gradient_ : std::ranges::find_if(gradients_, &Tensor::defined)->array();
   const auto usable = [&](const Array& array) {
     return array.defined() && array.is_exclusive() && array.shape() == input_shape(input) &&
-           array.is_dense_in(order) && array.device() == gradient_.device();
+           array.is_dense_in(order) && array.device() == neighbour.device();
   };
   const Array& total = pass_.pending_for(node_->sources[input]).values;
   if (usable(total)) return {total, Write::Add};
   if (usable(spare)) return {spare, Write::Overwrite};
-  return {floats_beside(gradient_, input_shape(input), order), Write::Overwrite};
+  return {floats_beside(neighbour, input_shape(input), order), Write::Overwrite};
 }
 
 bool TensorBackwardCall::creates_graph() const { return call_.pass_.creates_graph(); }
+
+Tensor TensorBackwardCall::gradient_of(Index result) const { return call_.gradients_.at(result); }
 
 Tensor TensorBackwardCall::as_input(Index input, const Array& values) const {
   return with_history(values, creates_graph() ? call_.node_->sources[input] : nullptr);
 }
 
-Tensor TensorBackwardCall::as_result(const Array& values) const {
-  return with_history(values, creates_graph() ? call_.node_ : nullptr);
+Tensor TensorBackwardCall::as_result(const Array& values, Index result) const {
+  const std::shared_ptr<Node>& node = call_.node_;
+  if (!creates_graph()) return Tensor(values);
+  return with_history(values, node->results.empty() ? node : node_of_result(node, result, values));
 }
 
 void TensorBackwardCall::give(Index input, const Tensor& gradient) {

@@ -80,10 +80,15 @@ void BackwardPass::run(const std::function<void(const Node&, const Gradient&)>& 
   const NoGrad restores_mode;
   set_grad_enabled(creates_graph_);
   while (!pending_.empty()) {
-    auto [node, gradient] = std::move(pending_.extract(pending_.begin()).mapped());
+    auto [node, gradient, of_results] = std::move(pending_.extract(pending_.begin()).mapped());
     if (node->hooks != nullptr && wants(node)) gradient = after_hooks(*node, std::move(gradient));
     reached(*node, gradient);
-    if (has_wanted_source(*node)) pass_through(node, std::move(gradient));
+    if (!has_wanted_source(*node)) continue;
+    if (node->sources[0] != nullptr && !node->sources[0]->results.empty()) {
+      pass_to_joint(*node, std::move(gradient));
+    } else {
+      pass_through(node, std::move(gradient), std::move(of_results));
+    }
   }
 }
 
@@ -113,7 +118,20 @@ Gradient BackwardPass::after_hooks(const Node& node, Gradient gradient) const {
   return gradient;
 }
 
-void BackwardPass::pass_through(const std::shared_ptr<Node>& node, Gradient gradient) {
+void BackwardPass::pass_to_joint(const Node& result, Gradient gradient) {
+  const std::shared_ptr<Node>& joint = result.sources[0];
+  Pending& pending = pending_.try_emplace(joint->sequence, Pending{joint, {}}).first->second;
+  pending.of_results.resize(joint->results.size());
+  const auto place = std::ranges::find(joint->results, &result,
+                                       [](const auto& node) { return node.lock().get(); });
+  pending.of_results[place - joint->results.begin()] =
+      with_history(std::move(gradient.values), std::move(gradient.history));
+}
+
+void BackwardPass::pass_through(const std::shared_ptr<Node>& node, Gradient gradient,
+                                std::vector<Tensor> of_results) {
+  if (!of_results.empty() && of_results[0].defined())
+    gradient = Gradient::of(of_results[0], creates_graph_);
   if (node->released) {
     fail(ErrorKind::State, "backward: an earlier backward pass freed the values that '",
          node->op->name(),
@@ -123,6 +141,7 @@ void BackwardPass::pass_through(const std::shared_ptr<Node>& node, Gradient grad
   node->released = !retains_graph_ && !node->kept.empty();
   BackwardCall call(*this, node, retains_graph_ ? node->kept : std::exchange(node->kept, {}),
                     std::move(gradient.values));
+  call.gradients_ = std::move(of_results);
   if (!creates_graph_) return node->op->backward(call);
   TensorBackwardCall on_tensors(call, with_history(call.gradient(), std::move(gradient.history)));
   node->op->backward_on_tensors(on_tensors);

@@ -33,11 +33,14 @@ class BackwardPass {
   struct Pending {
     std::shared_ptr<Node> node;
     Gradient gradient;
+    std::vector<Tensor> of_results = {};  ///< what a joint node has instead
   };
 
   bool has_wanted_source(const Node& node) const;
   Gradient after_hooks(const Node& node, Gradient gradient) const;
-  void pass_through(const std::shared_ptr<Node>& node, Gradient gradient);
+  void pass_to_joint(const Node& result, Gradient gradient);
+  void pass_through(const std::shared_ptr<Node>& node, Gradient gradient,
+                    std::vector<Tensor> of_results);
 
   bool retains_graph_, creates_graph_;
   std::map<std::uint64_t, Pending, std::greater<>> pending_;

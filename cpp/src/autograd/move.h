@@ -11,6 +11,7 @@ class Move final : public Op {
   explicit Move(Device device) : device_(device) {}
 
   std::string_view name() const override { return "to"; }
+  OpTraits traits() const override { return {.copies = true}; }
   Array forward(ForwardCall& call) const override { return moved(call.input(0), device_); }
   void backward(BackwardCall& call) const override { call.give(0, call.gradient()); }
   void backward_on_tensors(TensorBackwardCall& call) const override {

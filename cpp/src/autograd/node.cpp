@@ -72,6 +72,14 @@ void TensorImpl::replace_node(std::shared_ptr<Node> next) {
   node = std::move(next);
 }
 
+std::shared_ptr<Node> node_of_result(const std::shared_ptr<Node>& joint, Index result,
+                                     const Array& values) {
+  std::shared_ptr<Node> node = joint->results.at(result).lock();
+  if (node == nullptr)
+    joint->results[result] = node = std::make_shared<Node>(joint->op, std::vector{joint}, values);
+  return node;
+}
+
 Tensor with_history(Array values, std::shared_ptr<Node> node) {
   Tensor tensor(std::move(values));
   if (tensor.defined()) tensor.impl()->node = std::move(node);

@@ -12,7 +12,8 @@ namespace rushlight {
 /// By a number that rises with each registration.
 using Hooks = std::map<std::uint64_t, Tensor::Hook>;
 
-/// One value in the autograd graph, and how it was made.
+/// One value in the autograd graph, and how it was made. An op with several results has a joint
+/// node, which is no tensor's, and the only source of each result's node.
 struct Node {
   Node(std::shared_ptr<const Op> maker, std::vector<std::shared_ptr<Node>> inputs,
        const Array& value);
@@ -32,7 +33,8 @@ struct Node {
   std::uint64_t sequence;
   /// The tensor whose grad() receives this node's gradient, if any.
   std::weak_ptr<TensorImpl> receiver;
-  std::shared_ptr<Hooks> hooks;  ///< null until there is one
+  std::shared_ptr<Hooks> hooks;              ///< null until there is one
+  std::vector<std::weak_ptr<Node>> results;  ///< only a joint node has these
 };
 
 struct TensorImpl {
@@ -60,6 +62,10 @@ struct TensorImpl {
 struct ParameterImpl : TensorImpl {
   explicit ParameterImpl(Array array) : TensorImpl(std::move(array)) { is_parameter = true; }
 };
+
+/// The node of one of a joint node's results. It is made if none is alive.
+std::shared_ptr<Node> node_of_result(const std::shared_ptr<Node>& joint, Index result,
+                                     const Array& values);
 
 /// A tensor that stands for the value of `node`, which may be null. It receives no grad().
 Tensor with_history(Array values, std::shared_ptr<Node> node);

@@ -14,6 +14,8 @@ class Watcher {
 
   /// Stands in for apply_op() or, if `in_place`, for apply_op_in_place().
   virtual Tensor apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place) = 0;
+  /// Stands in for apply_op_for_all().
+  virtual std::vector<Tensor> apply_for_all(std::shared_ptr<const Op> op, Inputs inputs) = 0;
   virtual void read(const Tensor& tensor) = 0;
   /// The thread is about to compute something without ops.
   virtual void bypass(std::string_view what) = 0;

@@ -1,7 +1,7 @@
 #include "graph/evaluate.h"
 
 #include "autograd/watcher.h"
-#include "graph/catalog.h"
+#include "ops/catalog.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
 #include "rushlight/ops.h"
@@ -32,6 +32,15 @@ class PlainEvaluation final : public Evaluation {
   Device device_;
 };
 
+/// The value of a "result" node.
+Tensor further_result(const Graph::Node& node, const std::vector<std::vector<Tensor>>& values) {
+  const Index index = node.attributes.integer("index");
+  if (node.inputs.size() != 1 || node.inputs[0] < 0 || index < 1 ||
+      index >= std::ssize(values[node.inputs[0]]))
+    fail(ErrorKind::Format, "result: needs one operand, whose op has a result number ", index);
+  return values[node.inputs[0]][index];
+}
+
 /// For each node, the last one that takes its value: -1 for none, and past the end for an output.
 std::vector<Index> last_uses(const Graph& graph, bool count_unused_nodes) {
   std::vector<Index> last(graph.nodes.size(), -1);
@@ -51,34 +60,38 @@ std::vector<Tensor> Evaluation::run(const Graph& graph, Index batch, Device devi
   const Watcher::Scope unwatched(nullptr);
   const NoGrad no_grad;
   const std::vector<Index> last_use = last_uses(graph, true);
-  std::vector<Tensor> values(graph.nodes.size());
+  std::vector<Results> values(graph.nodes.size());
   for (Index number = 0; number < std::ssize(graph.nodes); ++number) {
     const InNode context(number);
-    const Tensor value = value_of(graph, number, batch, device, values);
-    observe(value);
-    values[number] = value;
+    values[number] = results_of(graph, number, batch, device, values);
+    observe(values[number][0]);
     for (const Index input : graph.nodes[number].inputs) {
-      if (input >= 0 && last_use[input] == number) values[input] = {};
+      if (input >= 0 && last_use[input] == number) values[input].clear();
     }
   }
   std::vector<Tensor> outputs;
   outputs.reserve(graph.outputs.size());
-  for (const Index output : graph.outputs) outputs.push_back(values[output]);
+  for (const Index output : graph.outputs) outputs.push_back(values[output][0]);
   return outputs;
 }
 
-Tensor Evaluation::value_of(const Graph& graph, Index number, Index batch, Device device,
-                            Inputs values) {
+Evaluation::Results Evaluation::results_of(const Graph& graph, Index number, Index batch,
+                                           Device device, const std::vector<Results>& values) {
   const Graph::Node& node = graph.nodes[number];
-  if (node.op == "constant") return constant(node.attributes.tensor("value"));
+  if (node.op == "constant") return {constant(node.attributes.tensor("value"))};
+  if (node.op == "result") return {further_result(node, values)};
   const Record attributes = node.attributes_at(batch);
-  if (node.op == "input") return input(number, type_from(attributes));
+  if (node.op == "input") return {input(number, type_from(attributes))};
   std::vector<Tensor> operands;
   operands.reserve(node.inputs.size());
   for (const Index source : node.inputs)
-    operands.push_back(source >= 0 ? values[source] : Tensor());
-  return node.packed != nullptr ? apply_op(node.packed, operands)
-                                : apply_named(node.op, attributes, operands, device);
+    operands.push_back(source >= 0 ? values[source][0] : Tensor());
+  if (node.packed != nullptr) return {apply_op(node.packed, operands)};
+  return apply_named(node.op, attributes, operands, device);
+}
+
+TensorType type_from(const Record& attributes) {
+  return {dtype_from(attributes), Dims(attributes.integers("shape"))};
 }
 
 std::vector<Tensor> evaluate(const Graph& graph, Inputs inputs, Index batch) {

@@ -21,8 +21,14 @@ class Evaluation {
   virtual Tensor constant(const Tensor& value) = 0;
   virtual void observe(const Tensor& /*value*/) {}
 
-  Tensor value_of(const Graph& graph, Index number, Index batch, Device device, Inputs values);
+  /// Of one node. The first is its value.
+  using Results = std::vector<Tensor>;
+  Results results_of(const Graph& graph, Index number, Index batch, Device device,
+                     const std::vector<Results>& values);
 };
+
+/// Of an "input".
+TensorType type_from(const Record& attributes);
 
 /// Op by op, as the forward pass itself would.
 std::vector<Tensor> evaluate(const Graph& graph, Inputs inputs, Index batch);

@@ -8,7 +8,7 @@
 #include "autograd/node.h"
 #include "autograd/watcher.h"
 #include "core/scratch.h"
-#include "graph/catalog.h"
+#include "graph/evaluate.h"
 #include "graph/optimize.h"
 #include "graph/program.h"
 #include "ops/checks.h"

@@ -2,8 +2,9 @@
 
 #include <cmath>
 
-#include "graph/catalog.h"
+#include "graph/limits.h"
 #include "graph/program.h"
+#include "ops/catalog.h"
 #include "rushlight/error.h"
 #include "rushlight/ops.h"
 
@@ -167,6 +168,13 @@ Named<Tensor> Graph::weights() const {
       named.emplace_back(node.attributes.string("name"), node.attributes.tensor("value"));
   }
   return named;
+}
+
+std::vector<GraphOp> graph_ops() {
+  std::vector<GraphOp> ops;
+  for (const CatalogEntry& entry : catalog())
+    ops.push_back({entry.name, entry.operands, entry.attributes, entry.remark});
+  return ops;
 }
 
 }  // namespace rushlight

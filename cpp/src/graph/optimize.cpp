@@ -4,8 +4,10 @@
 #include <map>
 
 #include "autograd/watcher.h"
-#include "graph/catalog.h"
 #include "graph/evaluate.h"
+#include "ops/catalog.h"
+#include "ops/convolution.h"
+#include "ops/elementwise.h"
 #include "ops/packed.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
@@ -58,16 +60,16 @@ void fold_constants(Graph& graph, Budget& budget) {
   const std::vector<TensorType> types = graph.types(graph.batch);
   for (Index number = graph.input_count(); number < std::ssize(graph.nodes); ++number) {
     Node& node = graph.nodes[number];
-    // The cost of a sliding window does not follow from the sizes of its tensors.
-    const bool slides = node.attributes.find("stride") != nullptr;
-    if (node.op == "constant" || follows_batch(node) || slides ||
-        !has_constant_operands(graph, node.inputs) || !budget.grants(bytes_of(types[number]))) {
+    const CatalogEntry* entry = find_in_catalog(node.op);
+    if (entry == nullptr || entry->traits.slides_window || entry->result_count > 1 ||
+        follows_batch(node) || !has_constant_operands(graph, node.inputs) ||
+        !budget.grants(bytes_of(types[number]))) {
       continue;
     }
     std::vector<Tensor> operands;
     operands.reserve(node.inputs.size());
     for (const Index input : node.inputs) operands.push_back(constant_at(graph, input));
-    node = constant_node(apply_named(node.op, node.attributes, operands, Device()));
+    node = constant_node(apply_named(node.op, node.attributes, operands, Device())[0]);
   }
   prune(graph);
 }
@@ -149,8 +151,7 @@ class Fuser {
 
   std::optional<Chain> chain_from(Index number) {
     const Node& node = old_.nodes[number];
-    const bool is_convolution =
-        node.op == "conv1d" || node.op == "conv2d" || node.op == "conv_transpose2d";
+    const bool is_convolution = traits_of(node.op).convolves;
     if ((!is_convolution && node.op != "linear" && node.op != "matmul") || follows_batch(node) ||
         !has_constant_operands(old_, std::span(node.inputs).subspan(1))) {
       return std::nullopt;
@@ -325,7 +326,7 @@ class Fuser {
     for (Index& input : node.inputs) input = input >= 0 ? renumbered_[input] : -1;
     const Node* next = follower_of(number);
     const bool rectifies =
-        (node.op == "batch_norm" || node.op == "group_norm") && !follows_batch(node) &&
+        traits_of(node.op).rectifies && !follows_batch(node) &&
         node.attributes.number("slope") == 1 && next != nullptr &&
         (next->op == "relu" || (next->op == "leaky_relu" && next->attributes.find("p") != nullptr));
     if (rectifies)

@@ -7,43 +7,13 @@
 #include "core/profiler.h"
 #include "core/scratch.h"
 #include "core/thread_pool.h"
-#include "graph/catalog.h"
 #include "graph/evaluate.h"
+#include "graph/limits.h"
+#include "ops/catalog.h"
 #include "rushlight/error.h"
 
 namespace rushlight {
 namespace {
-
-/// Kernels are plain functions, so the stand-in ones find their list here.
-thread_local std::vector<Launch>* noted_launches = nullptr;
-
-template <auto Kernel>
-constexpr auto kNote = [](const auto& args) {
-  noted_launches->emplace_back(LaunchOf<std::remove_cvref_t<decltype(args)>>{Kernel, args});
-};
-
-constexpr Kernels noting_kernels() {
-  Kernels kernels{};
-  kernels.map = kNote<&Kernels::map>;
-  kernels.copy = kNote<&Kernels::copy>;
-  kernels.sequence = kNote<&Kernels::sequence>;
-  kernels.offsets = kNote<&Kernels::offsets>;
-  kernels.gather = kNote<&Kernels::gather>;
-  kernels.scatter = kNote<&Kernels::scatter>;
-  kernels.sort = kNote<&Kernels::sort>;
-  kernels.reduce = kNote<&Kernels::reduce>;
-  kernels.matmul = kNote<&Kernels::matmul>;
-  kernels.conv = kNote<&Kernels::conv>;
-  kernels.conv_transposed = kNote<&Kernels::conv_transposed>;
-  kernels.pool = kNote<&Kernels::pool>;
-  kernels.unpool = kNote<&Kernels::unpool>;
-  kernels.norm = kNote<&Kernels::norm>;
-  kernels.softmax = kNote<&Kernels::softmax>;
-  kernels.nll = kNote<&Kernels::nll>;
-  return kernels;
-}
-
-constexpr Kernels kNotingKernels = noting_kernels();
 
 /// The temporaries of one run. They come from the device's pool, so an idle model holds none.
 class Slots {
@@ -76,7 +46,7 @@ class Program::Recorder final : public Backend, public Evaluation {
  public:
   Recorder(Program& program, const Graph& graph, Limits limits)
       : program_(program), graph_(graph), limits_(limits) {
-    noted_launches = &program.launches_;
+    note_in(program.launches_);
   }
 
   /// Has the ops write an output straight to its port if they can, and copies it there otherwise.
@@ -131,7 +101,7 @@ class Program::Recorder final : public Backend, public Evaluation {
   }
 
   std::string name() const override { return "plan"; }
-  const Kernels& kernels() const override { return kNotingKernels; }
+  const Kernels& kernels() const override { return noting_kernels(); }
 
   void* allocate(Index bytes) override {
     // With room for every release, which cannot fail.
@@ -196,21 +166,18 @@ void Program::run(const Buffer* ports, Device device) const {
   Slots slots(device.backend(), slot_bytes_);
   slots.allocate();
   const Kernels& kernels = device.backend().kernels();
-  const auto launch = [&](auto call) {
-    for (Buffer* buffer : buffers_in(call.args)) {
-      const auto* block = static_cast<const Block*>(buffer->handle);
-      if (block == nullptr) continue;
-      if (block->port >= 0) {
-        *buffer = {ports[block->port].handle, ports[block->port].offset + buffer->offset};
-      } else {
-        buffer->handle = block->slot >= 0 ? slots[block->slot] : block->constant;
-      }
+  const auto place = [&](Buffer& buffer) {
+    const auto* block = static_cast<const Block*>(buffer.handle);
+    if (block->port >= 0) {
+      buffer = {ports[block->port].handle, ports[block->port].offset + buffer.offset};
+    } else {
+      buffer.handle = block->slot >= 0 ? slots[block->slot] : block->constant;
     }
-    (kernels.*call.kernel)(call.args);
   };
+  const Placer placer = std::cref(place);  // which allocates nothing
   const auto step = [&](Index number) {
     const Profiler::Span span(ops_[number], "frozen");
-    std::visit(launch, launches_[number]);
+    launches_[number](kernels, placer);
   };
   run_as_long_work(job_of(step, std::ssize(launches_), 0));
 }

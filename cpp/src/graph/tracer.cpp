@@ -1,8 +1,9 @@
 #include "graph/tracer.h"
 
 #include "autograd/node.h"
-#include "graph/catalog.h"
 #include "graph/evaluate.h"
+#include "graph/limits.h"
+#include "ops/catalog.h"
 #include "rushlight/error.h"
 #include "rushlight/ops.h"
 
@@ -63,16 +64,17 @@ Graph Tracer::record(const Forward& forward, Inputs inputs) {
 Tensor Tracer::apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place) {
   const Scope unwatched(nullptr);
   Graph::Node node = node_for(*op, inputs);
+  const bool copies = op->traits().copies;
   if (in_place) {
     check_writable(inputs[0]);
     apply_op_in_place(std::move(op), inputs);
-    write(inputs[0], written_value(std::move(node), inputs));
+    write(inputs[0], written_value(std::move(node), copies, inputs));
     return inputs[0];
   }
 
   Tensor result = apply_op(std::move(op), inputs);
   // A copy of a value that never changes is that value, and a graph has one device.
-  if (node.op == "convert" || node.op == "to") {
+  if (copies) {
     add_alias(result, result.dtype() == inputs[0].dtype()
                           ? node.inputs[0]
                           : converted(node.inputs[0], result.dtype()));
@@ -83,6 +85,17 @@ Tensor Tracer::apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place)
     add_alias(result, emit(std::move(node)));
   }
   return result;
+}
+
+std::vector<Tensor> Tracer::apply_for_all(std::shared_ptr<const Op> op, Inputs inputs) {
+  const Scope unwatched(nullptr);
+  Graph::Node node = node_for(*op, inputs);
+  std::vector<Tensor> results = apply_op_for_all(std::move(op), inputs);
+  const Index first = emit(std::move(node));
+  add_alias(results[0], first);
+  for (Index index = 1; index < std::ssize(results); ++index)
+    add_alias(results[index], emit({"result", {first}, {{"index", index}}}));
+  return results;
 }
 
 void Tracer::read(const Tensor& tensor) {
@@ -105,18 +118,16 @@ void Tracer::refuse(const std::string& reason) {
 }
 
 Graph::Node Tracer::node_for(const Op& op, Inputs inputs) {
-  Graph::Node node{std::string(op.name()), {}, op.attributes()};
-  if (node.op == "view") node.op = "reshape";
-  if (node.op == "leaky_relu_") node.op = "leaky_relu";
-  if (node.op.starts_with("rand"))
+  const OpTraits traits = op.traits();
+  if (traits.is_random)
     refuse("the forward pass draws random numbers, as dropout does before eval()");
-  if (node.op != "copy_" && node.op != "to" && !is_in_catalog(node.op))
+  if (traits.updates_statistics)
+    refuse("a batch norm is in training mode; call eval() on the modules that a function uses");
+  Graph::Node node{std::string(traits.stored_as.empty() ? op.name() : traits.stored_as), {}, {}};
+  if (const CatalogEntry* entry = find_in_catalog(node.op)) {
+    node.attributes = stored_attributes(*entry, op.attributes());
+  } else if (!traits.copies) {
     bypass(text("the op '", node.op, "'"));
-  if (node.op == "batch_norm") {
-    if (node.attributes.flag("training") && inputs[3].defined())
-      refuse("a batch norm is in training mode; call eval() on the modules that a function uses");
-    node.attributes.erase("momentum");
-    node.attributes.erase("unbiased");
   }
   for (const Tensor& input : inputs)
     node.inputs.push_back(input.defined() ? value_of(alias_of(input)) : -1);
@@ -214,9 +225,9 @@ void Tracer::check_writable(const Tensor& target) {
                 ") that it did not make"));
 }
 
-Index Tracer::written_value(Graph::Node node, Inputs inputs) {
+Index Tracer::written_value(Graph::Node node, bool copies, Inputs inputs) {
   const Tensor& target = inputs[0];
-  if (node.op != "copy_") {
+  if (!copies) {
     const Index value = emit(std::move(node));
     return is_floating(target.dtype()) ? value : converted(value, target.dtype());
   }

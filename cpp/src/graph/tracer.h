@@ -58,6 +58,7 @@ class Tracer final : public Watcher {
   };
 
   Tensor apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place) override;
+  std::vector<Tensor> apply_for_all(std::shared_ptr<const Op> op, Inputs inputs) override;
   void read(const Tensor& tensor) override;
   void bypass(std::string_view what) override;
   void clamp_slice(Index size) override { clamped_sizes_.push_back(size); }
@@ -74,7 +75,7 @@ class Tracer final : public Watcher {
   Index value_of(Alias& alias);
 
   void check_writable(const Tensor& target);
-  Index written_value(Graph::Node node, Inputs inputs);
+  Index written_value(Graph::Node node, bool copies, Inputs inputs);
   void write(const Tensor& target, Index value);
   Index with_view_replaced(Alias& view, Index value);
 

@@ -3,6 +3,7 @@
 #include "ops/convolution.h"
 
 #include "array/compute.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -274,6 +275,51 @@ Tensor nn::conv2d(const Tensor& input, const Tensor& weight, const Tensor& bias,
 Tensor nn::conv_transpose2d(const Tensor& input, const Tensor& weight, const Tensor& bias,
                             const ConvOptions& options) {
   return apply_op<Convolution>({input, weight, bias}, "conv_transpose2d", options);
+}
+
+nn::ConvOptions conv_options_from(const Record& attributes) {
+  const auto* padding = std::get_if<std::string>(attributes.find("padding"));
+  const bool same = padding != nullptr && *padding == "same";
+  return {.stride = pair_from(attributes, "stride"),
+          .padding = same ? 0 : pair_from(attributes, "padding"),
+          .dilation = pair_from(attributes, "dilation"),
+          .groups = attributes.integer("groups"),
+          .same_padding = same,
+          .padding_value = number_or_zero(attributes, "padding_value"),
+          .output_padding = attributes.find("output_padding") != nullptr
+                                ? pair_from(attributes, "output_padding")
+                                : 0};
+}
+
+CatalogEntries convolution_entries() {
+  // A convolution takes memory for its padded input, and for each phase of a transposed stride.
+  const auto within_limits = [](decltype(nn::conv2d)* function, int spatial_axes) {
+    constexpr Index kLongestTransposedStride = 256;
+    return [=](const StoredCall& c) {
+      const nn::ConvOptions options = conv_options_from(c);
+      Tensor result = function(c[0], c[1], c[2], options);
+      Dims reach = c[0].shape().slice(c[0].rank() - spatial_axes - 1, c[0].rank());
+      reach.back() += 2 * options.padding.x + (c[1].size(-1) - 1) * options.dilation.x;
+      if (spatial_axes == 2)
+        reach[1] += 2 * options.padding.y + (c[1].size(2) - 1) * options.dilation.y;
+      if (reach.product() > kMostElements)
+        fail(ErrorKind::Format, "a padded image of shape ", reach, " exceeds the limit of ",
+             kMostElements, " elements");
+      if (function == nn::conv_transpose2d &&
+          std::max(options.stride.y, options.stride.x) > kLongestTransposedStride)
+        fail(ErrorKind::Format, "a transposed stride exceeds the limit of ",
+             kLongestTransposedStride);
+      return result;
+    };
+  };
+  const StoredTraits traits{.slides_window = true, .convolves = true};
+  const std::string_view operands = "x weight bias?";
+  const std::string_view attributes = "stride padding dilation groups padding_value?";
+  const std::string_view remark = "`padding` may be `same`";
+  return {{"conv1d", operands, attributes, within_limits(nn::conv1d, 1), remark, traits},
+          {"conv2d", operands, attributes, within_limits(nn::conv2d, 2), remark, traits},
+          {"conv_transpose2d", operands, "stride padding dilation groups output_padding?",
+           within_limits(nn::conv_transpose2d, 2), "", traits}};
 }
 
 }  // namespace rushlight

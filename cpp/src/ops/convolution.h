@@ -2,6 +2,7 @@
 
 #include "backend/kernels.h"
 #include "ops/images.h"
+#include "rushlight/record.h"
 
 namespace rushlight {
 
@@ -23,5 +24,8 @@ struct ConvolutionRule {
   std::string_view name;
   nn::ConvOptions options;
 };
+
+/// From a graph's node.
+nn::ConvOptions conv_options_from(const Record& attributes);
 
 }  // namespace rushlight

@@ -6,6 +6,7 @@
 #include "array/storage.h"
 #include "autograd/move.h"
 #include "autograd/node.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
 #include "rushlight/op.h"
@@ -19,6 +20,7 @@ class Convert final : public Op {
   Convert(DType dtype, bool row_major) : dtype_(dtype), row_major_(row_major) {}
 
   std::string_view name() const override { return "convert"; }
+  OpTraits traits() const override { return {.copies = true}; }
   Record attributes() const override {
     return {{"dtype", name_of(dtype_)}, {"contiguous", row_major_}};
   }
@@ -43,7 +45,7 @@ class Convert final : public Op {
 class Assign final : public Op {
  public:
   std::string_view name() const override { return "copy_"; }
-  bool crosses_devices() const override { return true; }
+  OpTraits traits() const override { return {.crosses_devices = true, .copies = true}; }
 
   Array forward(ForwardCall& call) const override {
     const Array& target = call.input(0);
@@ -210,6 +212,12 @@ Tensor repeat(const Tensor& x, const Dims& counts) {
     shape[axis] = Dims{shape[axis], counts[axis]}.product();
   }
   return reshape(result.is(x) ? row_major_copy(x) : result, shape);
+}
+
+CatalogEntries copies_entries() {
+  return {{"convert", "x", "dtype", [](const StoredCall& c) { return to(c[0], dtype_from(c)); },
+           "As `to`"},
+          {"cat", "parts...", "dim", [](const StoredCall& c) { return cat(c.inputs, c.dim()); }}};
 }
 
 }  // namespace rushlight

@@ -2,6 +2,7 @@
 
 #include "array/compute.h"
 #include "array/host.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -138,6 +139,20 @@ Tensor arange(Scalar start, Scalar end, Scalar step, Device device) {
 
 Tensor linspace(double start, double end, Index steps, Device device) {
   return apply_op<Linspace>({}, start, end, steps, device);
+}
+
+CatalogEntries creation_entries() {
+  return {{"full", "", "shape value dtype",
+           [](const StoredCall& c) {
+             return full(c.dims("shape"), c.scalar("value"), dtype_from(c), c.device);
+           }},
+          {"arange", "", "start end step",
+           [](const StoredCall& c) {
+             return arange(c.scalar("start"), c.scalar("end"), c.scalar("step"), c.device);
+           }},
+          {"linspace", "", "start end steps", [](const StoredCall& c) {
+             return linspace(c.number("start"), c.number("end"), c.integer("steps"), c.device);
+           }}};
 }
 
 }  // namespace rushlight

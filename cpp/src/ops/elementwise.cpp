@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "array/compute.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
 #include "rushlight/op.h"
@@ -52,6 +53,14 @@ struct FormulaFacts {
 constexpr std::array kFacts{RUSHLIGHT_FORMULAS(RUSHLIGHT_DESCRIBE)};
 #undef RUSHLIGHT_DESCRIBE
 
+/// The others take random numbers, are reached through "where", differ only in their gradient, or
+/// only serve second derivatives.
+bool is_storable(Formula formula) {
+  return formula != Formula::drop && formula != Formula::choose &&
+         formula != Formula::leaky_relu_ && formula != Formula::normal_cdf &&
+         formula != Formula::product;
+}
+
 class Map : public Op {
  public:
   explicit Map(const Elementwise& function)
@@ -60,6 +69,9 @@ class Map : public Op {
                     static_cast<float>(function.q)} {}
 
   std::string_view name() const override { return facts_.name; }
+  OpTraits traits() const override {
+    return {.stored_as = expression_.formula == Formula::leaky_relu_ ? "leaky_relu" : ""};
+  }
 
   Record attributes() const override {
     Record record;
@@ -267,17 +279,6 @@ Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> h
 
 }  // namespace
 
-std::vector<NamedFormula> all_formulas() {
-  std::vector<NamedFormula> formulas;
-  formulas.reserve(kFacts.size());
-  for (const FormulaFacts& facts : kFacts)
-    formulas.push_back({facts.name, static_cast<Formula>(formulas.size()), facts.arity});
-  std::erase_if(formulas, [](const NamedFormula& named) {
-    return named.formula == Formula::normal_cdf || named.formula == Formula::product;
-  });
-  return formulas;
-}
-
 Tensor map(const Elementwise& function, std::initializer_list<Tensor> inputs, bool in_place) {
   auto op = std::make_shared<Map>(function);
   return in_place ? apply_op_in_place(std::move(op), inputs) : apply_op(std::move(op), inputs);
@@ -341,6 +342,33 @@ Tensor where(const Tensor& condition, const Operand& x, const Operand& y) {
 
 Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value) {
   return where(mask, to(value.beside(x), x.dtype()), x);
+}
+
+std::optional<Activation> activation_from(std::string_view op, const Record& attributes) {
+  const auto* const facts = std::ranges::find(kFacts, op, &FormulaFacts::name);
+  if (facts == kFacts.end() || facts->arity != 1) return std::nullopt;
+  return Activation{true, static_cast<Formula>(facts - kFacts.begin()),
+                    static_cast<float>(number_or_zero(attributes, "p")),
+                    static_cast<float>(number_or_zero(attributes, "q"))};
+}
+
+CatalogEntries elementwise_entries() {
+  CatalogEntries entries;
+  for (std::size_t number = 0; number < kFacts.size(); ++number) {
+    const auto formula = static_cast<Formula>(number);
+    if (!is_storable(formula)) continue;
+    const bool is_unary = kFacts[number].arity == 1;
+    entries.push_back({kFacts[number].name, is_unary ? "x" : "x y", "p? q?",
+                       [=](const StoredCall& c) {
+                         const Elementwise function{formula, number_or_zero(c, "p"),
+                                                    number_or_zero(c, "q")};
+                         return is_unary ? map(function, {c[0]}) : map(function, {c[0], c[1]});
+                       },
+                       "As in `formulas.h`"});
+  }
+  entries.push_back(
+      {"where", "x y condition", "", [](const StoredCall& c) { return where(c[2], c[0], c[1]); }});
+  return entries;
 }
 
 }  // namespace rushlight

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "array/compute.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
 #include "rushlight/nn/functional.h"
@@ -374,6 +375,39 @@ Tensor nn::one_hot(const Tensor& labels, Index classes) {
       zeros(indices.shape().with(labels.rank(), classes), DType::Int64, labels.device());
   return elements("one_hot", result, -1, indices)
       .put_in(result, Operand(1).beside(result), Write::Overwrite);
+}
+
+CatalogEntries indexing_entries() {
+  // The operands from `first` on, each at the dimension that it indexes.
+  const auto indices_from = [](const StoredCall& c, std::size_t first) {
+    const std::vector<Index>& dims = c.integers("dims");
+    if (dims.size() != c.inputs.size() - first ||
+        std::ranges::adjacent_find(dims, std::greater_equal()) != dims.end() || dims[0] < 0) {
+      fail(ErrorKind::Value, "'dims' must rise from 0 or more, with one entry for each index");
+    }
+    std::vector<Tensor> indices(c[0].rank());
+    for (std::size_t i = 0; i < dims.size(); ++i)
+      indices[resolve_axis("index", dims[i], c[0].rank())] = c[first + i];
+    return indices;
+  };
+  return {{"index", "x indices...", "dims in_place_of_dims",
+           [=](const StoredCall& c) {
+             return take(c[0], indices_from(c, 1), c.flag("in_place_of_dims"));
+           },
+           "One index for each of `dims`. Their dimensions go there, or else first"},
+          {"index_put", "x values indices...", "dims in_place_of_dims",
+           [=](const StoredCall& c) {
+             return put_(clone(c[0]), indices_from(c, 2), c.flag("in_place_of_dims"), c[1]);
+           },
+           "x, with the values where `index` reads"},
+          {"index_select", "x indices", "dim",
+           [](const StoredCall& c) { return index_select(c[0], c.dim(), c[1]); }},
+          {"gather", "x indices", "dim",
+           [](const StoredCall& c) { return gather(c[0], c.dim(), c[1]); }},
+          {"scatter", "x values indices", "dim accumulate", [](const StoredCall& c) {
+             const Write write = c.flag("accumulate") ? Write::Add : Write::Overwrite;
+             return scatter_(clone(c[0]), c.dim(), c[2], c[1], write);
+           }}};
 }
 
 }  // namespace rushlight

@@ -2,6 +2,7 @@
 
 #include "array/compute.h"
 #include "autograd/watcher.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "ops/loss_log.h"
@@ -261,6 +262,14 @@ Tensor nn::cross_entropy(const Tensor& input, const Tensor& target, const Tensor
                  {"ignore_index", options.ignore_index},
                  {"label_smoothing", options.label_smoothing}},
                 plain_cross_entropy(input, target, weight, options));
+}
+
+CatalogEntries losses_entries() {
+  return {{"nll_loss", "scores labels weights?", "ignore_index reduction", [](const StoredCall& c) {
+             return nn::nll_loss(c[0], c[1], c[2],
+                                 {.ignore_index = c.integer("ignore_index"),
+                                  .reduction = choice_from(c, "reduction", nn::Reduce::Sum)});
+           }}};
 }
 
 }  // namespace rushlight

@@ -3,6 +3,7 @@
 #include "array/compute.h"
 #include "array/storage.h"
 #include "autograd/node.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
 #include "rushlight/nn/functional.h"
@@ -132,9 +133,11 @@ class Normalizing : public Op {
 /// Further inputs: the running mean and variance, which training updates in place.
 class BatchNorm final : public Normalizing {
  public:
-  explicit BatchNorm(const nn::BatchNormOptions& options) : options_(options) {}
+  BatchNorm(const nn::BatchNormOptions& options, bool has_statistics)
+      : options_(options), updates_statistics_(options.training && has_statistics) {}
 
   std::string_view name() const override { return "batch_norm"; }
+  OpTraits traits() const override { return {.updates_statistics = updates_statistics_}; }
   Record attributes() const override {
     return {{"training", options_.training},
             {"momentum", options_.momentum},
@@ -203,6 +206,7 @@ class BatchNorm final : public Normalizing {
   }
 
   nn::BatchNormOptions options_;
+  bool updates_statistics_;
 };
 
 class GroupNorm final : public Normalizing {
@@ -272,7 +276,8 @@ Tensor nn::batch_norm(const Tensor& input, const Tensor& running_mean, const Ten
       fail(ErrorKind::Unsupported, "batch_norm: the running statistics cannot require grad");
     }
   }
-  return apply_op<BatchNorm>({input, weight, bias, running_mean, running_var}, options);
+  return apply_op<BatchNorm>({input, weight, bias, running_mean, running_var}, options,
+                             running_mean.defined());
 }
 
 Tensor nn::group_norm(const Tensor& input, const Tensor& weight, const Tensor& bias,
@@ -309,6 +314,33 @@ Tensor nn::layer_norm(const Tensor& input, const Dims& shape, const Tensor& weig
   };
   return reshape(group_norm(reshape(input, {-1, size}), flat(weight), flat(bias), {size, eps}),
                  input.shape());
+}
+
+CatalogEntries normalization_entries() {
+  const auto batch_normed = [](const StoredCall& c) {
+    const bool training = c.flag("training");
+    if (training && (c[3].defined() || c[4].defined()))
+      fail(ErrorKind::Value, "batch_norm: a graph cannot update running statistics");
+    return nn::batch_norm(
+        c[0], c[3], c[4], c[1], c[2],
+        {.training = training, .eps = c.number("eps"), .slope = c.number("slope")});
+  };
+  const auto group_normed = [](const StoredCall& c) {
+    return nn::group_norm(c[0], c[1], c[2],
+                          {c.integer("group_size"), c.number("eps"), c.number("slope")});
+  };
+  return {{"batch_norm",
+           "x weight? bias? mean? variance?",
+           "training eps slope",
+           batch_normed,
+           "`training` takes the batch's own statistics. `slope` is that of a leaky ReLU after it",
+           {.rectifies = true}},
+          {"group_norm",
+           "x weight? bias?",
+           "group_size eps slope",
+           group_normed,
+           "`group_size` counts channels. `slope` as above",
+           {.rectifies = true}}};
 }
 
 }  // namespace rushlight

@@ -1,4 +1,5 @@
 #include "array/compute.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
@@ -124,6 +125,23 @@ Tensor nn::pad(const Tensor& input, const std::vector<Index>& widths, std::strin
     if (length < x.size(axis)) x = narrow(x, axis, cut, length);
   }
   return apply_op<Pad>({x}, before, after, mode, value);
+}
+
+CatalogEntries padding_entries() {
+  const auto padded = [](const StoredCall& c) {
+    const Dims before = c.dims("before");
+    const Dims after = c.dims("after");
+    if (before.size() != c[0].rank() || after.size() != c[0].rank())
+      fail(ErrorKind::Shape, "pad: shape ", c[0].shape(), " cannot be padded by ", before, " and ",
+           after);
+    std::vector<Index> widths;
+    for (int axis = before.size() - 1; axis >= 0; --axis)
+      widths.insert(widths.end(), {before[axis], after[axis]});
+    const bool has_mode = c.find("mode") != nullptr;
+    return nn::pad(c[0], widths, has_mode ? c.string("mode") : "constant", c.number("value"));
+  };
+  return {{"pad", "x", "before after value mode?", padded,
+           "Widths for each dimension. `mode` is `reflect`, `replicate` or `circular`"}};
 }
 
 }  // namespace rushlight

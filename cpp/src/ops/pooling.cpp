@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "array/compute.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/images.h"
 #include "rushlight/op.h"
@@ -289,6 +290,34 @@ Tensor nn::interpolate(const Tensor& input, const std::vector<Index>& sizes,
          spatial_axes, " values, but got ", Record{{"size", sizes}, {"scale_factor", factors}});
   }
   return apply_op<Upsample>({input}, spatial_axes, sizes, factors);
+}
+
+CatalogEntries pooling_entries() {
+  const auto sliding = [](std::string_view name,
+                          decltype(nn::max_pool2d)* function) -> CatalogEntry {
+    const auto pooled = [=](const StoredCall& c) {
+      return function(c[0],
+                      {pair_from(c, "kernel"), pair_from(c, "stride"), pair_from(c, "padding"),
+                       pair_from(c, "dilation"), choice_from(c, "rounding", nn::Rounding::Clipped),
+                       c.flag("count_padding")});
+    };
+    return {name,
+            "x",
+            "kernel stride padding dilation rounding count_padding",
+            pooled,
+            "`rounding` is `floor`, `ceil`, or `clipped` as in `classic.POOLING`",
+            {.slides_window = true}};
+  };
+  return {sliding("max_pool1d", nn::max_pool1d),
+          sliding("max_pool2d", nn::max_pool2d),
+          sliding("avg_pool2d", nn::avg_pool2d),
+          {"adaptive_avg_pool2d", "x", "size",
+           [](const StoredCall& c) { return nn::adaptive_avg_pool2d(c[0], pair_from(c, "size")); }},
+          {"interpolate", "x", "size scale_factor",
+           [](const StoredCall& c) {
+             return nn::interpolate(c[0], c.integers("size"), c.numbers("scale_factor"));
+           },
+           "One of the two is empty"}};
 }
 
 }  // namespace rushlight

@@ -1,4 +1,5 @@
 #include "array/compute.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
 #include "rushlight/nn/functional.h"
@@ -142,6 +143,12 @@ Tensor matmul(const Tensor& left, const Tensor& right) {
   if (right.rank() == 2 && left.rank() != 2) return nn::linear(left, transpose(right, 0, 1));
   if (left.rank() == 1) return squeeze(matmul(unsqueeze(left, 0), right), -2);
   return apply_op<Matmul>({left, right});
+}
+
+CatalogEntries products_entries() {
+  return {{"linear", "x weight bias?", "",
+           [](const StoredCall& c) { return nn::linear(c[0], c[1], c[2]); }},
+          {"matmul", "left right", "", [](const StoredCall& c) { return matmul(c[0], c[1]); }}};
 }
 
 }  // namespace rushlight

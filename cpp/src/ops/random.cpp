@@ -53,6 +53,7 @@ class Random final : public Op {
   std::string_view name() const override {
     return distribution_ == Distribution::Normal ? "randn" : "rand";
   }
+  OpTraits traits() const override { return {.is_random = true}; }
   Record attributes() const override {
     return {{"shape", list_of(shape_)}, {"offset", offset_}, {"scale", scale_}};
   }
@@ -78,6 +79,7 @@ class RandomIntegers final : public Op {
       : shape_(shape), bound_(bound), device_(device) {}
 
   std::string_view name() const override { return "randint"; }
+  OpTraits traits() const override { return {.is_random = true}; }
   Record attributes() const override {
     return {{"shape", list_of(shape_)}, {"bound", static_cast<Index>(bound_)}};
   }

@@ -3,6 +3,7 @@
 
 #include "array/compute.h"
 #include "autograd/watcher.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
 #include "rushlight/op.h"
@@ -157,39 +158,6 @@ class Locate final : public Reducing {
   Reduction reduction_;
 };
 
-/// The positions of the first `count` values in sorted order.
-class Rank final : public Op {
- public:
-  Rank(int axis, Index count, bool descending)
-      : axis_(axis), count_(count), descending_(descending) {}
-
-  std::string_view name() const override { return "argtopk"; }
-  Record attributes() const override {
-    return {{"dim", Index{axis_}}, {"k", count_}, {"largest", descending_}};
-  }
-
-  Array forward(ForwardCall& call) const override {
-    const Array& x = call.input(0);
-    check_arithmetic("topk", x);
-    if (count_ < 0 || count_ > x.size(axis_)) {
-      fail(ErrorKind::Range, "topk: k is ", count_, ", but dim ", axis_, " of shape ", x.shape(),
-           " has ", x.size(axis_), " values");
-    }
-    const Dims order = with_innermost(x.order(), axis_);
-    const Array rows = laid_out(is_floating(x.dtype()) ? x : converted(x, DType::Int64), order);
-    Array result = Array::empty(x.shape().with(axis_, count_), order, DType::Int64, x.device());
-    if (result.numel() == 0) return result;
-    kernels_of(x).sort({rows.dtype(), result.numel() / count_, x.size(axis_), count_, descending_,
-                        buffer_of(rows), buffer_of(result)});
-    return result;
-  }
-
- private:
-  int axis_;
-  Index count_;
-  bool descending_;
-};
-
 /// With no slope at zero, where the true one is infinite for an exponent below 1.
 Tensor flat_power(const Tensor& x, double exponent) {
   if (!x.requires_grad() || exponent >= 1) return pow(x, exponent);
@@ -283,12 +251,20 @@ Chosen min(const Tensor& x, Index dim, bool keepdim) {
   return values_at(x, dim, argmin(x, dim, true), keepdim);
 }
 
-Tensor argtopk(const Tensor& x, Index k, Index dim, bool largest) {
-  return apply_op<Rank>({x}, resolve_axis("topk", dim, x.rank()), k, largest);
-}
-
-Chosen topk(const Tensor& x, Index k, Index dim, bool largest) {
-  return values_at(x, dim, argtopk(x, k, dim, largest), true);
+CatalogEntries reductions_entries() {
+  const auto reduction = [](std::string_view name, decltype(sum)* function) -> CatalogEntry {
+    return {name, "x", "dims keepdim",
+            [=](const StoredCall& c) { return function(c[0], c.dims("dims"), c.flag("keepdim")); }};
+  };
+  const auto location = [](std::string_view name, decltype(argmax)* function) -> CatalogEntry {
+    return {name, "x", "dims keepdim", [=](const StoredCall& c) {
+              const Dims dims = c.dims("dims");
+              return function(c[0], dims.size() == 1 ? std::optional(dims[0]) : std::nullopt,
+                              c.flag("keepdim"));
+            }};
+  };
+  return {reduction("sum", sum),   reduction("mean", mean),    reduction("amax", amax),
+          reduction("amin", amin), location("argmax", argmax), location("argmin", argmin)};
 }
 
 }  // namespace rushlight

@@ -1,4 +1,5 @@
 #include "array/compute.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
@@ -74,6 +75,12 @@ Tensor nn::softmax(const Tensor& input, std::optional<Index> dim) {
 }
 Tensor nn::log_softmax(const Tensor& input, std::optional<Index> dim) {
   return apply_softmax(input, dim, true);
+}
+
+CatalogEntries softmax_entries() {
+  return {{"softmax", "x", "dim", [](const StoredCall& c) { return nn::softmax(c[0], c.dim()); }},
+          {"log_softmax", "x", "dim",
+           [](const StoredCall& c) { return nn::log_softmax(c[0], c.dim()); }}};
 }
 
 }  // namespace rushlight

@@ -2,6 +2,7 @@
 #include "array/compute.h"
 #include "array/storage.h"
 #include "autograd/node.h"
+#include "ops/catalog.h"
 #include "ops/checks.h"
 #include "rushlight/autograd.h"
 #include "rushlight/op.h"
@@ -15,6 +16,7 @@ class Reshape final : public Op {
   Reshape(const Dims& shape, bool must_alias) : shape_(shape), must_alias_(must_alias) {}
 
   std::string_view name() const override { return must_alias_ ? "view" : "reshape"; }
+  OpTraits traits() const override { return {.stored_as = "reshape"}; }
   Record attributes() const override { return {{"shape", list_of(shape_)}}; }
 
   Array forward(ForwardCall& call) const override {
@@ -250,6 +252,27 @@ std::vector<Tensor> split(const Tensor& x, Index length, Index dim) {
   std::vector<Index> lengths(size > 0 ? size / length : 0, length);
   if (size == 0 || size % length != 0) lengths.push_back(size > 0 ? size % length : 0);
   return split(x, lengths, dim);
+}
+
+CatalogEntries views_entries() {
+  const auto narrowed = [](const Tensor& x, const StoredCall& c) {
+    return narrow(x, c.dim(), c.integer("start"), c.integer("length"), c.integer("step"));
+  };
+  const auto overwritten = [=](const StoredCall& c) {
+    Tensor result = clone(c[0]);
+    copy_(narrowed(result, c), c[1]);
+    return result;
+  };
+  return {
+      {"reshape", "x", "shape", [](const StoredCall& c) { return reshape(c[0], c.dims("shape")); }},
+      {"permute", "x", "dims", [](const StoredCall& c) { return permute(c[0], c.dims("dims")); }},
+      {"expand", "x", "shape", [](const StoredCall& c) { return expand(c[0], c.dims("shape")); }},
+      {"select", "x", "dim index",
+       [](const StoredCall& c) { return select(c[0], c.dim(), c.integer("index")); }},
+      {"narrow", "x", "dim start length step",
+       [=](const StoredCall& c) { return narrowed(c[0], c); }},
+      {"overwrite", "x values", "dim start length step", overwritten,
+       "x, with the values in the part that `narrow` gives"}};
 }
 
 }  // namespace rushlight

@@ -18,7 +18,7 @@ class ScriptedOp final : public Op {
         saves_output_(saves_output) {}
 
   std::string_view name() const override { return name_; }
-  bool crosses_devices() const override { return true; }
+  OpTraits traits() const override { return {.crosses_devices = true}; }
 
   Array forward(ForwardCall& call) const override {
     for (const Array& saved : std::span(call.inputs()).subspan(arguments_ + 1)) call.keep({saved});

@@ -210,7 +210,13 @@ void bind_frozen(py::module_& module) {
       .def_property_readonly("_outputs", [](const Frozen& self) { return self.graph.outputs; })
       .def_property_readonly("_result",
                              [](const Frozen& self) { return from_value(self.graph.result); })
-      .def_static("_ops", graph_ops)
+      .def_static("_ops",
+                  [] {
+                    py::dict ops;
+                    for (const auto& [name, operands, attributes, remark] : graph_ops())
+                      ops[py::str(name)] = py::make_tuple(operands, attributes, remark);
+                    return ops;
+                  })
       .def("__repr__", [](const py::object& self) {
         return py::str("FrozenModel(inputs={}, outputs={})")
             .format(self.attr("inputs"), self.attr("outputs"));

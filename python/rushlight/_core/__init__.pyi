@@ -1252,7 +1252,7 @@ class FrozenModel:
         (self: object, *args) -> object
         """
     @staticmethod
-    def _ops() -> list[str]:
+    def _ops() -> dict:
         ...
     def __call__(self, *args) -> typing.Any:
         """

@@ -22,6 +22,7 @@ def translate(model: FrozenModel) -> onnx.ModelProto:
     builder = Builder()
     input_names = _numbered("input", len(model.inputs))
     wires: list[Wire] = []
+    results: dict[int, tuple[Wire, ...]] = {}
     for op, inputs, attributes, per_sample, (shape, dtype) in model._nodes:
         operands = [wires[number] if number >= 0 else None for number in inputs]
         node = Node(builder, op, operands, attributes, per_sample, shape, numpy_dtype(dtype))
@@ -29,8 +30,12 @@ def translate(model: FrozenModel) -> onnx.ModelProto:
             wire = builder.input(input_names[len(wires)], node.dtype, shape)
         elif op == "constant":
             wire = builder.constant(attributes["value"].numpy(), name=attributes.get("name"))
+        elif op == "result":
+            wire = results[inputs[0]][attributes["index"]].astype(node.dtype)
         else:
-            wire = RULES[op](node).astype(node.dtype)
+            made = RULES[op](node)
+            results[len(wires)] = made if isinstance(made, tuple) else (made,)
+            wire = results[len(wires)][0].astype(node.dtype)
         wires.append(Wire(builder, wire.name, node.dtype, shape))
 
     output_names = [builder.claim(name) for name in _output_names(model)]

@@ -183,7 +183,12 @@ def _argtopk(node: Node) -> Wire:
     _, indices = node.builder.add(
         "TopK", operands, outputs=2, axis=node["dim"], largest=int(node["largest"])
     )
-    return Wire(node.builder, indices, node.dtype)
+    return Wire(node.builder, indices, np.dtype(np.int64))
+
+
+def _topk(node: Node) -> tuple[Wire, Wire]:
+    indices = _argtopk(node)
+    return node.inputs[0]("GatherElements", indices, axis=node["dim"]), indices
 
 
 def _full(node: Node) -> Wire:
@@ -215,6 +220,7 @@ RULES: Rules = {
     "amin": partial(_extreme, "ReduceMin"),
     "argmax": partial(_locate, "ArgMax"),
     "argmin": partial(_locate, "ArgMin"),
+    "topk": _topk,
     "argtopk": _argtopk,
     "softmax": partial(_along_dim, "Softmax"),
     "log_softmax": partial(_along_dim, "LogSoftmax"),

@@ -189,4 +189,4 @@ class Node:
         )
 
 
-Rules = dict[str, Callable[[Node], Wire]]
+Rules = dict[str, Callable[[Node], Wire | tuple[Wire, ...]]]
