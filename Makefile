@@ -90,6 +90,7 @@ lint: $(VENV)/rushlight.stamp $(VENV)/lint.group
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/python tools/stubs.py --check
+	$(VENV)/bin/python tools/format_table.py --check
 	$(VENV)/bin/clang-format --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/python tools/tidy.py $(BUILD)
 
@@ -100,6 +101,7 @@ format: $(VENV)/lint.group
 
 stubs: $(VENV)/rushlight.stamp $(VENV)/lint.group
 	$(VENV)/bin/python tools/stubs.py
+	$(VENV)/bin/python tools/format_table.py
 
 clean:
 	rm -rf .venv build
