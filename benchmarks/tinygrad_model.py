@@ -6,8 +6,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from tinygrad import Context, Tensor, TinyJit
-from tinygrad import nn as layers
+from tinygrad import Context, Tensor, TinyJit, nn as layers
 
 from benchmarks.workloads import Workload
 from rushlight import nn

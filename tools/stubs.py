@@ -40,7 +40,7 @@ def generate() -> dict[str, str]:
 def _tidied(text: str) -> str:
     lines = []
     for line in text.splitlines():
-        if not line.startswith(("__all__", "from __future__", "import numpy")):
+        if not line.startswith(("from __future__", "import numpy")):
             lines.append(_rewritten(line) if line.lstrip().startswith("def ") else line)
     return HEADER + "\n".join(lines) + "\n"
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "bindings/support/bindings.h"
 
 namespace {
@@ -12,6 +14,25 @@ void guard(py::handle scope) {
       rushlight::python::explain_wrong_arguments(scope, py::str(name), member);
     }
   }
+}
+
+/// Classes that Python's package exports elsewhere, as a subclass, or not at all.
+const std::set<std::string> kUnlisted{"Parameter",   "RemovableHandle", "Sequential",
+                                      "SkippedKeys", "Record",          "States"};
+
+/// Gives a module, and each below it, the `__all__` from which the package takes its names.
+void list_exports(py::handle module) {
+  py::list names;
+  for (const auto& [key, member] : py::dict(module.attr("__dict__"))) {
+    const std::string name = py::str(key);
+    if (py::isinstance<py::module_>(member)) {
+      list_exports(member);
+    } else if (!name.starts_with('_') && !kUnlisted.contains(name)) {
+      names.append(name);
+    }
+  }
+  names.attr("sort")();
+  module.attr("__all__") = names;
 }
 
 }  // namespace
@@ -51,4 +72,5 @@ PYBIND11_MODULE(_core, module) {
       [](std::string_view annotation) { return ArgumentType::annotated(annotation).words; },
       "annotation"_a);
   guard(module);
+  list_exports(module);
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 _MODULES = ["data", "distributed", "models", "report", "training"]
 _OF_TRAINING = ["evaluate", "fit", "predict"]
@@ -21,3 +21,9 @@ def lazy_names(package: str) -> tuple[Callable[[str], object], Callable[[], list
         return importlib.import_module(f"{package}.{name}")
 
     return find, lambda: sorted({*vars(sys.modules[package]), *_MODULES, *_OF_TRAINING})
+
+
+def exported_names(present: Iterable[str]) -> set[str]:
+    """The package's `__all__`, from the names that it has without these parts."""
+    public = {name for name in present if not name.startswith("_") and name != "TYPE_CHECKING"}
+    return {*public, "data", "distributed", *_OF_TRAINING}

@@ -7,8 +7,7 @@ gradients must match finite differences of the second run, unless it is refused 
 import re
 
 import numpy as np
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import rushlight as rl
 from rushlight.nn import functional as F

@@ -67,7 +67,7 @@ def test_the_classic_layers(make, tmp_path):
 
 
 def test_that_table_has_every_classic_layer():
-    classes = {name: getattr(classic, name) for name in classic.__all__}
+    classes = vars(classic)
     layers = {n for n, c in classes.items() if isinstance(c, type) and issubclass(c, nn.Module)}
     assert layers == {name.split()[-1] for name in CLASSIC}
 

@@ -73,13 +73,7 @@ def test_every_public_name_is_in_the_reference_and_has_a_docstring(owner):
 )
 def test_every_compiled_name_is_exported(compiled, public):
     bound = public_members(getattr(rl._core, compiled, rl._core))
-    assert bound.keys() - public.__all__ <= {
-        "Parameter",
-        "Record",
-        "RemovableHandle",
-        "States",
-        "SkippedKeys",
-    }
+    assert bound and bound.items() <= public_members(public).items()
 
 
 def test_the_format_describes_every_op_of_a_graph():

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -22,8 +23,9 @@ class Array {
   /// Uninitialised and dense, with the axes laid out in `order`, outermost first.
   static Array empty(const Dims& shape, const Dims& order, DType dtype, Device device);
   /// Shares host memory, which `owner` keeps alive. `data` points at the element (0, ..., 0).
+  /// If it is only `lent`, the owner may reuse it after one call, so autograd keeps a copy.
   static Array borrow(void* data, DType dtype, const Dims& shape, const Dims& strides,
-                      std::shared_ptr<void> owner, bool writable);
+                      std::shared_ptr<void> owner, bool writable, bool lent = false);
 
   bool defined() const { return storage_ != nullptr; }
   const Dims& shape() const { return shape_; }
@@ -35,6 +37,10 @@ class Array {
   DType dtype() const { return dtype_; }
   Device device() const;
   const std::shared_ptr<Storage>& storage() const { return storage_; }
+  bool is_writable() const;
+  bool is_lent() const;
+  /// How many times the memory was written in place.
+  std::uint64_t version() const;
 
   /// The axes from outermost in memory to innermost.
   Dims order() const;
@@ -59,6 +65,8 @@ class Array {
 
   // Other windows on the same storage. Arguments are trusted: the ops check them.
   Array window(const Dims& shape, const Dims& strides, Index offset) const;
+  /// On the CPU: the window whose element (0, ..., 0) lies at that address.
+  Array window_at(const Dims& shape, const Dims& strides, const void* address) const;
   Array permuted(const Dims& order) const;
   Array transposed() const;  ///< swaps the last two axes
   Array expanded(const Dims& shape) const;

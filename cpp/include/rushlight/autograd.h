@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "rushlight/tensor.h"
@@ -22,6 +23,10 @@ class NoGrad {
  private:
   bool was_enabled_;
 };
+
+/// Call this before computing from tensors without ops. If the thread's forward pass is being
+/// frozen, it fails and names `what`, since a graph could not hold that step.
+void announce_bypass(std::string_view what);
 
 namespace autograd {
 

@@ -32,6 +32,8 @@ class Device {
 
 /// The names of the devices that this build can use on this machine: the CPU, GPUs, then others.
 std::vector<std::string> devices();
+/// What to install, if there is no OpenCL device among them. Otherwise empty.
+std::string opencl_advice();
 
 /// Waits for the device's kernels, and throws the first error that one of them found.
 void synchronize(Device device);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <span>
 #include <variant>
@@ -16,6 +17,9 @@ namespace rushlight {
 using Source = std::variant<std::filesystem::path, std::span<const std::byte>>;
 /// A file is replaced atomically: after a failure or a crash, the earlier one is intact.
 using Destination = std::variant<std::filesystem::path, std::ostream*>;
+
+/// Writes any bytes to a destination, with that guarantee.
+void write_whole(const Destination& destination, const std::function<void(std::ostream&)>& write);
 
 void save(const Value& value, const Destination& destination);
 /// What save() was given. Of a model's file or a plain safetensors file, a dict of the weights.

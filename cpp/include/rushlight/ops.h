@@ -21,6 +21,7 @@ Tensor tensor(const Dims& shape, const std::vector<T>& values, Device device = {
 /// start, start + step, ... before `end`. Int64 if all three are integers.
 Tensor arange(Scalar start, Scalar end, Scalar step = 1, Device device = {});
 Tensor linspace(double start, double end, Index steps, Device device = {});
+Tensor eye(Index rows, Index columns, DType dtype = DType::Float32, Device device = {});
 
 // Element by element, with broadcasting
 
@@ -40,27 +41,69 @@ class Operand {
   std::optional<Scalar> number_;
 };
 
-// Each name on these lists is a function, and with an underscore after it, its in-place form.
+// Each X(name, "meaning") is a function and, with an underscore after its name, an in-place form.
+// Python's function, method and docstring come from the same line.
 // clang-format off
 #define RUSHLIGHT_UNARY_FUNCTIONS(X) \
-  X(neg) X(abs) X(sign) X(floor) X(ceil) X(round) X(square) X(reciprocal) X(sqrt) X(rsqrt) \
-  X(exp) X(log) X(log1p) X(sin) X(cos) X(tanh) X(sigmoid) X(relu)
+  X(neg,          "-x") \
+  X(abs,          "|x|") \
+  X(sign,         "-1, 0 or 1.") \
+  X(floor,        "The greatest integer not above x.") \
+  X(ceil,         "The least integer not below x.") \
+  X(round,        "The nearest integer; halves go to the even one.") \
+  X(square,       "x * x") \
+  X(reciprocal,   "1 / x") \
+  X(sqrt,         "The square root.") \
+  X(rsqrt,        "1 / sqrt(x)") \
+  X(exp,          "e ** x") \
+  X(log,          "The natural logarithm.") \
+  X(log1p,        "log(1 + x), accurate near 0.") \
+  X(sin,          "The sine, of radians.") \
+  X(cos,          "The cosine, of radians.") \
+  X(tanh,         "The hyperbolic tangent.") \
+  X(sigmoid,      "1 / (1 + exp(-x))") \
+  X(relu,         "max(x, 0), with slope 0 at 0.")
+
 #define RUSHLIGHT_BINARY_FUNCTIONS(X) \
-  X(add) X(sub) X(mul) X(div) X(maximum) X(minimum) X(eq) X(ne) X(lt) X(le) X(gt) X(ge) \
-  X(floor_divide) X(remainder) X(bitwise_and) X(bitwise_or) X(bitwise_xor)
+  X(mul,          "input * other") \
+  X(div,          "input / other, as floats.") \
+  X(floor_divide, "input // other") \
+  X(remainder,    "input % other, with the sign of `other`.") \
+  X(bitwise_and,  "input & other") \
+  X(bitwise_or,   "input | other") \
+  X(bitwise_xor,  "input ^ other") \
+  X(maximum,      "The greater of each pair; NaN if either is.") \
+  X(minimum,      "The lesser of each pair; NaN if either is.") \
+  X(eq,           "input == other") \
+  X(ne,           "input != other") \
+  X(lt,           "input < other") \
+  X(le,           "input <= other") \
+  X(gt,           "input > other") \
+  X(ge,           "input >= other")
 // clang-format on
 
-#define RUSHLIGHT_DECLARE(name) \
-  Tensor name(const Tensor& x); \
+#define RUSHLIGHT_DECLARE(name, meaning) \
+  Tensor name(const Tensor& x);          \
   Tensor name##_(const Tensor& x);
 RUSHLIGHT_UNARY_FUNCTIONS(RUSHLIGHT_DECLARE)
 #undef RUSHLIGHT_DECLARE
 
-#define RUSHLIGHT_DECLARE(name)                    \
+#define RUSHLIGHT_DECLARE(name, meaning)           \
   Tensor name(const Operand& x, const Operand& y); \
   Tensor name##_(const Tensor& x, const Operand& y);
 RUSHLIGHT_BINARY_FUNCTIONS(RUSHLIGHT_DECLARE)
+RUSHLIGHT_DECLARE(add, "x + y")
+RUSHLIGHT_DECLARE(sub, "x - y")
 #undef RUSHLIGHT_DECLARE
+
+/// These scale `y` by `alpha` first.
+Tensor add(const Operand& x, const Operand& y, Scalar alpha);
+Tensor add_(const Tensor& x, const Operand& y, Scalar alpha);
+Tensor sub(const Operand& x, const Operand& y, Scalar alpha);
+Tensor sub_(const Tensor& x, const Operand& y, Scalar alpha);
+/// x += value * a * b, and x += value * a / b
+Tensor addcmul_(const Tensor& x, const Tensor& a, const Tensor& b, Scalar value = 1);
+Tensor addcdiv_(const Tensor& x, const Tensor& a, const Tensor& b, Scalar value = 1);
 
 inline Tensor operator-(const Tensor& x) { return neg(x); }
 inline Tensor operator+(const Operand& x, const Operand& y) { return add(x, y); }
@@ -74,11 +117,30 @@ Tensor bitwise_not(const Tensor& x);
 /// `condition` is bool.
 Tensor where(const Tensor& condition, const Operand& x, const Operand& y);
 Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value);
+Tensor masked_fill_(const Tensor& x, const Tensor& mask, const Operand& value);
 Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high);
 Tensor clamp_(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high);
+/// As clamp(), but a bound may be a tensor.
+Tensor clamp_between(const Tensor& x, const std::optional<Operand>& low,
+                     const std::optional<Operand>& high);
+Tensor clamp_min(const Tensor& x, const Operand& low);
+Tensor clamp_max(const Tensor& x, const Operand& high);
 /// x + weight * (y - x)
+Tensor lerp(const Tensor& x, const Tensor& y, const Operand& weight);
 Tensor lerp(const Tensor& x, const Tensor& y, double weight);
 Tensor lerp_(const Tensor& x, const Tensor& y, double weight);
+
+Tensor logical_not(const Tensor& x);
+Tensor logical_and(const Tensor& x, const Tensor& y);
+Tensor logical_or(const Tensor& x, const Tensor& y);
+Tensor isnan(const Tensor& x);
+Tensor isinf(const Tensor& x);
+Tensor isfinite(const Tensor& x);
+/// |x - y| <= atol + rtol * |y|
+Tensor isclose(const Tensor& x, const Tensor& y, double rtol = 1e-5, double atol = 1e-8);
+bool allclose(const Tensor& x, const Tensor& y, double rtol = 1e-5, double atol = 1e-8);
+/// Whether the shapes and all elements are equal.
+bool equal(const Tensor& x, const Tensor& y);
 
 // Copies
 
@@ -94,6 +156,7 @@ Tensor cat(Inputs tensors, Index dim = 0);
 Tensor stack(Inputs tensors, Index dim = 0);
 /// Tiles `x`. There may be more counts than dimensions.
 Tensor repeat(const Tensor& x, const Dims& counts);
+Tensor flip(const Tensor& x, const Dims& dims);
 
 /// Whether the two have one dtype, one shape and the same bytes in every element.
 bool have_same_bits(const Tensor& a, const Tensor& b);
@@ -114,6 +177,10 @@ Tensor unsqueeze_(const Tensor& x, Index dim);
 Tensor squeeze_(const Tensor& x, std::optional<Index> dim = {});
 Tensor permute(const Tensor& x, const Dims& dims);
 Tensor transpose(const Tensor& x, Index dim0, Index dim1);
+/// The transpose of a matrix.
+Tensor t(const Tensor& x);
+/// PyTorch's `x.T`.
+Tensor reverse_dims(const Tensor& x);
 /// A size of -1 stays as it is.
 Tensor expand(const Tensor& x, const Dims& shape);
 /// The `length` positions start, start + step, ... along `dim`. The step may be negative.
@@ -122,6 +189,9 @@ Tensor select(const Tensor& x, Index dim, Index index);
 std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& lengths, Index dim = 0);
 /// The last part may be shorter.
 std::vector<Tensor> split(const Tensor& x, Index length, Index dim = 0);
+/// At most `chunks` parts.
+std::vector<Tensor> chunk(const Tensor& x, Index chunks, Index dim = 0);
+std::vector<Tensor> unbind(const Tensor& x, Index dim = 0);
 
 // Indexing by tensors of int64
 
@@ -162,6 +232,13 @@ Tensor all(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
 Tensor logsumexp(const Tensor& x, const Dims& dims, bool keepdim = false);
 /// sum(|x|^order)^(1 / order). The order is positive, and may be infinite.
 Tensor norm(const Tensor& x, double order = 2, const Dims& dims = {}, bool keepdim = false);
+/// The transpose of broadcasting: sums down to `shape`.
+Tensor sum_to_size(const Tensor& x, const Dims& shape);
+
+using ReduceAlong = Tensor (*)(const Tensor& x, const Dims& dims, bool keepdim);
+/// A reduction such as sum(), with PyTorch's argument `dtype`: that of its input and its result.
+Tensor reduce_as(DType dtype, ReduceAlong function, const Tensor& x, const Dims& dims = {},
+                 bool keepdim = false);
 
 struct Chosen {
   Tensor values, indices;
@@ -173,9 +250,16 @@ Chosen min(const Tensor& x, Index dim, bool keepdim = false);
 Chosen topk(const Tensor& x, Index k, Index dim = -1, bool largest = true);
 /// Their indices alone.
 Tensor argtopk(const Tensor& x, Index k, Index dim = -1, bool largest = true);
+/// Ties keep their order.
+Chosen sort(const Tensor& x, Index dim = -1, bool descending = false);
+Tensor argsort(const Tensor& x, Index dim = -1, bool descending = false);
 
 // Products
 
 Tensor matmul(const Tensor& left, const Tensor& right);
+/// The same, of two vectors, two matrices or two stacks of matrices.
+Tensor dot(const Tensor& left, const Tensor& right);
+Tensor mm(const Tensor& left, const Tensor& right);
+Tensor bmm(const Tensor& left, const Tensor& right);
 
 }  // namespace rushlight

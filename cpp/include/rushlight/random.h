@@ -3,8 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
-#include "rushlight/tensor.h"
+#include "rushlight/ops.h"
 
 namespace rushlight {
 
@@ -25,5 +26,11 @@ Tensor randint(Index low, Index high, const Dims& shape, Device device = {});
 Tensor randperm(Index count, Device device = {});
 /// Draws positions along the last dimension of a vector or matrix, in proportion to its values.
 Tensor multinomial(const Tensor& weights, Index samples, bool replacement = false);
+/// By default in the shape that the two broadcast to, and on their device.
+Tensor normal(const Operand& mean, const Operand& deviation, const std::optional<Dims>& shape = {},
+              std::optional<Device> device = {});
+/// Ones with the probabilities `p`, and zeros.
+Tensor bernoulli(const Tensor& p);
+Tensor bernoulli_(const Tensor& x, const Operand& p);
 
 }  // namespace rushlight

@@ -16,3 +16,4 @@
 #include "rushlight/profile.h"
 #include "rushlight/random.h"
 #include "rushlight/runtime.h"
+#include "rushlight/subscript.h"

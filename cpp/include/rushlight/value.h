@@ -11,6 +11,9 @@
 
 namespace rushlight {
 
+/// Of the lists and dicts in a file.
+inline constexpr Index kDeepestNesting = 200;
+
 /// What a file can hold: nothing, a number, a string, a tensor, or lists and dicts of these.
 class Value {
  public:

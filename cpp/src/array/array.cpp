@@ -41,11 +41,16 @@ Array Array::empty(const Dims& shape, const Dims& order, DType dtype, Device dev
 }
 
 Array Array::borrow(void* data, DType dtype, const Dims& shape, const Dims& strides,
-                    std::shared_ptr<void> owner, bool writable) {
-  return {std::make_shared<Storage>(data, std::move(owner), writable), dtype, shape, strides, 0};
+                    std::shared_ptr<void> owner, bool writable, bool lent) {
+  auto storage = std::make_shared<Storage>(data, std::move(owner), writable);
+  storage->is_lent = lent;
+  return {std::move(storage), dtype, shape, strides, 0};
 }
 
 Device Array::device() const { return storage_->device(); }
+bool Array::is_writable() const { return storage_->is_writable(); }
+bool Array::is_lent() const { return storage_->is_lent; }
+std::uint64_t Array::version() const { return storage_->version(); }
 
 Dims Array::order() const {
   // Axes whose stride says nothing keep their place, and the others are sorted around them.
@@ -112,6 +117,12 @@ bool Array::may_overlap(const Array& other) const {
 
 Array Array::window(const Dims& shape, const Dims& strides, Index offset) const {
   return {storage_, dtype_, shape, strides, offset};
+}
+
+Array Array::window_at(const Dims& shape, const Dims& strides, const void* address) const {
+  const Index bytes =
+      static_cast<const std::byte*>(address) - static_cast<std::byte*>(storage_->handle());
+  return window(shape, strides, bytes / size_of(dtype_));
 }
 
 Array Array::permuted(const Dims& order) const {

@@ -51,6 +51,14 @@ Node::~Node() {
   doomed = nullptr;
 }
 
+std::vector<const Tensor::Hook*> TensorImpl::exclusive_hooks() const {
+  const std::shared_ptr<Node>& own = node != nullptr ? node : dormant_node;
+  std::vector<const Tensor::Hook*> hooks;
+  if (own.use_count() != 1 || own->hooks == nullptr) return hooks;
+  for (const auto& [number, hook] : *own->hooks) hooks.push_back(&hook);
+  return hooks;
+}
+
 const std::shared_ptr<Node>& TensorImpl::current_node() {
   if (base == nullptr || made_without_grad) return node;
   const std::uint64_t sequence = base->node != nullptr ? base->node->sequence : 0;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rushlight/op.h"
+#include "rushlight/tensor_impl.h"
 
 namespace rushlight {
 
@@ -35,32 +36,6 @@ struct Node {
   std::weak_ptr<TensorImpl> receiver;
   std::shared_ptr<Hooks> hooks;              ///< null until there is one
   std::vector<std::weak_ptr<Node>> results;  ///< only a joint node has these
-};
-
-struct TensorImpl {
-  explicit TensorImpl(Array array) : data(std::move(array)) {}
-
-  /// Null if no gradient is wanted. A view's node is renewed here if its base was written in place.
-  const std::shared_ptr<Node>& current_node();
-  /// Gives the tensor a new history. A retained gradient follows.
-  void replace_node(std::shared_ptr<Node> next);
-
-  Array data;
-  std::shared_ptr<Node> node;
-  Tensor grad;
-  std::shared_ptr<Node> frozen_node;  ///< a frozen leaf's, with its hooks. Older graphs lead to it
-  bool is_parameter = false;
-
-  // For views.
-  std::shared_ptr<TensorImpl> base;  ///< the tensor that was viewed first; never a view itself
-  std::uint64_t base_sequence = 0;   ///< of the base's node when `node` was made; 0 for none
-  bool made_without_grad =
-      false;  ///< viewed under NoGrad, so it does not follow the base's history
-};
-
-/// A class of its own, so that a binding can give parameters their own type.
-struct ParameterImpl : TensorImpl {
-  explicit ParameterImpl(Array array) : TensorImpl(std::move(array)) { is_parameter = true; }
 };
 
 /// The node of one of a joint node's results. It is made if none is alive.

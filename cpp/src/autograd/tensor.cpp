@@ -91,7 +91,7 @@ const Tensor& Tensor::set_requires_grad(bool wanted) const {
   TensorImpl& self = state();
   self.base = nullptr;
   self.made_without_grad = false;
-  std::shared_ptr<Node> leaf = std::exchange(self.frozen_node, self.node);
+  std::shared_ptr<Node> leaf = std::exchange(self.dormant_node, self.node);
   self.replace_node(nullptr);
   if (!wanted) return *this;
   if (leaf == nullptr || leaf->shape != shape()) {

@@ -47,6 +47,8 @@ std::vector<std::string> devices() {
   return names;
 }
 
+std::string opencl_advice() { return opencl_devices().advice; }
+
 void synchronize(Device device) {
   if (Accelerator* accelerator = accelerator_of(device)) accelerator->synchronize();
 }

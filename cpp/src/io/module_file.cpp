@@ -1,4 +1,4 @@
-#include "io/module_file.h"
+#include "rushlight/nn/module_file.h"
 
 #include "io/graph_record.h"
 #include "rushlight/ops.h"

@@ -9,8 +9,6 @@
 
 namespace rushlight {
 
-void write_whole(const Destination& destination, const std::function<void(std::ostream&)>& write);
-
 /// Adds checksums to the metadata.
 void write_safetensors(const Destination& destination, const Named<Tensor>& tensors,
                        const Metadata& metadata);

@@ -297,13 +297,13 @@ Tensor Operand::beside(const Operand& other) const {
   return full({}, *number_, is_byte ? DType::UInt8 : number_->dtype(), other.tensor_.device());
 }
 
-#define RUSHLIGHT_DEFINE(name)                                       \
+#define RUSHLIGHT_DEFINE(name, meaning)                              \
   Tensor name(const Tensor& x) { return map({Formula::name}, {x}); } \
   Tensor name##_(const Tensor& x) { return map({Formula::name}, {x}, true); }
 RUSHLIGHT_UNARY_FUNCTIONS(RUSHLIGHT_DEFINE)
 #undef RUSHLIGHT_DEFINE
 
-#define RUSHLIGHT_DEFINE(name)                               \
+#define RUSHLIGHT_DEFINE(name, meaning)                      \
   Tensor name(const Operand& x, const Operand& y) {          \
     return map({Formula::name}, {x.beside(y), y.beside(x)}); \
   }                                                          \
@@ -311,6 +311,8 @@ RUSHLIGHT_UNARY_FUNCTIONS(RUSHLIGHT_DEFINE)
     return map({Formula::name}, {x, y.beside(x)}, true);     \
   }
 RUSHLIGHT_BINARY_FUNCTIONS(RUSHLIGHT_DEFINE)
+RUSHLIGHT_DEFINE(add, "x + y")
+RUSHLIGHT_DEFINE(sub, "x - y")
 #undef RUSHLIGHT_DEFINE
 
 Tensor clamp(const Tensor& x, std::optional<Scalar> low, std::optional<Scalar> high) {

@@ -5,8 +5,8 @@
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/elementwise.h"
-#include "ops/loss_log.h"
 #include "rushlight/nn/functional.h"
+#include "rushlight/nn/loss_log.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 

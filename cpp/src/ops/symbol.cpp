@@ -60,12 +60,12 @@ namespace {
 Symbol operator-(const Symbol& a) { return -1 * a; }
 Symbol operator-(const Symbol& a, const Symbol& b) { return a + -b; }
 
-#define RUSHLIGHT_UNARY(name) \
+#define RUSHLIGHT_UNARY(name, meaning) \
   [[maybe_unused]] Symbol name(const Symbol& x) { return {Elementwise{Formula::name}, {x}}; }
 #define RUSHLIGHT_BINARY(name, formula) \
   Symbol name(const Symbol& x, const Symbol& y) { return {Elementwise{Formula::formula}, {x, y}}; }
 RUSHLIGHT_UNARY_FUNCTIONS(RUSHLIGHT_UNARY)
-RUSHLIGHT_UNARY(normal_cdf)
+RUSHLIGHT_UNARY(normal_cdf, "Phi(x)")
 RUSHLIGHT_BINARY(pow, pow)
 RUSHLIGHT_BINARY(floor_divide, floor_divide)
 RUSHLIGHT_BINARY(operator==, eq)

@@ -1,17 +1,16 @@
 #include "rushlight/autograd.h"
 
-#include "autograd/watcher.h"
 #include "bindings/support/bindings.h"
-#include "ops/derivatives.h"
+#include "rushlight/op.h"
 
 namespace rushlight::python {
 namespace {
 
 /// The node of an autograd.Function, whose forward pass has already run in Python. Inputs: the
 /// function's tensor arguments, its result, and the tensors that it saved.
-class ScriptedOp final : public Op {
+class PythonOp final : public Op {
  public:
-  ScriptedOp(std::string op_name, py::object backward, Index arguments, bool saves_output)
+  PythonOp(std::string op_name, py::object backward, Index arguments, bool saves_output)
       : name_(std::move(op_name)),
         backward_(hold(std::move(backward))),
         arguments_(arguments),
@@ -50,7 +49,7 @@ class ScriptedOp final : public Op {
         const Tensor gradient = to(gradients[input], DType::Float32);
         const Dims& shape = call.input_shape(input);
         const bool broadcast = broadcast_shapes(name_, gradient.shape(), shape) == gradient.shape();
-        call.give(input, broadcast ? summed_to(gradient, shape) : gradient);
+        call.give(input, broadcast ? sum_to_size(gradient, shape) : gradient);
       }
     }
   }
@@ -65,8 +64,8 @@ class ScriptedOp final : public Op {
 Tensor record_function(std::string name, py::object backward, std::vector<Tensor> inputs,
                        const Tensor& result, const std::vector<MaybeTensor>& saved,
                        bool saves_output) {
-  auto op = std::make_shared<ScriptedOp>(std::move(name), std::move(backward), std::ssize(inputs),
-                                         saves_output);
+  auto op = std::make_shared<PythonOp>(std::move(name), std::move(backward), std::ssize(inputs),
+                                       saves_output);
   inputs.push_back(result.detach());
   inputs.insert(inputs.end(), saved.begin(), saved.end());
   return apply_op(std::move(op), inputs);
@@ -101,10 +100,8 @@ void bind_autograd(py::module_& module) {
       "create_graph"_a = false, "Add to the `grad` of every leaf behind the tensors, in one pass.");
   module.def(
       "announce_function",
-      [](std::string_view name) {
-        if (Watcher* watcher = Watcher::current()) watcher->bypass(text("the Python op ", name));
-      },
-      "name"_a, "Fail if this thread's forward pass is being frozen.");
+      [](std::string_view name) { announce_bypass(text("the Python op ", name)); }, "name"_a,
+      "Fail if this thread's forward pass is being frozen.");
   module.def("record_function", record_function, "name"_a, "backward"_a, "inputs"_a, "result"_a,
              "saved"_a, "saves_output"_a,
              "Give `result` a history whose gradient is backward(gradient, saved, result). The "

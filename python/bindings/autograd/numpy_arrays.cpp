@@ -2,7 +2,6 @@
 // through NumPy.
 #include "bindings/autograd/numpy_arrays.h"
 
-#include "array/storage.h"
 #include "bindings/support/bindings.h"
 
 namespace rushlight::python {
@@ -106,18 +105,13 @@ Tensor share(const py::array& array, DType dtype, Sharing sharing) {
   for (int axis = 0; axis < shape.size(); ++axis)
     strides[axis] = array.strides(axis) / array.itemsize();
   // An array that came from a tensor goes back to its storage, or round trips would chain up.
-  if (const Array* origin = origin_of(array);
-      origin != nullptr && origin->dtype() == dtype &&
-      origin->storage()->is_writable() == array.writeable() &&
-      (origin->storage()->is_lent || !is_lent)) {
-    const Index bytes = static_cast<const std::byte*>(array.data()) -
-                        static_cast<std::byte*>(origin->storage()->handle());
-    return Tensor(origin->window(shape, strides, bytes / array.itemsize()));
+  if (const Array* origin = origin_of(array); origin != nullptr && origin->dtype() == dtype &&
+                                              origin->is_writable() == array.writeable() &&
+                                              (origin->is_lent() || !is_lent)) {
+    return Tensor(origin->window_at(shape, strides, array.data()));
   }
-  Array borrowed = Array::borrow(const_cast<void*>(array.data()), dtype, shape, strides,
-                                 hold(array), array.writeable());
-  borrowed.storage()->is_lent = is_lent;
-  return Tensor(std::move(borrowed));
+  return Tensor(Array::borrow(const_cast<void*>(array.data()), dtype, shape, strides, hold(array),
+                              array.writeable(), is_lent));
 }
 
 /// Into pooled memory, which is aligned for the kernels.
@@ -220,15 +214,14 @@ void bind_numpy(py::module_& module, TensorClass& tensor) {
              "A tensor that shares the memory of any object with `__dlpack__`, such as PyTorch's "
              "tensors.");
 
-  for (const char* protocol : {"array_ufunc", "array_function"}) {
-    tensor.def(text("__", protocol, "__").c_str(),
-               [protocol, helper = py::handle()](const py::object& self, const py::args& arguments,
-                                                 const py::kwargs& keywords) mutable {
-                 // Found once and never freed, since every `array + tensor` comes through here.
-                 if (!helper) helper = python_helper("_numpy_dispatch", protocol).release();
-                 return call_python(helper, py::make_tuple(self) + arguments, keywords);
-               });
-  }
+  const auto def_protocol = [&](const char* name, py::handle Callbacks::* callback) {
+    tensor.def(name, [callback](const py::object& self, const py::args& arguments,
+                                const py::kwargs& keywords) {
+      return call_python(callbacks().*callback, py::make_tuple(self) + arguments, keywords);
+    });
+  };
+  def_protocol("__array_ufunc__", &Callbacks::array_ufunc);
+  def_protocol("__array_function__", &Callbacks::array_function);
   tensor.attr("__array_priority__") = 1000;  // so that `masked_array + tensor` is a tensor
   tensor
       .def("numpy", to_numpy,

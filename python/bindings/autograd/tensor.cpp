@@ -1,7 +1,6 @@
 // The Tensor class: its facts, its gradient, and what Python expects of any value.
 #include <pybind11/typing.h>
 
-#include "array/storage.h"
 #include "bindings/autograd/numpy_arrays.h"
 #include "bindings/autograd/tensor_hooks.h"
 #include "bindings/support/bindings.h"
@@ -153,7 +152,7 @@ void bind_gradient(TensorClass& tensor) {
           "detach", [](const Tensor& self) { return self.detach(); },
           "The same memory, without history.")
       .def_property_readonly(
-          "_version", [](const Tensor& self) { return self.array().storage()->version(); },
+          "_version", [](const Tensor& self) { return self.array().version(); },
           "How many times the memory was written in place.")
       .def(
           "detach_",
@@ -220,8 +219,8 @@ void bind_protocols(TensorClass& tensor) {
                                         : self.detach().set_requires_grad(self.requires_grad());
            })
       .def("__repr__", describe);
-  def_pickling(tensor, "__reduce__", "reduce_tensor");
-  def_pickling(tensor, "__deepcopy__", "copy_tensor");
+  def_callback(tensor, "__reduce__", &Callbacks::reduce_tensor);
+  def_callback(tensor, "__deepcopy__", &Callbacks::copy_tensor);
 }
 
 }  // namespace

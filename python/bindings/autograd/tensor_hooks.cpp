@@ -1,6 +1,5 @@
 #include "bindings/autograd/tensor_hooks.h"
 
-#include "autograd/node.h"
 #include "rushlight/nn/module.h"
 
 namespace rushlight::python {
@@ -17,12 +16,10 @@ struct PythonHook {
   std::shared_ptr<void> held;
 };
 
-/// The hooks belong to a tensor's one holder, while no graph holds its node.
+/// For a tensor's one holder, to which they then belong.
 int visit_hooks_of(const TensorImpl& tensor, visitproc visit, void* arg) {
-  const std::shared_ptr<Node>& node = tensor.node != nullptr ? tensor.node : tensor.frozen_node;
-  if (node.use_count() != 1 || node->hooks == nullptr) return 0;
-  for (const auto& [number, hook] : *node->hooks) {
-    if (const auto* scripted = hook.target<PythonHook>()) Py_VISIT(scripted->callable());
+  for (const Tensor::Hook* hook : tensor.exclusive_hooks()) {
+    if (const auto* own = hook->target<PythonHook>()) Py_VISIT(own->callable());
   }
   return 0;
 }

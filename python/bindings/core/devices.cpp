@@ -1,6 +1,6 @@
 // Devices, their memory, and what the host asks of them.
-#include "backend/backend.h"
 #include "bindings/support/bindings.h"
+#include "rushlight/runtime.h"
 
 namespace rushlight::python {
 namespace {
@@ -39,7 +39,7 @@ void bind_devices(py::module_& module) {
                       [](const std::string& name) { return Device(name); }));
   module.def("devices", devices,
              "The names of the devices that can be used: the CPU, GPUs, then others.");
-  module.def("_opencl_advice", [] { return opencl_devices().advice; });
+  module.def("_opencl_advice", opencl_advice);
   module.def("synchronize", synchronize, "device"_a,
              "Wait for the device's kernels, and raise the first error that one of them found.");
 

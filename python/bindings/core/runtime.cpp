@@ -89,22 +89,7 @@ py::object call_python(py::handle callable, const py::tuple& arguments, py::hand
   return py::reinterpret_steal<py::object>(result);
 }
 
-py::object python_helper(const char* module, const char* function) {
-  return py::module_::import(text("rushlight.", module).c_str()).attr(function);
-}
-
-py::list fixed_list(const py::object& items) {
-  return python_helper("_results", "FixedList")(items);
-}
-
-void def_pickling(py::handle type, const char* method, const char* function) {
-  // Not named after the method: pybind11 would take a __setstate__ for a constructor.
-  type.attr(method) = py::cpp_function(
-      [function](const py::object& self, const py::args& arguments) {
-        return python_helper("_pickling", function)(self, *arguments);
-      },
-      py::is_method(type));
-}
+py::list fixed_list(const py::object& items) { return callbacks().fixed_list(items); }
 
 std::shared_ptr<void> hold(py::object object) {
   return {object.release().ptr(), [](PyObject* held) {
@@ -117,6 +102,7 @@ void bind_runtime(py::module_& module) {
   // The GIL is released inside long kernels only, so it guards every tensor's history and shape.
   set_long_work_hooks({release_gil, restore_gil});
   bind_errors(module);
+  bind_callbacks(module);
   bind_devices(module);
 
   module.def("set_num_threads", set_num_threads, "count"_a,

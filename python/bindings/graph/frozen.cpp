@@ -136,12 +136,11 @@ Graph graph_of(const py::object& model, const py::object& example, const FreezeO
                    options.batch_dims.value_or(BatchDims::value_type())});
   };
   // Other threads may be evaluating the module meanwhile.
-  call_python(python_helper("_modes", "call_in_evaluation_mode"),
+  call_python(callbacks().call_in_evaluation_mode,
               py::make_tuple(owner_of(model), py::cpp_function(record)));
 
-  graph.notes = to_value(python_helper("_notes", "notes_of")(model));
-  graph.classes = python_helper("_values", "class_names")(model, options.classes)
-                      .cast<std::vector<std::string>>();
+  graph.notes = to_value(callbacks().notes_of(model));
+  graph.classes = callbacks().class_names(model, options.classes).cast<std::vector<std::string>>();
   const py::object known = py::getattr(model, "preparation", py::none());
   graph.preparation = !options.preparation && py::isinstance<Preparation>(known)
                           ? known.cast<Preparation>()
@@ -192,8 +191,7 @@ void bind_frozen(py::module_& module) {
           "preparation", [](const Frozen& self) { return self.graph.preparation; },
           "How pictures become the input, or None.")
       .def_property_readonly(
-          "task",
-          [](const py::object& self) { return python_helper("training", "Task").attr("of")(self); },
+          "task", [](const py::object& self) { return callbacks().task_of(self); },
           "The `Task` that the model was trained for, or None.")
       .def_property_readonly("_notes",
                              [](const Frozen& self) { return from_value(self.graph.notes); })
@@ -221,7 +219,7 @@ void bind_frozen(py::module_& module) {
         return py::str("FrozenModel(inputs={}, outputs={})")
             .format(self.attr("inputs"), self.attr("outputs"));
       });
-  def_pickling(type, "__reduce__", "reduce_frozen");
+  def_callback(type, "__reduce__", &Callbacks::reduce_frozen);
 
   def_freezing(
       module, "freeze", frozen, "model"_a, "example"_a,

@@ -6,8 +6,7 @@
 
 #include "bindings/nn/layer_class.h"
 #include "bindings/support/values.h"
-#include "io/module_file.h"
-#include "io/safetensors.h"
+#include "rushlight/nn/module_file.h"
 
 namespace rushlight::python {
 namespace {
@@ -48,9 +47,9 @@ class FileObjectBuffer final : public std::streambuf {
 };
 
 /// An Attachment of rushlight._state.
-class ScriptedAttachment final : public Stateful {
+class PythonAttachment final : public Stateful {
  public:
-  explicit ScriptedAttachment(py::object attachment) : attachment_(std::move(attachment)) {}
+  explicit PythonAttachment(py::object attachment) : attachment_(std::move(attachment)) {}
 
   std::string kind() const override { return attachment_.attr("kind").cast<std::string>(); }
   Value saved_state() override { return to_value(attachment_.attr("saved_state")()); }
@@ -73,10 +72,9 @@ class ScriptedAttachment final : public Stateful {
 
 Named<std::shared_ptr<Stateful>> reflected_attachments(py::handle self) {
   Named<std::shared_ptr<Stateful>> attachments;
-  for (auto& [name, attachment] :
-       python_helper("nn._reflection", "attachments_of")(self).cast<Named<py::object>>())
+  for (auto& [name, attachment] : callbacks().attachments_of(self).cast<Named<py::object>>())
     attachments.emplace_back(std::move(name),
-                             std::make_shared<ScriptedAttachment>(std::move(attachment)));
+                             std::make_shared<PythonAttachment>(std::move(attachment)));
   return attachments;
 }
 
@@ -89,8 +87,6 @@ void write_to(const py::object& file, const std::function<void(const Destination
   write(&stream);
 }
 
-py::object state_dicts(const char* function) { return python_helper("nn._state_dicts", function); }
-
 void save_module(const FreezeOptions& options, const py::object& module, const py::object& file,
                  const py::object& example) {
   if (example.is_none() && (options.classes || options.preparation)) {
@@ -100,7 +96,7 @@ void save_module(const FreezeOptions& options, const py::object& module, const p
   const auto graph =
       example.is_none() ? std::nullopt : std::optional(graph_of(module, example, options));
   const Value state = to_value(call_python(module.attr("state_dict"), py::tuple()));
-  const Value notes = to_value(python_helper("_notes", "notes_of")(module));
+  const Value notes = to_value(callbacks().notes_of(module));
   write_to(file, [&](const Destination& destination) {
     nn::save_state(module.cast<const nn::Module&>(), state.as<Value::Dict>("a state_dict"),
                    graph ? &*graph : nullptr, notes, destination);
@@ -110,10 +106,10 @@ void save_module(const FreezeOptions& options, const py::object& module, const p
 nn::SkippedKeys load_module(const nn::Module& module, const py::object& file, bool strict) {
   const py::object self = py::cast(&module);
   std::optional<nn::StateLoader> loader;
-  if (state_dicts("has_overrides")(self).cast<bool>()) {
+  if (callbacks().has_state_overrides(self).cast<bool>()) {
     loader = {py::list(self.attr("state_dict")()).cast<std::vector<std::string>>(),
               [&](const Value::Dict& state) {
-                return call_python(state_dicts("load_saved"),
+                return call_python(callbacks().load_saved_state,
                                    py::make_tuple(self, from_value(state), strict))
                     .cast<nn::SkippedKeys>();
               }};
@@ -125,9 +121,7 @@ nn::SkippedKeys load_module(const nn::Module& module, const py::object& file, bo
   // A model that took only some of the weights is about to learn something else.
   const bool is_whole = skipped.missing_keys.empty() && skipped.unexpected_keys.empty();
   if (const Value* task = notes.find("task"); task != nullptr && is_whole)
-    python_helper("training", "Task")
-        .attr("from_record")(from_value(*task))
-        .attr("attach_to")(self);
+    callbacks().attach_task(self, from_value(*task));
   return skipped;
 }
 

@@ -51,9 +51,6 @@ Graph graph_of(const py::object& model, const py::object& example, const FreezeO
 void write_to(const py::object& file, const std::function<void(const Destination&)>& write,
               std::string_view role = "path");
 
-/// A function of rushlight.nn._state_dicts, which honours overrides of a module's state.
-py::object state_dicts(const char* function);
-
 void save_module(const FreezeOptions& options, const py::object& module, const py::object& file,
                  const py::object& example);
 nn::SkippedKeys load_module(const nn::Module& module, const py::object& file, bool strict);

@@ -59,12 +59,8 @@ void bind_layer_functions(py::module_& module) {
          double eps) { return nn::layer_norm(input, shape, weight, bias, eps); },
       "input"_a, "normalized_shape"_a, "weight"_a = py::none(), "bias"_a = py::none(),
       "eps"_a = 1e-5, "(x - mean) / sqrt(var + eps) * weight + bias, over the last dimensions.");
-  module.def(
-      "normalize",
-      [](const Tensor& input, double p, const Dims& dims, double eps) {
-        return input / clamp(norm(input, p, dims, true), eps, std::nullopt);
-      },
-      "input"_a, "p"_a = 2.0, "dim"_a = 1, "eps"_a = 1e-12, "x / max(norm(x), eps) along `dim`.");
+  module.def("normalize", nn::normalize, "input"_a, "p"_a = 2.0, "dim"_a = 1, "eps"_a = 1e-12,
+             "x / max(norm(x), eps) along `dim`.");
   module.def("embedding", nn::embedding, "input"_a, "weight"_a, "padding_idx"_a = py::none(),
              "The rows of `weight` that the indices name. The row `padding_idx` gets no gradient.");
   module.def("one_hot", nn::one_hot, "tensor"_a, "num_classes"_a = -1,

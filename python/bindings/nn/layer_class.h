@@ -27,7 +27,7 @@ void run_own_reset(const Construction& made);
 
 /// The class of every module made in Python. It lets C++ see what Python added or overrode.
 template <class Layer>
-class Scripted final : public Layer, public py::trampoline_self_life_support {
+class PythonLayer final : public Layer, public py::trampoline_self_life_support {
  public:
   using Layer::Layer;
 
@@ -59,7 +59,7 @@ class Scripted final : public Layer, public py::trampoline_self_life_support {
   py::object self() const { return py::cast(static_cast<const Layer*>(this)); }
 
   const std::type_info& forward_owner() const override {
-    return is_overridden(self()) ? typeid(Scripted) : typeid(Layer);
+    return is_overridden(self()) ? typeid(PythonLayer) : typeid(Layer);
   }
 };
 
@@ -88,7 +88,7 @@ class LayerClass {
     }
   }
 
-  /// `make` returns a new Scripted<Layer>.
+  /// `make` returns a new PythonLayer<Layer>.
   template <class Make, class... Extra>
   LayerClass& init(Make make, const Extra&... extra) {
     type.def(py::init(make), extra..., AfterInit<run_own_reset>());
@@ -97,12 +97,12 @@ class LayerClass {
 
   /// As init(), for a layer with weights: it also takes the keywords `device` and `dtype`.
   template <class... Arguments, class... Extra>
-  LayerClass& init_placed(Scripted<Layer>* (*make)(Arguments...), const Extra&... extra) {
+  LayerClass& init_placed(PythonLayer<Layer>* (*make)(Arguments...), const Extra&... extra) {
     return init(
         [make](Arguments... arguments, std::optional<Device> device, std::optional<DType> dtype) {
           require_default("a layer", "dtype", dtype.value_or(DType::Float32) == DType::Float32,
                           "float32");
-          std::unique_ptr<Scripted<Layer>> layer(make(arguments...));
+          std::unique_ptr<PythonLayer<Layer>> layer(make(arguments...));
           if (device) layer->to(*device);
           return layer.release();
         },
@@ -153,7 +153,7 @@ class LayerClass {
   }
   LayerClass& buffer(const char* name, Tensor Layer::* field) { return tensor(name, field, false); }
 
-  py::classh<Layer, Scripted<Layer>, nn::Module> type;
+  py::classh<Layer, PythonLayer<Layer>, nn::Module> type;
 
  private:
   LayerClass& tensor(const char* name, Tensor Layer::* field, bool is_parameter) {

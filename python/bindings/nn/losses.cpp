@@ -2,7 +2,7 @@
 
 #include "bindings/nn/layer_class.h"
 #include "bindings/support/record.h"
-#include "ops/loss_log.h"
+#include "rushlight/nn/loss_log.h"
 
 namespace rushlight::python {
 namespace {
@@ -57,21 +57,21 @@ void bind_losses(py::module_& module) {
                                 "BCELoss of sigmoid(input), without overflow.")
       .init(
           [](const MaybeTensor& weight, Reduce reduction, const MaybeTensor& pos_weight) {
-            return new Scripted<BCEWithLogitsLoss>(to_store(weight), reduction,
-                                                   to_store(pos_weight));
+            return new PythonLayer<BCEWithLogitsLoss>(to_store(weight), reduction,
+                                                      to_store(pos_weight));
           },
           "weight"_a = py::none(), py::kw_only(), "reduction"_a = "mean",
           "pos_weight"_a = py::none())
       .buffer("pos_weight", &BCEWithLogitsLoss::pos_weight);
   loss_class<BCELoss>(module, "BCELoss", "The cross-entropy of probabilities, element by element.")
       .init([](const MaybeTensor& weight,
-               Reduce reduction) { return new Scripted<BCELoss>(to_store(weight), reduction); },
+               Reduce reduction) { return new PythonLayer<BCELoss>(to_store(weight), reduction); },
             "weight"_a = py::none(), py::kw_only(), "reduction"_a = "mean");
   loss_class<NLLLoss>(module, "NLLLoss", "The negative log-probability of each label.")
       .init(
           [](const MaybeTensor& weight, Index ignore_index, Reduce reduction) {
-            return new Scripted<NLLLoss>(to_store(weight),
-                                         ClassLossOptions{ignore_index, reduction});
+            return new PythonLayer<NLLLoss>(to_store(weight),
+                                            ClassLossOptions{ignore_index, reduction});
           },
           "weight"_a = py::none(), py::kw_only(), "ignore_index"_a = -100, "reduction"_a = "mean")
       .setting("ignore_index", &NLLLoss::ignore_index);
@@ -80,7 +80,7 @@ void bind_losses(py::module_& module) {
       "The cross-entropy of scores (N, C, ...) against labels or probabilities.")
       .init(
           [](const MaybeTensor& weight, Index ignore_index, Reduce reduction, double smoothing) {
-            return new Scripted<CrossEntropyLoss>(
+            return new PythonLayer<CrossEntropyLoss>(
                 to_store(weight), ClassLossOptions{ignore_index, reduction, smoothing});
           },
           "weight"_a = py::none(), py::kw_only(), "ignore_index"_a = -100, "reduction"_a = "mean",

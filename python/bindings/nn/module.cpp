@@ -9,12 +9,10 @@ namespace rushlight::python {
 namespace {
 
 using nn::Module;
-using ModuleClass = py::classh<Module, Scripted<Module>>;
+using ModuleClass = py::classh<Module, PythonLayer<Module>>;
 
 template <class T>
 using Iterator = py::typing::Iterator<T>;
-
-py::object reflection(const char* function) { return python_helper("nn._reflection", function); }
 
 template <class T>
 Iterator<py::typing::Tuple<std::string, T>> iterate_named(Named<T> entries,
@@ -114,7 +112,7 @@ void bind_state(py::module_& module, ModuleClass& type) {
           [](const Module& self, const std::optional<py::dict>& destination,
              const std::string& prefix, bool keep_vars) -> py::typing::Dict<std::string, Tensor> {
             require_default("state_dict", "keep_vars", !keep_vars, "False");
-            return call_python(state_dicts("state_dict"),
+            return call_python(callbacks().state_dict,
                                py::make_tuple(&self, destination.value_or(py::dict()), prefix));
           },
           "destination"_a = py::none(), "prefix"_a = "", "keep_vars"_a = false,
@@ -123,7 +121,7 @@ void bind_state(py::module_& module, ModuleClass& type) {
           "load_state_dict",
           [](const Module& self, const py::object& state, bool strict) {
             if (!py::hasattr(state, "keys")) refuse_argument("state_dict", "a dict", state);
-            return call_python(state_dicts("load_state_dict"), py::make_tuple(&self, state, strict))
+            return call_python(callbacks().load_state_dict, py::make_tuple(&self, state, strict))
                 .cast<nn::SkippedKeys>();
           },
           "state_dict"_a, "strict"_a = true, "Copy values in. If it fails, nothing has changed.")
@@ -152,7 +150,7 @@ void set_attribute(const py::object& self, const py::str& name, py::object value
         refuse_argument(text(std::string(name), " is a parameter, so it"),
                         "an nn.Parameter or None", value);
     } else if (py::isinstance<TensorImpl>(attributes[name]) && !py::isinstance<Module>(value) &&
-               reflection("is_buffer")(self, name).cast<bool>()) {
+               callbacks().is_buffer(self, name).cast<bool>()) {
       value = py::cast(to_store(to_tensor(value, text(std::string(name), " is a buffer, so it"))));
     }
   }
@@ -164,7 +162,7 @@ void bind_changes(ModuleClass& type) {
   type.def(
           "apply",
           [](const py::object& self, const py::function& function) {
-            reflection("apply")(self, function);
+            callbacks().apply(self, function);
             return self;
           },
           "fn"_a, "Call `fn` on every module, children before their parents.")
@@ -207,9 +205,9 @@ void bind_changes(ModuleClass& type) {
   def_setter("register_module", false);
   def_setter("register_parameter", true);
   type.def("__setattr__", set_attribute);
-  def_pickling(type, "__reduce__", "reduce_module");
-  def_pickling(type, "__getstate__", "module_state");
-  def_pickling(type, "__setstate__", "restore_attributes");
+  def_callback(type, "__reduce__", &Callbacks::reduce_module);
+  def_callback(type, "__getstate__", &Callbacks::module_state);
+  def_callback(type, "__setstate__", &Callbacks::restore_attributes);
 }
 
 /// What calls the module with its hooks, or null. rushlight.nn._hooks keeps it.
@@ -224,8 +222,7 @@ py::object hooks_of(py::handle module) {
 template <class... Options>
 RemovableHandle add_hook(const py::object& self, const char* kind, const py::function& hook,
                          Options... options) {
-  return python_helper("nn._hooks", "register")(self, kind, hook, options...)
-      .template cast<RemovableHandle>();
+  return callbacks().register_hook(self, kind, hook, options...).template cast<RemovableHandle>();
 }
 
 void bind_module_hooks(ModuleClass& type) {
@@ -283,7 +280,7 @@ void run_own_reset(const Construction& made) {
 
 void append_reflected_members(py::handle self, std::vector<nn::Member>& members) {
   if (py::len(self.attr("__dict__")) == 0) return;
-  for (const py::handle entry : call_python(reflection("members_of"), py::make_tuple(self))) {
+  for (const py::handle entry : call_python(callbacks().members_of, py::make_tuple(self))) {
     auto [name, value, persistent, incidental] =
         entry.cast<std::tuple<std::string, py::object, bool, bool>>();
     if (py::isinstance<Module>(value)) {
@@ -351,16 +348,16 @@ void bind_module(py::module_& module) {
           "register_buffer",
           [](const py::object& self, const std::string& name, const MaybeTensor& tensor,
              bool persistent) {
-            reflection("register_buffer")(self, name, to_store(tensor), persistent);
+            callbacks().register_buffer(self, name, to_store(tensor), persistent);
           },
           "name"_a, "tensor"_a, "persistent"_a = true,
           "Add a tensor that is saved with the model but not trained.")
       .def(
           "extra_repr",
-          [](const py::object& self) -> py::str { return reflection("describe_settings")(self); },
+          [](const py::object& self) -> py::str { return callbacks().describe_settings(self); },
           "The text between the parentheses when the module is printed.")
       .def("__repr__",
-           [](const py::object& self) -> py::str { return reflection("describe")(self); });
+           [](const py::object& self) -> py::str { return callbacks().describe(self); });
   bind_iterators(type);
   bind_state(module, type);
   bind_changes(type);

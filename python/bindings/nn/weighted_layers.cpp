@@ -56,8 +56,8 @@ void bind_conv(py::module_& module, const char* name, const char* doc) {
               +[](Index inputs, Index outputs, Pair kernel, Pair stride, const Padding& padding,
                   Pair dilation, Index groups, bool bias, std::string_view padding_mode) {
                 require_zero_padding(padding_mode);
-                return new Scripted<Layer>(inputs, outputs, kernel,
-                                           conv_options(stride, padding, dilation, groups), bias);
+                return new PythonLayer<Layer>(
+                    inputs, outputs, kernel, conv_options(stride, padding, dilation, groups), bias);
               },
               "in_channels"_a, "out_channels"_a, "kernel_size"_a, "stride"_a = 1, "padding"_a = 0,
               "dilation"_a = 1, "groups"_a = 1, "bias"_a = true, "padding_mode"_a = "zeros"));
@@ -67,7 +67,7 @@ void bind_embedding(py::module_& module) {
   LayerClass<Embedding>(module, "Embedding", "A table with one learned row for each index.")
       .init_placed(
           +[](Index rows, Index columns, std::optional<Index> padding_idx) {
-            return new Scripted<Embedding>(rows, columns, padding_idx);
+            return new PythonLayer<Embedding>(rows, columns, padding_idx);
           },
           "num_embeddings"_a, "embedding_dim"_a, "padding_idx"_a = py::none(), py::kw_only())
       .setting("num_embeddings", &Embedding::num_embeddings)
@@ -80,7 +80,7 @@ void bind_weighted(py::module_& module) {
   LayerClass<Linear>(module, "Linear", "x @ weight.T + bias, over the last dimension.")
       .init_placed(
           +[](Index inputs, Index outputs, bool bias) {
-            return new Scripted<Linear>(inputs, outputs, bias);
+            return new PythonLayer<Linear>(inputs, outputs, bias);
           },
           "in_features"_a, "out_features"_a, "bias"_a = true)
       .setting("in_features", &Linear::in_features)
@@ -97,7 +97,7 @@ void bind_weighted(py::module_& module) {
       +[](Index inputs, Index outputs, Pair kernel, Pair stride, Pair padding, Pair output_padding,
           Index groups, bool bias, Pair dilation, std::string_view padding_mode) {
         require_zero_padding(padding_mode);
-        return new Scripted<ConvTranspose2d>(
+        return new PythonLayer<ConvTranspose2d>(
             inputs, outputs, kernel,
             conv_options(stride, padding, dilation, groups, output_padding), bias);
       },
@@ -124,8 +124,8 @@ void bind_batch_norm(py::module_& module, const char* name, const char* doc) {
       .init_placed(
           +[](Index features, double eps, std::optional<double> momentum, bool affine, bool tracks,
               bool bias) {
-            return new Scripted<Layer>(features,
-                                       BatchNormSettings{{eps, affine, bias}, momentum, tracks});
+            return new PythonLayer<Layer>(features,
+                                          BatchNormSettings{{eps, affine, bias}, momentum, tracks});
           },
           "num_features"_a, "eps"_a = 1e-5, "momentum"_a = 0.1, "affine"_a = true,
           "track_running_stats"_a = true, py::kw_only(), "bias"_a = true)
@@ -150,7 +150,8 @@ void bind_norms(py::module_& module) {
       LayerClass<GroupNorm>(module, "GroupNorm", "Normalise each sample's groups of channels.")
           .init_placed(
               +[](Index groups, Index channels, double eps, bool affine, bool bias) {
-                return new Scripted<GroupNorm>(groups, channels, NormSettings{eps, affine, bias});
+                return new PythonLayer<GroupNorm>(groups, channels,
+                                                  NormSettings{eps, affine, bias});
               },
               "num_groups"_a, "num_channels"_a, "eps"_a = 1e-5, "affine"_a = true, py::kw_only(),
               "bias"_a = true)
@@ -160,7 +161,7 @@ void bind_norms(py::module_& module) {
       LayerClass<LayerNorm>(module, "LayerNorm", "Normalise over the last dimensions.")
           .init_placed(
               +[](const Dims& shape, double eps, bool affine, bool bias) {
-                return new Scripted<LayerNorm>(shape, NormSettings{eps, affine, bias});
+                return new PythonLayer<LayerNorm>(shape, NormSettings{eps, affine, bias});
               },
               "normalized_shape"_a, "eps"_a = 1e-5, "elementwise_affine"_a = true, "bias"_a = true)
           .setting("normalized_shape", &LayerNorm::normalized_shape),

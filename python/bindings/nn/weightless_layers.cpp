@@ -23,7 +23,7 @@ void bind_max_pool(py::module_& module, const char* name, const char* doc) {
   layer.init(
       [](Pair kernel, std::optional<Pair> stride, Pair padding, Pair dilation, bool indices,
          bool ceil_mode) {
-        return new Scripted<Layer>(
+        return new PythonLayer<Layer>(
             max_pool_options(kernel, stride, padding, dilation, ceil_mode, indices));
       },
       "kernel_size"_a, "stride"_a = py::none(), "padding"_a = 0, "dilation"_a = 1,
@@ -51,7 +51,7 @@ void bind_resizing(py::module_& module) {
                           .init(
                               [](Pair kernel, std::optional<Pair> stride, Pair padding,
                                  bool ceil_mode, bool count_padding, std::optional<Index> divisor) {
-                                return new Scripted<AvgPool2d>(avg_pool_options(
+                                return new PythonLayer<AvgPool2d>(avg_pool_options(
                                     kernel, stride, padding, ceil_mode, count_padding, divisor));
                               },
                               "kernel_size"_a, "stride"_a = py::none(), "padding"_a = 0,
@@ -67,7 +67,7 @@ void bind_resizing(py::module_& module) {
           [](const Numbers<Index>& size, const Numbers<double>& factor, std::string_view mode,
              std::optional<bool> align_corners) {
             require_nearest(mode, align_corners);
-            return new Scripted<Upsample>(size, factor);
+            return new PythonLayer<Upsample>(size, factor);
           },
           "size"_a = py::none(), "scale_factor"_a = py::none(), "mode"_a = "nearest",
           "align_corners"_a = py::none())
@@ -86,7 +86,7 @@ void bind_resizing(py::module_& module) {
   LayerClass<Identity>(module, "Identity",
                        "Return the input. Takes any arguments, so it can replace any layer.")
       .init([](const py::args& /*arguments*/, const py::kwargs& /*keywords*/) {
-        return new Scripted<Identity>;
+        return new PythonLayer<Identity>;
       });
 }
 

@@ -41,7 +41,7 @@ Tensor real_draws(const Tensor& draws, DType dtype) {
 Tensor uniform(const Dims& shape, DType dtype, Device device) {
   return real_draws(rand(shape, 0, 1, device), dtype);
 }
-Tensor normal(const Dims& shape, DType dtype, Device device) {
+Tensor standard_normal(const Dims& shape, DType dtype, Device device) {
   return real_draws(randn(shape, 0, 1, device), dtype);
 }
 
@@ -90,9 +90,7 @@ void bind_sequences(py::module_& module) {
   def_maker(
       module, "eye",
       +[](const Wishes& wishes, Index n, std::optional<Index> m) {
-        const Tensor diagonal = eq(unsqueeze(arange(0, n, 1, wishes.place()), 1),
-                                   arange(0, m.value_or(n), 1, wishes.place()));
-        return to(diagonal, wishes.dtype.value_or(DType::Float32));
+        return eye(n, m.value_or(n), wishes.dtype.value_or(DType::Float32), wishes.place());
       },
       "A matrix with ones on its diagonal.", "n"_a, "m"_a = py::none(), py::kw_only());
 }
@@ -126,19 +124,23 @@ void bind_draws(py::module_& module) {
       "The integers below n, shuffled.", "n"_a, py::kw_only());
 }
 
-}  // namespace
-
-void bind_creation(py::module_& module, TensorClass& tensor) {
+/// `new_zeros` and its like, over the functions of those names.
+void bind_new_methods(py::module_& module, TensorClass& tensor) {
   for (const std::string name : {"empty", "zeros", "ones", "full", "tensor"}) {
+    const py::handle make = py::getattr(module, name.c_str()).release();
     tensor.def(
         ("new_" + name).c_str(),
-        [name](const Tensor& self, const py::args& arguments, const py::kwargs& keywords) {
+        [make](const Tensor& self, const py::args& arguments, const py::kwargs& keywords) {
           const py::dict inherited("dtype"_a = self.dtype(), "device"_a = self.device());
-          return python_helper("_core", name.c_str())(*arguments, **(inherited | keywords))
-              .cast<Tensor>();
+          return make(*arguments, **(inherited | keywords)).cast<Tensor>();
         },
         text("`rushlight.", name, "`, by default with this tensor's dtype and device.").c_str());
   }
+}
+
+}  // namespace
+
+void bind_creation(py::module_& module, TensorClass& tensor) {
   module.def(
       "is_tensor", [](const py::object& value) { return py::isinstance<TensorImpl>(value); },
       "obj"_a, "Whether the object is a Tensor.");
@@ -153,13 +155,8 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
       module, "normal",
       +[](const Wishes& wishes, const Operand& mean, const Operand& deviation,
           std::optional<Dims> size) {
-        const Tensor centre = mean.beside(deviation).detach();
-        const Tensor spread = deviation.beside(mean).detach();
-        const Dims shape =
-            size.value_or(broadcast_shapes("normal", centre.shape(), spread.shape()));
-        const Tensor draws =
-            centre + spread * randn(shape, 0, 1, wishes.device.value_or(centre.device()));
-        return real_draws(draws, wishes.dtype.value_or(DType::Float32));
+        return real_draws(normal(mean, deviation, size, wishes.device),
+                          wishes.dtype.value_or(DType::Float32));
       },
       "Normal draws, with numbers or tensors for their means and deviations.", "mean"_a, "std"_a,
       "size"_a = py::none(), py::kw_only());
@@ -167,7 +164,7 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
   def_filler(module, "zeros", zeros, "zeros");
   def_filler(module, "ones", ones, "ones");
   def_filler(module, "rand", uniform, "uniform draws from [0, 1)");
-  def_filler(module, "randn", normal, "draws from the standard normal distribution");
+  def_filler(module, "randn", standard_normal, "draws from the standard normal distribution");
 
   def_maker(
       module, "tensor",
@@ -192,6 +189,7 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
       "A tensor with one value everywhere, and the shape and dtype of `input`.", "input"_a,
       "fill_value"_a, py::kw_only());
 
+  bind_new_methods(module, tensor);
   bind_sequences(module);
   bind_draws(module);
   module.def(

@@ -1,24 +1,13 @@
 // Element-wise functions, as functions, methods and operators.
-#include <limits>
-
 #include "bindings/support/bindings.h"
-#include "ops/checks.h"
 
 namespace rushlight::python {
 namespace {
 
 using Binary = Tensor (*)(const Operand&, const Operand&);
 using BinaryInPlace = Tensor (*)(const Tensor&, const Operand&);
-
-/// A term on its way to `x`, in the dtype of their sum, so that no step before that wraps around.
-Tensor widened_for(const Tensor& x, const Tensor& term) {
-  return to(term, std::max(term.dtype(), promote(x.array(), term.array())));
-}
-
-/// The difference of two bytes may be negative.
-Tensor difference(const Tensor& x, const Tensor& y) {
-  return (size_of(x.dtype()) == 1 ? to(x, DType::Float32) : x) - y;
-}
+using Scaled = Tensor (*)(const Operand&, const Operand&, Scalar);
+using ScaledInPlace = Tensor (*)(const Tensor&, const Operand&, Scalar);
 
 class Binder {
  public:
@@ -37,27 +26,15 @@ class Binder {
   }
 
   /// For add and sub, which can scale their second operand.
-  void scaled(const std::string& name, Binary function, BinaryInPlace in_place, const char* doc) {
-    const auto times = [](const Operand& x, const Operand& other, Scalar alpha) {
-      if (alpha.real() == 1) return other;
-      return Operand(mul(widened_for(x.beside(other), other.beside(x)), alpha));
-    };
-    def_both(
-        module_, tensor_, name.c_str(),
-        [=](const Operand& x, const Operand& other, Scalar alpha) {
-          return function(x, times(x, other, alpha));
-        },
-        "other"_a, py::kw_only(), "alpha"_a = 1, doc);
-    tensor_.def((name + '_').c_str(),
-                [=](const Tensor& x, const Operand& other, Scalar alpha) {
-                  return in_place(x, times(x, other, alpha));
-                },
-                "other"_a, py::kw_only(), "alpha"_a = 1, in_place_doc(name).c_str());
+  void scaled(const std::string& name, Scaled function, ScaledInPlace in_place, const char* doc) {
+    def_both(module_, tensor_, name.c_str(), function, "other"_a, py::kw_only(), "alpha"_a = 1,
+             doc);
+    tensor_.def((name + '_').c_str(), in_place, "other"_a, py::kw_only(), "alpha"_a = 1,
+                in_place_doc(name).c_str());
   }
 
-  void comparison(const std::string& name, Binary function, BinaryInPlace in_place,
-                  const char* doc) {
-    binary(name, function, in_place, doc);
+  /// The operator, such as `x < y`.
+  void comparison(const std::string& name, Binary function) {
     tensor_.def(text("__", name, "__").c_str(), function, py::is_operator());
   }
 
@@ -79,19 +56,6 @@ class Binder {
   TensorClass& tensor_;
 };
 
-using Bound = std::optional<Operand>;
-
-std::optional<Scalar> number_of(const Bound& bound) {
-  return bound ? bound->number() : std::nullopt;
-}
-bool is_tensor(const Bound& bound) { return bound && !bound->number(); }
-
-Tensor clamp_between(const Tensor& x, const Bound& low, const Bound& high) {
-  if (!is_tensor(low) && !is_tensor(high)) return clamp(x, number_of(low), number_of(high));
-  const Tensor raised = low ? where(lt(x, *low), *low, x) : x;
-  return high ? where(gt(raised, *high), *high, raised) : raised;
-}
-
 void bind_bounds(py::module_& module, TensorClass& tensor) {
   for (const std::string name : {"clamp", "clip"}) {
     def_both(module, tensor, name.c_str(), clamp_between, "min"_a = py::none(),
@@ -99,21 +63,11 @@ void bind_bounds(py::module_& module, TensorClass& tensor) {
     tensor.def((name + '_').c_str(), clamp_, "min"_a = py::none(), "max"_a = py::none(),
                "`clamp` in place, between numbers.");
   }
-  def_both(
-      module, tensor, "clamp_min",
-      [](const Tensor& x, const Operand& low) { return clamp_between(x, low, {}); }, "min"_a,
-      "max(x, min)");
-  def_both(
-      module, tensor, "clamp_max",
-      [](const Tensor& x, const Operand& high) { return clamp_between(x, {}, high); }, "max"_a,
-      "min(x, max)");
-  def_both(
-      module, tensor, "lerp",
-      [](const Tensor& x, const Tensor& end, const Operand& weight) {
-        const std::optional<Scalar>& number = weight.number();
-        return number ? lerp(x, end, number->real()) : x + weight * difference(end, x);
-      },
-      "end"_a, "weight"_a, "input + weight * (end - input)");
+  def_both(module, tensor, "clamp_min", clamp_min, "min"_a, "max(x, min)");
+  def_both(module, tensor, "clamp_max", clamp_max, "max"_a, "min(x, max)");
+  def_both(module, tensor, "lerp",
+           py::overload_cast<const Tensor&, const Tensor&, const Operand&>(lerp), "end"_a,
+           "weight"_a, "input + weight * (end - input)");
   tensor.def(
       "lerp_",
       [](const Tensor& x, const Tensor& end, Scalar weight) {
@@ -131,75 +85,35 @@ void bind_choices(py::module_& module, TensorClass& tensor) {
       "condition"_a);
   def_both(module, tensor, "masked_fill", masked_fill, "mask"_a, "value"_a,
            "A copy with `value` wherever the mask is true.");
-  tensor.def(
-      "masked_fill_",
-      [](const Tensor& self, const Tensor& mask, const Operand& value) {
-        return copy_(self, masked_fill(self, mask, value));
-      },
-      "mask"_a, "value"_a, "`masked_fill` in place.");
+  tensor.def("masked_fill_", masked_fill_, "mask"_a, "value"_a, "`masked_fill` in place.");
   def_both(module, tensor, "softmax", nn::softmax, "dim"_a, "exp(x) / sum(exp(x)) along `dim`.");
   def_both(module, tensor, "log_softmax", nn::log_softmax, "dim"_a,
            "x - log(sum(exp(x))) along `dim`.");
 }
 
-Tensor is_finite(const Tensor& x) { return lt(abs(x), std::numeric_limits<double>::infinity()); }
-
-Tensor is_close(const Tensor& x, const Tensor& y, double rtol, double atol) {
-  const Tensor distance = abs(difference(x, y));
-  return bitwise_or(eq(x, y), bitwise_and(is_finite(distance), le(distance, atol + rtol * abs(y))));
-}
-
 void bind_tests(py::module_& module, TensorClass& tensor) {
-  def_both(
-      module, tensor, "isnan", [](const Tensor& x) { return ne(x, x); },
-      "Whether each element is NaN.");
-  def_both(
-      module, tensor, "isinf",
-      [](const Tensor& x) { return eq(abs(x), std::numeric_limits<double>::infinity()); },
-      "Whether each element is infinite.");
-  def_both(
-      module, tensor, "logical_not", [](const Tensor& x) { return eq(x, 0); },
-      "Whether each element is zero.");
-  const auto def_logical = [&](const char* name, Binary combine, const char* doc) {
-    def_both(
-        module, tensor, name,
-        [=](const Tensor& x, const Tensor& y) {
-          return combine(to(x, DType::Bool), to(y, DType::Bool));
-        },
-        "other"_a, doc);
-  };
-  def_logical("logical_and", bitwise_and, "Whether both are nonzero.");
-  def_logical("logical_or", bitwise_or, "Whether either is nonzero.");
-  def_both(module, tensor, "isfinite", is_finite,
+  def_both(module, tensor, "isnan", isnan, "Whether each element is NaN.");
+  def_both(module, tensor, "isinf", isinf, "Whether each element is infinite.");
+  def_both(module, tensor, "logical_not", logical_not, "Whether each element is zero.");
+  def_both(module, tensor, "logical_and", logical_and, "other"_a, "Whether both are nonzero.");
+  def_both(module, tensor, "logical_or", logical_or, "other"_a, "Whether either is nonzero.");
+  def_both(module, tensor, "isfinite", isfinite,
            "Whether each element is neither NaN nor infinite.");
-  def_both(module, tensor, "isclose", is_close, "other"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8,
+  def_both(module, tensor, "isclose", isclose, "other"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8,
            "|input - other| <= atol + rtol * |other|");
-  def_both(
-      module, tensor, "allclose",
-      [](const Tensor& x, const Tensor& y, double rtol, double atol) {
-        return all(is_close(x, y, rtol, atol)).item().real() != 0;
-      },
-      "other"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8, "Whether `isclose` holds everywhere.");
-  def_both(
-      module, tensor, "equal",
-      [](const Tensor& x, const Tensor& y) {
-        return x.shape() == y.shape() && all(eq(x, y)).item().real() != 0;
-      },
-      "other"_a, "Whether the shapes and all elements are equal.");
+  def_both(module, tensor, "allclose", allclose, "other"_a, "rtol"_a = 1e-5, "atol"_a = 1e-8,
+           "Whether `isclose` holds everywhere.");
+  def_both(module, tensor, "equal", equal, "other"_a,
+           "Whether the shapes and all elements are equal.");
 }
 
 /// What hand-written optimizers are made of.
 void bind_compound_updates(TensorClass& tensor) {
-  const auto def_update = [&](const char* name, Binary combine, const char* doc) {
-    tensor.def(
-        name,
-        [=](const Tensor& self, const Tensor& first, const Tensor& second, Scalar value) {
-          return add_(self, combine(widened_for(self, first), widened_for(self, second)) * value);
-        },
-        "tensor1"_a, "tensor2"_a, py::kw_only(), "value"_a = 1, doc);
-  };
-  def_update("addcmul_", mul, "Add value * tensor1 * tensor2 in place.");
-  def_update("addcdiv_", div, "Add value * tensor1 / tensor2 in place.");
+  tensor
+      .def("addcmul_", addcmul_, "tensor1"_a, "tensor2"_a, py::kw_only(), "value"_a = 1,
+           "Add value * tensor1 * tensor2 in place.")
+      .def("addcdiv_", addcdiv_, "tensor1"_a, "tensor2"_a, py::kw_only(), "value"_a = 1,
+           "Add value * tensor1 / tensor2 in place.");
 }
 
 }  // namespace
@@ -209,44 +123,22 @@ void bind_elementwise(py::module_& module, TensorClass& tensor) {
   tensor.def("__hash__", [](const Tensor& self) { return std::hash<void*>()(self.impl().get()); });
 
   Binder bind(module, tensor);
-  bind.unary("neg", neg, neg_, "-x");
-  bind.unary("abs", abs, abs_, "|x|");
-  bind.unary("sign", sign, sign_, "-1, 0 or 1.");
-  bind.unary("floor", floor, floor_, "The greatest integer not above x.");
-  bind.unary("ceil", ceil, ceil_, "The least integer not below x.");
-  bind.unary("round", round, round_, "The nearest integer; halves go to the even one.");
-  bind.unary("square", square, square_, "x * x");
-  bind.unary("reciprocal", reciprocal, reciprocal_, "1 / x");
-  bind.unary("sqrt", sqrt, sqrt_, "The square root.");
-  bind.unary("rsqrt", rsqrt, rsqrt_, "1 / sqrt(x)");
-  bind.unary("exp", exp, exp_, "e ** x");
-  bind.unary("log", log, log_, "The natural logarithm.");
-  bind.unary("log1p", log1p, log1p_, "log(1 + x), accurate near 0.");
-  bind.unary("sin", sin, sin_, "The sine, of radians.");
-  bind.unary("cos", cos, cos_, "The cosine, of radians.");
-  bind.unary("tanh", tanh, tanh_, "The hyperbolic tangent.");
-  bind.unary("sigmoid", sigmoid, sigmoid_, "1 / (1 + exp(-x))");
-  bind.unary("relu", relu, relu_, "max(x, 0), with slope 0 at 0.");
-
+#define RUSHLIGHT_BIND(name, meaning) bind.unary(#name, name, name##_, meaning);
+  RUSHLIGHT_UNARY_FUNCTIONS(RUSHLIGHT_BIND)
+#undef RUSHLIGHT_BIND
+#define RUSHLIGHT_BIND(name, meaning) bind.binary(#name, name, name##_, meaning);
+  RUSHLIGHT_BINARY_FUNCTIONS(RUSHLIGHT_BIND)
+#undef RUSHLIGHT_BIND
   bind.scaled("add", add, add_, "input + alpha * other");
   bind.scaled("sub", sub, sub_, "input - alpha * other");
-  bind.binary("mul", mul, mul_, "input * other");
-  bind.binary("div", div, div_, "input / other, as floats.");
-  bind.binary("floor_divide", floor_divide, floor_divide_, "input // other");
-  bind.binary("remainder", remainder, remainder_, "input % other, with the sign of `other`.");
   bind.binary("pow", pow, pow_, "input ** exponent", "exponent");
-  bind.binary("bitwise_and", bitwise_and, bitwise_and_, "input & other");
-  bind.binary("bitwise_or", bitwise_or, bitwise_or_, "input | other");
-  bind.binary("bitwise_xor", bitwise_xor, bitwise_xor_, "input ^ other");
-  bind.binary("maximum", maximum, maximum_, "The greater of each pair; NaN if either is.");
-  bind.binary("minimum", minimum, minimum_, "The lesser of each pair; NaN if either is.");
-  bind.comparison("eq", eq, eq_, "input == other");
-  bind.comparison("ne", ne, ne_, "input != other");
-  bind.comparison("lt", lt, lt_, "input < other");
-  bind.comparison("le", le, le_, "input <= other");
-  bind.comparison("gt", gt, gt_, "input > other");
-  bind.comparison("ge", ge, ge_, "input >= other");
 
+  bind.comparison("eq", eq);
+  bind.comparison("ne", ne);
+  bind.comparison("lt", lt);
+  bind.comparison("le", le);
+  bind.comparison("gt", gt);
+  bind.comparison("ge", ge);
   bind.operators("add", add, add_);
   bind.operators("sub", sub, sub_);
   bind.operators("mul", mul, mul_);

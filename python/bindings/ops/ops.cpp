@@ -48,15 +48,7 @@ void bind_copies(py::module_& module, TensorClass& tensor) {
             return repeat(self, dims_from(counts));
           },
           "Tile this tensor, so many times along each dimension.");
-  def_both(
-      module, tensor, "flip",
-      [](const Tensor& x, const Dims& dims) {
-        Tensor flipped = x;
-        for (const Index dim : dims)
-          flipped = narrow(flipped, dim, std::max<Index>(x.size(dim) - 1, 0), x.size(dim), -1);
-        return clone(flipped);
-      },
-      "dims"_a, "A copy with some dimensions reversed.");
+  def_both(module, tensor, "flip", flip, "dims"_a, "A copy with some dimensions reversed.");
 
   const auto def_join = [&](const char* name, Tensor (*join)(Inputs, Index), const char* doc) {
     module.def(
@@ -106,14 +98,7 @@ void bind_views(py::module_& module, TensorClass& tensor) {
            "Merge a run of dimensions.");
   def_both(module, tensor, "unflatten", unflatten, "dim"_a, "sizes"_a,
            "Split one dimension into several.");
-  def_both(
-      module, tensor, "t",
-      [](const Tensor& x) {
-        if (x.rank() > 2)
-          fail(ErrorKind::Shape, "t: needs at most two dimensions, but got shape ", x.shape());
-        return transpose(x, 0, -1);
-      },
-      "A view of a matrix, transposed.");
+  def_both(module, tensor, "t", t, "A view of a matrix, transposed.");
   def_both(module, tensor, "unsqueeze", unsqueeze, "dim"_a,
            "A view with a new dimension of size 1.");
   def_both(module, tensor, "squeeze", squeeze, "dim"_a = py::none(),
@@ -130,14 +115,7 @@ void bind_views(py::module_& module, TensorClass& tensor) {
         return narrow(x, dim, start, length);
       },
       "dim"_a, "start"_a, "length"_a, "A view of `length` positions along `dim`.");
-  tensor.def_property_readonly(
-      "T",
-      [](const Tensor& self) {
-        Dims reversed = Dims::ascending(self.rank());
-        std::ranges::reverse(reversed);
-        return permute(self, reversed);
-      },
-      "A view with the dimensions reversed.");
+  tensor.def_property_readonly("T", reverse_dims, "A view with the dimensions reversed.");
 }
 
 py::tuple split_by(const Tensor& x, const std::variant<Index, std::vector<Index>>& lengths,
@@ -150,35 +128,14 @@ void bind_splits(py::module_& module, TensorClass& tensor) {
            "Views of consecutive parts, of one length or of the listed ones.");
   def_both(
       module, tensor, "chunk",
-      [](const Tensor& x, Index chunks, Index dim) {
-        if (chunks < 1)
-          fail(ErrorKind::Value, "chunk: there must be at least one, but got ", chunks);
-        return split_by(x, (x.size(dim) - 1) / chunks + 1, dim);
+      [](const Tensor& x, Index chunks, Index dim) -> py::tuple {
+        return py::cast(chunk(x, chunks, dim));
       },
       "chunks"_a, "dim"_a = 0, "Views of at most `chunks` parts, all but the last of one length.");
   def_both(
       module, tensor, "unbind",
-      [](const Tensor& x, Index dim) {
-        py::tuple parts(x.size(dim));
-        for (Index i = 0; i < x.size(dim); ++i) parts[i] = select(x, dim, i);
-        return parts;
-      },
-      "dim"_a = 0, "Views of each position along `dim`.");
-}
-
-/// A product for operands of just one rank.
-void def_product(py::module_& module, TensorClass& tensor, const char* name, int rank,
-                 const char* doc) {
-  def_both(
-      module, tensor, name,
-      [=](const Tensor& left, const Tensor& right) {
-        if (left.rank() != rank || right.rank() != rank) {
-          fail(ErrorKind::Shape, name, ": both operands need ", rank,
-               " dimensions, but have shapes ", left.shape(), " and ", right.shape());
-        }
-        return matmul(left, right);
-      },
-      "other"_a, doc);
+      [](const Tensor& x, Index dim) -> py::tuple { return py::cast(unbind(x, dim)); }, "dim"_a = 0,
+      "Views of each position along `dim`.");
 }
 
 }  // namespace
@@ -189,9 +146,9 @@ void bind_ops(py::module_& module, TensorClass& tensor) {
   bind_splits(module, tensor);
   def_both(module, tensor, "matmul", matmul, "other"_a,
            "The matrix product. Leading dimensions broadcast.");
-  def_product(module, tensor, "dot", 1, "The inner product of two vectors.");
-  def_product(module, tensor, "mm", 2, "The product of two matrices.");
-  def_product(module, tensor, "bmm", 3, "The products of two stacks of matrices.");
+  def_both(module, tensor, "dot", dot, "other"_a, "The inner product of two vectors.");
+  def_both(module, tensor, "mm", mm, "other"_a, "The product of two matrices.");
+  def_both(module, tensor, "bmm", bmm, "other"_a, "The products of two stacks of matrices.");
   tensor.def("__matmul__", matmul, py::is_operator())
       .def(
           "__rmatmul__", [](const Tensor& self, const Tensor& left) { return matmul(left, self); },

@@ -56,16 +56,9 @@ void bind_random(py::module_& module, TensorClass& tensor) {
             return copy_(self, randn(self.shape(), mean, deviation, self.device()));
           },
           "mean"_a = 0.0, "std"_a = 1.0, "Fill with normal draws.")
-      .def(
-          "bernoulli_",
-          [](const Tensor& self, const Operand& p) {
-            return copy_(self, lt(rand(self.shape(), 0, 1, self.device()), p));
-          },
-          "p"_a = 0.5, "Fill with ones, each with probability p, and zeros.");
-  def_both(
-      module, tensor, "bernoulli",
-      [](const Tensor& p) { return to(lt(rand(p.shape(), 0, 1, p.device()), p), p.dtype()); },
-      "Ones with the given probabilities, and zeros.");
+      .def("bernoulli_", bernoulli_, "p"_a = 0.5,
+           "Fill with ones, each with probability p, and zeros.");
+  def_both(module, tensor, "bernoulli", bernoulli, "Ones with the given probabilities, and zeros.");
 }
 
 }  // namespace rushlight::python

@@ -5,24 +5,11 @@ namespace {
 
 /// A named tuple of values and indices.
 py::object pair_of(const Chosen& chosen) {
-  return python_helper("_results", "ValuesAndIndices")(chosen.values, chosen.indices);
-}
-
-using AlongDims = Tensor (*)(const Tensor&, const Dims&, bool);
-
-/// As function(to(x, dtype)). Bytes and bools are summed as they are, which takes no wider copy.
-Tensor reduce_as(DType dtype, AlongDims function, const Tensor& x, const Dims& dims, bool keepdim) {
-  const bool widens = size_of(x.dtype()) == 1 && size_of(dtype) > 1 && x.numel() > 0;
-  if (widens && function == sum) return sum(x, dims, keepdim);
-  if (widens && function == mean && dtype == DType::Float32) {
-    const Tensor total = sum(x, dims, keepdim);
-    return total / (x.numel() / total.numel());
-  }
-  return function(to(x, dtype), dims, keepdim);
+  return callbacks().values_and_indices(chosen.values, chosen.indices);
 }
 
 /// `max` and `min` have three forms: of all, along a dim, and of two tensors.
-void def_extreme(py::module_& module, TensorClass& tensor, const char* name, AlongDims of_all,
+void def_extreme(py::module_& module, TensorClass& tensor, const char* name, ReduceAlong of_all,
                  Chosen (*along)(const Tensor&, Index, bool),
                  Tensor (*of_two)(const Operand&, const Operand&), const char* doc) {
   def_both(module, tensor, name, [=](const Tensor& x) { return of_all(x, {}, false); }, doc);
@@ -66,30 +53,25 @@ void bind_orderings(py::module_& module, TensorClass& tensor) {
   def_both(
       module, tensor, "sort",
       [](const Tensor& x, Index dim, bool descending, bool /*stable*/) {
-        return pair_of(topk(x, x.size(dim), dim, descending));
+        return pair_of(sort(x, dim, descending));
       },
       "dim"_a = -1, "descending"_a = false, py::kw_only(), "stable"_a = false,
       "Sort to (values, indices), always stably.");
-  def_both(
-      module, tensor, "argsort",
-      [](const Tensor& x, Index dim, bool descending) {
-        return topk(x.detach(), x.size(dim), dim, descending).indices;
-      },
-      "dim"_a = -1, "descending"_a = false, "The indices that sort the tensor.");
+  def_both(module, tensor, "argsort", argsort, "dim"_a = -1, "descending"_a = false,
+           "The indices that sort the tensor.");
 }
 
 }  // namespace
 
 void bind_reductions(py::module_& module, TensorClass& tensor) {
-  const auto along_dims = [&](const char* name, AlongDims function, const char* doc) {
+  const auto along_dims = [&](const char* name, ReduceAlong function, const char* doc) {
     def_both(
         module, tensor, name,
         [=](const Tensor& x, std::optional<Dims> dims, bool keepdim, std::optional<Dims> axis,
             bool keepdims, std::optional<DType> dtype) {
-          const Tensor result =
-              reduce_as(dtype.value_or(x.dtype()), function, x,
-                        dims.value_or(axis.value_or(Dims())), keepdim || keepdims);
-          return to(result, dtype.value_or(result.dtype()));
+          const Dims along = dims.value_or(axis.value_or(Dims()));
+          return dtype ? reduce_as(*dtype, function, x, along, keepdim || keepdims)
+                       : function(x, along, keepdim || keepdims);
         },
         "dim"_a = py::none(), "keepdim"_a = false, py::kw_only(), "axis"_a = py::none(),
         "keepdims"_a = false, "dtype"_a = py::none(), doc);

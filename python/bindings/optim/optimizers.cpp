@@ -131,8 +131,8 @@ void bind_base(py::module_& module) {
   py::classh<Optimizer> type(
       module, "Optimizer", py::custom_type_setup(enable_attributes),
       "The base of optimizers. A subclass defines `step`, over `param_groups` and `state`.");
-  def_pickling(type, "__reduce__", "reduce_optimizer");
-  def_pickling(type, "__setstate__", "restore_optimizer");
+  def_callback(type, "__reduce__", &Callbacks::reduce_optimizer);
+  def_callback(type, "__setstate__", &Callbacks::restore_optimizer);
   type.def(py::init([](const py::object& params, const py::dict& defaults) {
              auto optimizer = std::make_unique<Optimizer>(to_record(defaults));
              add_groups(*optimizer, params);

@@ -8,10 +8,10 @@ using optim::LRScheduler;
 using optim::Optimizer;
 
 /// A schedule whose rates come from a Python subclass's `get_lr`.
-class ScriptedSchedule final : public LRScheduler, public py::trampoline_self_life_support {
+class PythonSchedule final : public LRScheduler, public py::trampoline_self_life_support {
  public:
   using LRScheduler::LRScheduler;
-  ScriptedSchedule(Optimizer& optimizer, Index resumed_epoch)
+  PythonSchedule(Optimizer& optimizer, Index resumed_epoch)
       : LRScheduler(optimizer, {}, resumed_epoch) {}
 
  private:
@@ -36,13 +36,13 @@ class ScriptedSchedule final : public LRScheduler, public py::trampoline_self_li
 void hold_optimizer(const Construction& made) {
   made.self.attr("__dict__")["_optimizer"] = made.first_argument;
   if (py::hasattr(made.self, "get_lr") &&
-      dynamic_cast<ScriptedSchedule*>(made.self.cast<LRScheduler*>()) == nullptr) {
+      dynamic_cast<PythonSchedule*>(made.self.cast<LRScheduler*>()) == nullptr) {
     fail(ErrorKind::Unsupported,
          "a built-in schedule's get_lr() cannot be overridden; subclass LRScheduler instead");
   }
 }
 
-void start_scripted(const Construction& made) {
+void start_subclass(const Construction& made) {
   hold_optimizer(made);
   made.self.attr("step")();
 }
@@ -50,7 +50,7 @@ void start_scripted(const Construction& made) {
 /// Binds a schedule, with the constructor that unpickling calls.
 template <class Schedule, class... Relatives>
 auto schedule_class(py::module_& module, const char* name, const char* doc) {
-  using Made = std::conditional_t<std::is_abstract_v<Schedule>, ScriptedSchedule, Schedule>;
+  using Made = std::conditional_t<std::is_abstract_v<Schedule>, PythonSchedule, Schedule>;
   py::classh<Schedule, Relatives...> type(module, name, py::custom_type_setup(enable_attributes),
                                           doc);
   type.def(py::init([](Optimizer& optimizer, const py::dict& state) {
@@ -61,7 +61,7 @@ auto schedule_class(py::module_& module, const char* name, const char* doc) {
 }
 
 /// Makes the entries of the state attributes, such as `gamma` and `base_lrs`.
-void bind_state_attributes(py::classh<LRScheduler, ScriptedSchedule>& type) {
+void bind_state_attributes(py::classh<LRScheduler, PythonSchedule>& type) {
   type.def("__getattr__",
            [](const py::object& self, const std::string& name) {
              const Field* field =
@@ -86,13 +86,13 @@ void bind_state_attributes(py::classh<LRScheduler, ScriptedSchedule>& type) {
 
 void bind_schedules(py::module_& module) {
   using namespace optim;
-  auto base = schedule_class<LRScheduler, ScriptedSchedule>(
+  auto base = schedule_class<LRScheduler, PythonSchedule>(
       module, "LRScheduler",
       "The base of learning-rate schedules. A subclass defines `get_lr`, which returns one rate "
       "for each parameter group.");
   base.def(py::init_alias<Optimizer&, Index>(), "optimizer"_a, "last_epoch"_a = -1,
-           AfterInit<start_scripted>());
-  def_pickling(base, "__reduce__", "reduce_schedule");
+           AfterInit<start_subclass>());
+  def_callback(base, "__reduce__", &Callbacks::reduce_schedule);
   bind_state_attributes(base);
   base.def("step", &LRScheduler::step,
            "Move on by one epoch or batch, and set the optimizer's rates.")
@@ -104,8 +104,8 @@ void bind_schedules(py::module_& module) {
       .def(
           "state_dict",
           [](const py::object& self) {
-            py::dict state = to_dict(self.cast<const LRScheduler&>().state) |
-                             python_helper("_state", "plain_attributes")(self);
+            py::dict state =
+                to_dict(self.cast<const LRScheduler&>().state) | callbacks().plain_attributes(self);
             // PyTorch's own bookkeeping, so that state dicts have the same keys.
             for (const char* key : {"_is_initial", "_get_lr_called_within_step"})
               state[key] = false;
@@ -126,7 +126,7 @@ void bind_schedules(py::module_& module) {
                     value;
             }
             schedule.load_state_dict(to_record(native));
-            python_helper("_state", "restore_plain_attributes")(self, attributes);
+            callbacks().restore_plain_attributes(self, attributes);
           },
           "state_dict"_a, "Resume from a `state_dict()`. Load the optimizer's too.");
 

@@ -5,6 +5,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/support/argument_errors.h"
+#include "bindings/support/callbacks.h"
 #include "bindings/support/casters.h"
 #include "rushlight/error.h"
 
@@ -54,13 +55,6 @@ std::vector<Tensor> tensors_from(const py::object& object, std::string_view role
 
 /// The tensor or, if its memory is a NumPy argument's, a copy: for what outlasts the call.
 Tensor to_store(const Tensor& tensor);
-
-/// A function of the module `rushlight.<module>`.
-py::object python_helper(const char* module, const char* function);
-
-/// Binds a function of rushlight._pickling as a method, which leaves Python to do what it does
-/// best.
-void def_pickling(py::handle type, const char* method, const char* function);
 
 /// What the arguments of `to()` ask for.
 struct Conversion {

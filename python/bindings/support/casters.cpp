@@ -1,6 +1,5 @@
 #include <pybind11/numpy.h>
 
-#include "array/storage.h"
 #include "bindings/autograd/numpy_arrays.h"
 #include "bindings/support/bindings.h"
 #include "rushlight/autograd.h"
@@ -53,7 +52,7 @@ std::vector<Tensor> tensors_from(const py::object& object, std::string_view role
 }
 
 Tensor to_store(const Tensor& tensor) {
-  return tensor.defined() && tensor.array().storage()->is_lent ? clone(tensor) : tensor;
+  return tensor.defined() && tensor.array().is_lent() ? clone(tensor) : tensor;
 }
 
 std::optional<Scalar> as_scalar(py::handle object) {

@@ -4,10 +4,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "autograd/node.h"
 #include "bindings/support/pybind11_internals.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/ops.h"
+#include "rushlight/tensor_impl.h"
 
 namespace rushlight::python {
 

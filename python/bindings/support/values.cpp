@@ -1,8 +1,6 @@
 // Python objects as Values. rushlight._values knows the types that stand behind a label.
 #include "bindings/support/values.h"
 
-#include "io/limits.h"
-
 namespace rushlight::python {
 namespace {
 
@@ -33,8 +31,8 @@ class Converter {
       }
       return entries;
     }
-    const auto [label, plain] = python_helper("_values", "encode")(object, path_)
-                                    .cast<std::pair<std::string, py::object>>();
+    const auto [label, plain] =
+        callbacks().encode_value(object, path_).cast<std::pair<std::string, py::object>>();
     Value value = convert(plain);
     if (!label.empty()) value.label = label;
     return value;
@@ -83,7 +81,7 @@ Value to_value(py::handle object) { return Converter().convert(object); }
 py::object from_value(const Value& value) {
   py::object plain = std::visit(ToPython(), value.contents);
   if (value.label.empty()) return plain;
-  return python_helper("_values", "decode")(value.label, plain);
+  return callbacks().decode_value(value.label, plain);
 }
 
 }  // namespace rushlight::python

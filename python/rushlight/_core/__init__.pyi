@@ -18,6 +18,7 @@ from . import optim
 from . import lr_scheduler
 from . import utils
 from . import classic
+__all__: list = ['ArgumentError', 'DTypeError', 'DeviceActivity', 'FormatError', 'FrozenModel', 'LongTensor', 'MemoryStats', 'Preparation', 'RangeError', 'ShapeError', 'Size', 'Tensor', 'abs', 'add', 'all', 'allclose', 'amax', 'amin', 'any', 'arange', 'argmax', 'argmin', 'argsort', 'as_tensor', 'bernoulli', 'bitwise_and', 'bitwise_or', 'bitwise_xor', 'bmm', 'cat', 'ceil', 'chunk', 'clamp', 'clamp_max', 'clamp_min', 'clip', 'clone', 'concat', 'cos', 'device', 'device_activity', 'devices', 'div', 'dot', 'dtype', 'eigen_version', 'empty', 'empty_like', 'eq', 'equal', 'exp', 'eye', 'flatten', 'flip', 'floor', 'floor_divide', 'freeze', 'from_dlpack', 'from_numpy', 'full', 'full_like', 'gather', 'ge', 'get_num_threads', 'get_rng_state', 'gt', 'index_select', 'instruction_set', 'instruction_sets', 'is_tensor', 'isclose', 'isfinite', 'isinf', 'isnan', 'le', 'lerp', 'linspace', 'load', 'load_model', 'log', 'log1p', 'log_softmax', 'logical_and', 'logical_not', 'logical_or', 'logsumexp', 'lt', 'manual_seed', 'masked_fill', 'matmul', 'max', 'maximum', 'mean', 'memory_stats', 'min', 'minimum', 'mm', 'mul', 'multinomial', 'narrow', 'ne', 'neg', 'nonzero', 'norm', 'normal', 'ones', 'ones_like', 'permute', 'pow', 'rand', 'rand_like', 'randint', 'randint_like', 'randn', 'randn_like', 'randperm', 'reciprocal', 'relu', 'remainder', 'reset_peak_memory', 'reshape', 'round', 'rsqrt', 'save', 'scatter', 'scatter_add', 'select', 'set_num_threads', 'set_rng_state', 'set_workspace_limit', 'sigmoid', 'sign', 'sin', 'softmax', 'sort', 'split', 'sqrt', 'square', 'squeeze', 'stack', 'std', 'sub', 'sum', 'synchronize', 't', 'tanh', 'tensor', 'topk', 'transpose', 'unbind', 'unflatten', 'unsqueeze', 'var', 'where', 'zeros', 'zeros_like']
 class ShapeError(ValueError, RuntimeError):
     """
     Sizes that do not fit together.
@@ -1320,6 +1321,10 @@ def _in_words(annotation: str) -> str:
     ...
 def _opencl_advice() -> str:
     ...
+def _register_callbacks(**kwargs) -> None:
+    """
+    Each by its name. All must be given.
+    """
 def _write_file(file: typing.Any, contents: bytes) -> None:
     """
     Write to a binary file object, or replace a file atomically.

@@ -8,6 +8,7 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
+__all__: list = ['announce_function', 'backward', 'grad', 'is_grad_enabled', 'record_function', 'set_grad_enabled']
 def announce_function(name: str) -> None:
     """
     Fail if this thread's forward pass is being frozen.

@@ -10,6 +10,7 @@ import rushlight._core
 import rushlight._core.nn
 import rushlight._core.optim
 import typing
+__all__: list = ['ADAM', 'BCEloss', 'BIAS', 'BN', 'CONV', 'DECONV', 'EXT', 'FC', 'GN', 'LEAKY_RELU', 'MSEloss', 'POOLING', 'RELU', 'SGD', 'SIGMOID', 'SOFTMAX', 'TANH', 'dcat', 'reshape', 'toshape']
 class FC(rushlight._core.nn.Module):
     """
     Flatten each sample and multiply it by the weight. No bias. The result is (N, outs, 1, 1).

@@ -7,6 +7,7 @@ import numpy as np
 from rushlight import _core
 import rushlight._core
 import typing
+__all__: list = ['calculate_gain', 'constant_', 'kaiming_normal_', 'kaiming_uniform_', 'normal_', 'ones_', 'uniform_', 'xavier_normal_', 'xavier_uniform_', 'zeros_']
 def calculate_gain(nonlinearity: str, param: builtins.float | None = None) -> builtins.float:
     """
     The factor that keeps the variance through a nonlinearity.

@@ -8,6 +8,7 @@ from rushlight import _core
 import collections.abc
 import rushlight._core.optim
 import typing
+__all__: list = ['CosineAnnealingLR', 'LRScheduler', 'OneCycleLR', 'StepLR']
 class LRScheduler:
     """
     The base of learning-rate schedules. A subclass defines `get_lr`, which returns one rate for each parameter group.

@@ -8,6 +8,7 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
+__all__: list = ['AdaptiveAvgPool2d', 'AvgPool2d', 'BCELoss', 'BCEWithLogitsLoss', 'BatchNorm1d', 'BatchNorm2d', 'Conv1d', 'Conv2d', 'ConvTranspose2d', 'CrossEntropyLoss', 'Dropout', 'Dropout2d', 'ELU', 'Embedding', 'Flatten', 'GELU', 'GroupNorm', 'HuberLoss', 'Identity', 'L1Loss', 'LayerNorm', 'LeakyReLU', 'Linear', 'LogSoftmax', 'MSELoss', 'MaxPool1d', 'MaxPool2d', 'Module', 'NLLLoss', 'ReLU', 'SiLU', 'Sigmoid', 'SmoothL1Loss', 'Softmax', 'Softplus', 'Tanh', 'Unflatten', 'Upsample']
 class Module:
     """
     A layer or a model. Subclasses define `forward`, and keep layers and parameters as attributes, alone or in lists and dicts.

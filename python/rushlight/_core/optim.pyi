@@ -8,6 +8,7 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
+__all__: list = ['Adadelta', 'Adam', 'AdamW', 'Optimizer', 'RMSprop', 'SGD']
 class Record:
     """
     A dict whose entries C++ reads: a parameter group, or a parameter's state.

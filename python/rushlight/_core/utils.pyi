@@ -7,6 +7,7 @@ import numpy as np
 from rushlight import _core
 import rushlight._core
 import typing
+__all__: list = ['clip_grad_norm_', 'clip_grad_value_', 'parameters_to_vector', 'vector_to_parameters']
 def clip_grad_norm_(parameters: typing.Any, max_norm: builtins.float, norm_type: builtins.float = 2.0, error_if_nonfinite: builtins.bool = False) -> rushlight._core.Tensor:
     """
     Scale the gradients so that their joint norm is at most `max_norm`. Returns the norm they had.

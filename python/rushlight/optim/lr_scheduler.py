@@ -1,5 +1,3 @@
 """Learning-rate schedules, with the names and meanings of `torch.optim.lr_scheduler`."""
 
-from rushlight._core.lr_scheduler import CosineAnnealingLR, LRScheduler, OneCycleLR, StepLR
-
-__all__ = ["CosineAnnealingLR", "LRScheduler", "OneCycleLR", "StepLR"]
+from rushlight._core.lr_scheduler import *

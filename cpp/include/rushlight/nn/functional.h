@@ -93,6 +93,9 @@ Tensor interpolate(const Tensor& input, const std::vector<Index>& sizes,
 
 // Normalisation
 
+/// input / max(norm(input, p), eps) along `dims`.
+Tensor normalize(const Tensor& input, double p = 2, const Dims& dims = {1}, double eps = 1e-12);
+
 struct BatchNormOptions {
   bool training = false;  ///< use the batch's statistics, and update the running ones
   double momentum = 0.1;

@@ -3,7 +3,6 @@
 #include <utility>
 #include <vector>
 
-#include "array/storage.h"
 #include "rushlight/record.h"
 #include "rushlight/tensor.h"
 
@@ -16,7 +15,7 @@ class LossLog {
   struct Entry {
     /// Whether that tensor is this loss, with nothing done to it since.
     bool gave(const Tensor& tensor) const {
-      return tensor.is(result) && result.array().storage()->version() == version;
+      return tensor.is(result) && result.array().version() == version;
     }
 
     const char* name;
@@ -36,8 +35,7 @@ class LossLog {
 
   void add(const char* name, const Tensor& input, const Tensor& target, Record options,
            const Tensor& result) {
-    entries_.push_back(
-        {name, input, target, std::move(options), result, result.array().storage()->version()});
+    entries_.push_back({name, input, target, std::move(options), result, result.array().version()});
   }
   const std::vector<Entry>& entries() const { return entries_; }
 
