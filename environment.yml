@@ -12,6 +12,7 @@ dependencies:
   - eigen>=3.4
   - nlohmann_json
   - opencl-headers
+  - doctest>=2.4.9
   - numpy>=2.2.5
   - pillow>=11.0
   - pooch>=1.8

@@ -23,7 +23,7 @@ def lazy_names(package: str) -> tuple[Callable[[str], object], Callable[[], list
     return find, lambda: sorted({*vars(sys.modules[package]), *_MODULES, *_OF_TRAINING})
 
 
-def exported_names(present: Iterable[str]) -> set[str]:
+def exported_names(present: Iterable[str]) -> list[str]:
     """The package's `__all__`, from the names that it has without these parts."""
     public = {name for name in present if not name.startswith("_") and name != "TYPE_CHECKING"}
-    return {*public, "data", "distributed", *_OF_TRAINING}
+    return sorted({*public, "data", "distributed", *_OF_TRAINING})

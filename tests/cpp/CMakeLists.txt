@@ -1,15 +1,26 @@
-add_executable(core_test core_test.cpp)
-target_include_directories(core_test PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
-target_link_libraries(core_test PRIVATE rushlight::rushlight)
-add_test(NAME core COMMAND core_test)
+# The header's own folder, since the one above it would give a cross build the host's C library.
+find_path(RUSHLIGHT_DOCTEST_INCLUDE_DIR doctest.h
+          HINTS $ENV{CONDA_PREFIX} PATH_SUFFIXES include/doctest doctest)
+if(RUSHLIGHT_DOCTEST_INCLUDE_DIR)
+  add_library(test_main OBJECT main.cpp)
+  target_include_directories(test_main SYSTEM PUBLIC ${RUSHLIGHT_DOCTEST_INCLUDE_DIR})
+else()
+  message(STATUS "Building without the C++ unit tests, since doctest (doctest/doctest.h) was not found")
+endif()
 
-add_executable(frozen_test frozen_test.cpp)
-target_link_libraries(frozen_test PRIVATE rushlight::rushlight)
-add_test(NAME frozen COMMAND frozen_test)
-
-add_executable(opencl_test opencl_test.cpp)
-target_link_libraries(opencl_test PRIVATE rushlight::rushlight)
-add_test(NAME opencl COMMAND opencl_test)
+# Each NAME_test.cpp is a program, and the test NAME. Without doctest, ctest lists it as not run.
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+foreach(source IN LISTS test_sources)
+  string(REPLACE _test.cpp "" name ${source})
+  add_test(NAME ${name} COMMAND ${name}_test)
+  if(TARGET test_main)
+    add_executable(${name}_test ${source})
+    target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+    target_link_libraries(${name}_test PRIVATE test_main rushlight::rushlight)
+  else()
+    set_tests_properties(${name} PROPERTIES DISABLED ON)
+  endif()
+endforeach()
 
 add_executable(fuzz_files fuzz_files.cpp)
 target_link_libraries(fuzz_files PRIVATE rushlight::rushlight)

@@ -1,17 +1,19 @@
 // What only C++ can show: the core works without Python, and its system layer reads quotas rightly.
+#include <doctest.h>
+
 #include <fstream>
 #include <random>
 
 #include "core/system.h"
-#include "expect.h"
 #include "rushlight/rushlight.h"
 
 namespace {
 
 namespace fs = std::filesystem;
 namespace rl = rushlight;
+using doctest::Contains;
 
-void learns_exclusive_or() {
+TEST_CASE("learns exclusive or") {
   rl::manual_seed(0);
   rl::nn::Sequential model;
   model.add<rl::nn::Linear>(2, 16);
@@ -26,15 +28,15 @@ void learns_exclusive_or() {
     rl::nn::cross_entropy(model(inputs), rl::tensor({4}, labels)).backward();
     optimizer.step();
   }
-  expect(argmax(model(inputs), 1).to_vector<rl::Index>() == labels);
+  CHECK(argmax(model(inputs), 1).to_vector<rl::Index>() == labels);
 }
 
-void errors_name_the_layer() {
+TEST_CASE("errors name the layer") {
   rl::nn::Sequential model;
   model.add<rl::nn::Sequential>()->add<rl::nn::Linear>(3, 2);
-  const std::string message = error_of([&] { model(rl::zeros({1, 4})); });
-  expect(message.starts_with("linear: input has 4 features") &&
-         message.ends_with("(in layer 0.0)"));
+  const rl::Tensor x = rl::zeros({1, 4});
+  CHECK_THROWS_WITH_AS(model(x), Contains("linear: input has 4 features"), rl::Error);
+  CHECK_THROWS_WITH_AS(model(x), Contains("(in layer 0.0)"), rl::Error);
 }
 
 /// 2 x, with a gradient on arrays alone.
@@ -63,25 +65,24 @@ class Cube final : public rl::Op {
   }
 };
 
-void second_derivatives_need_a_gradient_on_tensors() {
+TEST_CASE("second derivatives need a gradient on tensors") {
   const rl::Tensor x = rl::Tensor::parameter(rl::full({}, 5.0));
   const rl::Tensor slope = rl::autograd::grad({rl::apply_op<Cube>({x})}, {x}, {}, {}, true)[0];
-  expect(slope.item().real() == 75);
-  expect(rl::autograd::grad({slope}, {x})[0].item().real() == 30);
-  expect(rl::autograd::grad({rl::apply_op<Cube>({x})}, {x})[0].item().real() == 75);
-  expect(error_of([&] {
-           rl::apply_op<Twice>({x}).backward({}, {}, true);
-         }).starts_with("twice: create_graph needs"));
+  CHECK(slope.item().real() == 75);
+  CHECK(rl::autograd::grad({slope}, {x})[0].item().real() == 30);
+  CHECK(rl::autograd::grad({rl::apply_op<Cube>({x})}, {x})[0].item().real() == 75);
+  CHECK_THROWS_WITH_AS(rl::apply_op<Twice>({x}).backward({}, {}, true),
+                       Contains("twice: create_graph needs"), rl::Error);
 }
 
-void a_hook_replaces_a_gradient_until_it_is_removed() {
+TEST_CASE("a hook replaces a gradient until it is removed") {
   const rl::Tensor x = rl::Tensor::parameter(rl::ones({}));
   rl::RemovableHandle handle =
       x.register_hook([](const rl::Tensor& gradient) { return gradient * 10; });
   (x * 2).backward();
   handle.remove();
   (x * 2).backward();
-  expect(x.grad().item().real() == 22);
+  CHECK(x.grad().item().real() == 22);
 }
 
 std::optional<int> quota_of(std::initializer_list<std::pair<const char*, const char*>> files) {
@@ -95,23 +96,16 @@ std::optional<int> quota_of(std::initializer_list<std::pair<const char*, const c
   return quota;
 }
 
-void reads_container_quotas() {
+TEST_CASE("reads container quotas") {
   constexpr const char* kGroups = "proc/self/cgroup";
-  expect(quota_of({{kGroups, "0::/\n"}, {"sys/fs/cgroup/cpu.max", "200000 100000\n"}}) == 2);
-  expect(quota_of({{kGroups, "0::/\n"}, {"sys/fs/cgroup/cpu.max", "max 100000\n"}}) ==
-         std::nullopt);
-  expect(quota_of({{kGroups, "0::/pod/job\n"},
-                   {"sys/fs/cgroup/pod/cpu.max", "150000 100000\n"},
-                   {"sys/fs/cgroup/pod/job/cpu.max", "800000 100000\n"}}) == 2);
-  expect(quota_of({{kGroups, "5:memory:/docker/a\n4:cpu,cpuacct:/docker/a\n"},
-                   {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "300000\n"},
-                   {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"}}) == 3);
+  CHECK(quota_of({{kGroups, "0::/\n"}, {"sys/fs/cgroup/cpu.max", "200000 100000\n"}}) == 2);
+  CHECK(quota_of({{kGroups, "0::/\n"}, {"sys/fs/cgroup/cpu.max", "max 100000\n"}}) == std::nullopt);
+  CHECK(quota_of({{kGroups, "0::/pod/job\n"},
+                  {"sys/fs/cgroup/pod/cpu.max", "150000 100000\n"},
+                  {"sys/fs/cgroup/pod/job/cpu.max", "800000 100000\n"}}) == 2);
+  CHECK(quota_of({{kGroups, "5:memory:/docker/a\n4:cpu,cpuacct:/docker/a\n"},
+                  {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "300000\n"},
+                  {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"}}) == 3);
 }
 
 }  // namespace
-
-int main() {
-  return run_tests({learns_exclusive_or, errors_name_the_layer,
-                    second_derivatives_need_a_gradient_on_tensors,
-                    a_hook_replaces_a_gradient_until_it_is_removed, reads_container_quotas});
-}

@@ -1,10 +1,11 @@
 // Files and frozen models, as a C++ program uses them.
+#include <doctest.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <sstream>
 #include <thread>
 
-#include "expect.h"
 #include "rushlight/rushlight.h"
 
 namespace {
@@ -30,6 +31,7 @@ namespace {
 
 namespace rl = rushlight;
 namespace nn = rushlight::nn;
+using doctest::Contains;
 
 struct Network : nn::Sequential {
   Network() {
@@ -66,36 +68,36 @@ rl::Source bytes_of(const std::ostringstream& file) {
 
 long allocations_so_far() { return allocations + rl::memory_stats().system_allocations; }
 
-void a_saved_model_gives_the_same_bits() {
+TEST_CASE("a saved model gives the same bits") {
   Network trained;
   trained.train_for(2);
   const rl::Tensor x = rl::randn({6, 3, 32, 32});
   std::ostringstream file;
   trained.save(&file, x);
-  expect(trained.training);
+  CHECK(trained.training);
 
   Network loaded;
   loaded.load(bytes_of(file));
   trained.eval();
   loaded.eval();
-  expect(have_same_bits(loaded(x), trained(x)));
+  CHECK(have_same_bits(loaded(x), trained(x)));
   const rl::Tensor frozen = rl::load_model(bytes_of(file))(x);
-  expect(have_same_bits(frozen, rl::freeze(trained, x)(x)));
-  expect((norm(frozen - trained(x)) / norm(frozen)).item().real() < 1e-5);
+  CHECK(have_same_bits(frozen, rl::freeze(trained, x)(x)));
+  CHECK((norm(frozen - trained(x)) / norm(frozen)).item().real() < 1e-5);
 }
 
-void a_flipped_bit_is_noticed() {
+TEST_CASE("a flipped bit is noticed") {
   rl::nn::Linear layer(2, 3);
   std::ostringstream file;
   layer.save(&file, rl::zeros({1, 2}));
   std::string bytes = file.str();
   bytes.back() ^= 1;
   const rl::Source damaged = std::as_bytes(std::span(bytes));
-  expect(error_of([&] { rl::load_model(damaged); }).find("checksum") != std::string::npos);
-  expect(error_of([&] { layer.load(damaged); }).find("checksum") != std::string::npos);
+  CHECK_THROWS_WITH_AS(rl::load_model(damaged), Contains("checksum"), rl::Error);
+  CHECK_THROWS_WITH_AS(layer.load(damaged), Contains("checksum"), rl::Error);
 }
 
-void training_resumes_exactly() {
+TEST_CASE("training resumes exactly") {
   Network whole;
   whole.train_for(3);
   std::ostringstream file;
@@ -105,10 +107,10 @@ void training_resumes_exactly() {
   Network resumed;
   resumed.load(bytes_of(file));
   resumed.train_for(3);
-  expect(std::ranges::equal(whole.parameters(), resumed.parameters(), rl::have_same_bits));
+  CHECK(std::ranges::equal(whole.parameters(), resumed.parameters(), rl::have_same_bits));
 }
 
-void a_warm_run_allocates_nothing() {
+TEST_CASE("a warm run allocates nothing") {
   Network network;
   const rl::FrozenModel model = rl::freeze(network, rl::zeros({1, 3, 32, 32}));
   for (const rl::Index batch : {1, 7, 64}) {
@@ -126,14 +128,15 @@ void a_warm_run_allocates_nothing() {
     run_both_ways();
     const long before = allocations_so_far();
     run_both_ways();
-    expect(allocations_so_far() == before);
-    expect(output == model(x).to_vector<float>() &&
-           have_same_bits(rl::Tensor(outputs[0]), model(x)));
-    expect(allocations_so_far() > before);  // the count does see those
+    const long after = allocations_so_far();
+    CHECK(after == before);
+    CHECK(output == model(x).to_vector<float>());
+    CHECK(have_same_bits(rl::Tensor(outputs[0]), model(x)));
+    CHECK(allocations_so_far() > after);  // the count does see those
   }
 }
 
-void threads_share_a_model() {
+TEST_CASE("threads share a model") {
   Network network;
   const rl::Tensor x = rl::randn({9, 3, 32, 32});
   const rl::FrozenModel model = rl::freeze(network, x);
@@ -148,36 +151,33 @@ void threads_share_a_model() {
     });
   }
   for (std::thread& thread : threads) thread.join();
-  expect(wrong == 0);
+  CHECK(wrong == 0);
 }
 
-void wrong_buffers_are_refused() {
+TEST_CASE("wrong buffers are refused") {
   nn::Linear layer(4, 4);
   const rl::FrozenModel model = rl::freeze(layer, rl::zeros({1, 4}));
   std::vector<float> memory(20);
   const std::span<float> all(memory);
-  expect(error_of([&] {
-           model.run(all.first(8), all.last(7));
-         }).ends_with("got 8 values and room for 7"));
-  expect(error_of([&] {
-           model.run(all.first(9), all.last(8));
-         }).ends_with("got 9 values and room for 8"));
-  expect(error_of([&] {
-           model.run(all.first(12), all.last(12));
-         }).ends_with("overlaps an input or another output"));
+  CHECK_THROWS_WITH_AS(model.run(all.first(8), all.last(7)),
+                       Contains("got 8 values and room for 7"), rl::Error);
+  CHECK_THROWS_WITH_AS(model.run(all.first(9), all.last(8)),
+                       Contains("got 9 values and room for 8"), rl::Error);
+  CHECK_THROWS_WITH_AS(model.run(all.first(12), all.last(12)),
+                       Contains("overlaps an input or another output"), rl::Error);
 }
 
-void several_inputs_and_outputs() {
+TEST_CASE("several inputs and outputs") {
   const auto forward = [](rl::Inputs x) { return rl::Value::List{x[0] + x[1], argmax(x[0], 1)}; };
   const rl::FrozenModel model(rl::trace(forward, std::array{rl::zeros({2, 3}), rl::zeros({2, 1})}));
   const std::vector<rl::Tensor> results =
       model(std::array{rl::tensor<float>({1, 3}, {1, 5, 2}), rl::ones({1, 1})});
-  expect(results[0].to_vector<float>() == std::vector<float>{2, 6, 3} &&
-         results[1].item().integer() == 1);
+  CHECK(results[0].to_vector<float>() == std::vector<float>{2, 6, 3});
+  CHECK(results[1].item().integer() == 1);
 }
 
 /// Whatever it calls itself, an op of the user's own has no place in a graph.
-void an_op_of_your_own_is_refused() {
+TEST_CASE("an op of your own is refused") {
   struct Shift final : rl::Op {
     explicit Shift(std::string_view title) : called(title) {}
     std::string_view name() const override { return called; }
@@ -188,17 +188,9 @@ void an_op_of_your_own_is_refused() {
   };
   for (const std::string_view name : {"shift", "relu"}) {
     const auto forward = [&](rl::Inputs x) { return rl::apply_op<Shift>({x[0]}, name); };
-    expect(error_of([&] {
-             rl::trace(forward, std::array{rl::zeros({2, 3})});
-           }).starts_with("freeze: "));
+    CHECK_THROWS_WITH_AS(rl::trace(forward, std::array{rl::zeros({2, 3})}), Contains("freeze: "),
+                         rl::Error);
   }
 }
 
 }  // namespace
-
-int main() {
-  return run_tests({a_saved_model_gives_the_same_bits, a_flipped_bit_is_noticed,
-                    training_resumes_exactly, a_warm_run_allocates_nothing, threads_share_a_model,
-                    wrong_buffers_are_refused, several_inputs_and_outputs,
-                    an_op_of_your_own_is_refused});
-}

@@ -1,8 +1,9 @@
 // The first OpenCL device, as a C++ program uses it. Without one, this fails.
+#include <doctest.h>
+
 #include <cmath>
 #include <sstream>
 
-#include "expect.h"
 #include "rushlight/rushlight.h"
 
 namespace {
@@ -10,7 +11,7 @@ namespace {
 namespace rl = rushlight;
 namespace nn = rushlight::nn;
 
-void a_model_trains_there_and_runs_anywhere() {
+TEST_CASE("a model trains there and runs anywhere") {
   const rl::Device device("opencl");
   rl::manual_seed(0);
   nn::Sequential model;
@@ -25,8 +26,8 @@ void a_model_trains_there_and_runs_anywhere() {
     nn::mse_loss(model(x), x).backward();
     optimizer.step();
   }
-  expect(rl::device_activity(device).waits == 0);
-  expect(nn::mse_loss(model(x), x).item().real() < 0.01);
+  CHECK(rl::device_activity(device).waits == 0);
+  CHECK(nn::mse_loss(model(x), x).item().real() < 0.01);
 
   std::ostringstream file;
   model.save(&file, x);
@@ -36,12 +37,10 @@ void a_model_trains_there_and_runs_anywhere() {
     const rl::FrozenModel frozen = rl::load_model(std::as_bytes(std::span(file.view())), place);
     std::vector<float> output(expected.size());
     frozen.run(input, output);
-    expect(frozen.device() == place);
-    expect(std::ranges::equal(output, expected,
-                              [](float a, float b) { return std::abs(a - b) < 1e-5; }));
+    CHECK(frozen.device() == place);
+    CHECK(std::ranges::equal(output, expected,
+                             [](float a, float b) { return std::abs(a - b) < 1e-5; }));
   }
 }
 
 }  // namespace
-
-int main() { return run_tests({a_model_trains_there_and_runs_anywhere}); }
