@@ -1,7 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/backend/cpu/kernels/*.cpp)
+file(GLOB plain_sources CONFIGURE_DEPENDS src/backend/cpu/plain/*.cpp)
 file(GLOB opencl_sources CONFIGURE_DEPENDS src/backend/opencl/*.cpp)
-list(REMOVE_ITEM sources ${kernel_sources} ${opencl_sources})
+list(REMOVE_ITEM sources ${kernel_sources} ${plain_sources} ${opencl_sources})
 
 add_library(rushlight STATIC ${sources})
 add_library(rushlight::rushlight ALIAS rushlight)
@@ -16,7 +17,7 @@ target_link_options(rushlight INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--gc-secti
 
 if(RUSHLIGHT_OPENCL AND RUSHLIGHT_OPENCL_INCLUDE_DIR)
   file(GLOB device_code CONFIGURE_DEPENDS src/backend/opencl/kernels/* src/backend/formula_functions.h
-       src/backend/philox.h)
+       src/backend/philox.h src/backend/update_*.h)
   set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
   add_custom_command(OUTPUT embedded.cpp DEPENDS ${device_code} ${embed} VERBATIM
                      COMMAND ${CMAKE_COMMAND} "-DFILES=${device_code}" -DOUTPUT=embedded.cpp -P ${embed})
@@ -27,10 +28,10 @@ if(RUSHLIGHT_OPENCL AND RUSHLIGHT_OPENCL_INCLUDE_DIR)
                               PROPERTIES COMPILE_DEFINITIONS RUSHLIGHT_OPENCL)
 endif()
 
-# Compiles the kernels for one instruction set, with the compiler flags that follow its name.
-function(rushlight_add_kernels isa)
+# Compiles kernels into a namespace of that name, with the compiler flags that follow them.
+function(rushlight_add_kernels isa files)
   set(target rushlight_kernels_${isa})
-  add_library(${target} OBJECT ${kernel_sources})
+  add_library(${target} OBJECT ${files})
   target_include_directories(${target} PRIVATE include src)
   target_link_libraries(${target} PRIVATE Eigen3::Eigen)
   # Eigen is renamed so that the linker cannot mix this build's templates with another's, or with
@@ -51,9 +52,11 @@ function(rushlight_add_kernels isa)
 endfunction()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  rushlight_add_kernels(baseline -msse4.1)
-  rushlight_add_kernels(avx2 -mavx2 -mfma)
-  rushlight_add_kernels(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
+  rushlight_add_kernels(plain "${plain_sources}" -msse4.1)
+  rushlight_add_kernels(baseline "${kernel_sources}" -msse4.1)
+  rushlight_add_kernels(avx2 "${kernel_sources}" -mavx2 -mfma)
+  rushlight_add_kernels(avx512 "${kernel_sources}" -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
 else()
-  rushlight_add_kernels(baseline)
+  rushlight_add_kernels(plain "${plain_sources}")
+  rushlight_add_kernels(baseline "${kernel_sources}")
 endif()

@@ -30,12 +30,18 @@ _callbacks.register()
 FloatTensor = _core.Tensor
 bool = _core.dtype.bool
 uint8 = _core.dtype.uint8
+int8 = _core.dtype.int8
+int16 = _core.dtype.int16
 int32 = _core.dtype.int32
 int64 = _core.dtype.int64
+float16 = _core.dtype.float16
+bfloat16 = _core.dtype.bfloat16
 float32 = _core.dtype.float32
 float64 = _core.dtype.float64
+short = _core.dtype.int16
 int = _core.dtype.int32
 long = _core.dtype.int64
+half = _core.dtype.float16
 float = _core.dtype.float32
 double = _core.dtype.float64
 

@@ -109,7 +109,11 @@ def step_between_forward_and_backward(x):
         (lambda x: x.backward(), RuntimeError, r"shape \[2\] needs a gradient"),
         (lambda x: x.backward(rl.ones(3)), RuntimeError, r"gradient has shape \[3\]"),
         (lambda x: x.detach().sum().backward(), RuntimeError, "does not require grad"),
-        (lambda x: x.long().requires_grad_(), RuntimeError, "only float32 tensors have gradients"),
+        (
+            lambda x: x.long().requires_grad_(),
+            RuntimeError,
+            "only tensors of floats have gradients",
+        ),
     ],
 )
 def test_misuse_is_a_clear_error(misuse, kind, message):

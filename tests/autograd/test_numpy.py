@@ -37,8 +37,7 @@ SHAREABLE = {
 UNSHAREABLE = {
     "not aligned": unaligned(BASE),
     "big-endian": BASE.astype(">f4"),
-    "dtype float16": BASE.astype(np.float16),
-    "dtype int16": BASE.astype(np.int16),
+    "dtype uint16": BASE.astype(np.uint16),
 }
 
 

@@ -99,7 +99,7 @@ class ForwardCall {
   bool keeps_result_ = false;
 };
 
-/// Gradients are always float32.
+/// A gradient has the dtype of its value. One that is given in another is converted.
 class BackwardCall {
  public:
   /// The gradient of the result, in any layout.

@@ -45,6 +45,10 @@ void copy_across(const Array& to, const Array& from) {
   copy(to, moved(from, to.device()));
 }
 
+bool has_reduce_kernel(DType dtype) {
+  return dtype != DType::Int32 && traits_of(dtype).takes_arithmetic;
+}
+
 }  // namespace
 
 Loop loop_over(const Array& to, const Variables& from) {
@@ -64,11 +68,11 @@ Buffer buffer_of(const Array& array) {
 const Kernels& kernels_of(const Array& array) { return array.device().backend().kernels(); }
 
 Array floats_beside(const Array& neighbour, const Dims& shape) {
-  return Array::empty(shape, DType::Float32, neighbour.device());
+  return Array::empty(shape, neighbour.dtype(), neighbour.device());
 }
 
 Array floats_beside(const Array& neighbour, const Dims& shape, const Dims& order) {
-  return Array::empty(shape, order, DType::Float32, neighbour.device());
+  return Array::empty(shape, order, neighbour.dtype(), neighbour.device());
 }
 
 Array empty_like(const Array& array, DType dtype) {
@@ -131,11 +135,22 @@ Array reshaped(const Array& array, const Dims& shape) {
 void evaluate(const Expression& expression, const Variables& variables, const Array& to,
               Write write) {
   if (to.numel() == 0) return;
+  const DType reals = to.dtype() == DType::Float64 ? DType::Float64 : DType::Float32;
   kernels_of(to).map({loop_over(to, variables), expression.formula, expression.term,
-                      expression.arithmetic, expression.p, expression.q, write});
+                      expression.arithmetic.value_or(reals), expression.p, expression.q, write});
+}
+
+Array reducible(const Array& array) {
+  const DType dtype = array.dtype();
+  if (has_reduce_kernel(dtype)) return array;
+  return converted(array, is_floating(dtype) ? DType::Float32 : DType::Int64);
 }
 
 Array reduced(const Array& array, const Dims& axes, Reduction reduction, double divisor) {
+  if (!has_reduce_kernel(array.dtype())) {
+    return converted(reduced(reducible(array), axes, reduction, divisor),
+                     result_of(reduction, array.dtype()));
+  }
   const Dims order = array.order();
   Array current = laid_out(array, order);
   // The kernel takes one run of axes that adjoin in memory. Runs go from the innermost outward.
@@ -151,10 +166,10 @@ Array reduced(const Array& array, const Dims& axes, Reduction reduction, double 
   const bool is_final = std::ranges::all_of(axes, [&](Index axis) { return shape[axis] == 1; });
   Array result = Array::empty(shape, order, result_of(reduction, array.dtype()), array.device());
   if (result.numel() > 0) {
-    kernels_of(array).reduce(
-        {reduction, array.dtype(), sizes.slice(0, first).product(),
-         sizes.slice(first, last).product(), sizes.slice(last, sizes.size()).product(),
-         static_cast<float>(is_final ? divisor : 1), buffer_of(current), buffer_of(result)});
+    kernels_of(array).reduce({reduction, array.dtype(), sizes.slice(0, first).product(),
+                              sizes.slice(first, last).product(),
+                              sizes.slice(last, sizes.size()).product(), is_final ? divisor : 1,
+                              buffer_of(current), buffer_of(result)});
   }
   return is_final ? result : reduced(result, axes, reduction, divisor);
 }
@@ -187,7 +202,8 @@ void multiply(const Array& to, const Array& left, const Array& right, const Arra
                          buffer_of(bias),
                          buffer_of(to),
                          write,
-                         {}});
+                         {},
+                         to.dtype()});
 }
 
 }  // namespace rushlight

@@ -11,7 +11,7 @@ namespace rushlight {
 Buffer buffer_of(const Array& array);
 const Kernels& kernels_of(const Array& array);
 
-/// Uninitialised floats on the device of `neighbour`: contiguous, or dense in `order`.
+/// Uninitialised, with the dtype and device of `neighbour`: contiguous, or dense in `order`.
 Array floats_beside(const Array& neighbour, const Dims& shape);
 Array floats_beside(const Array& neighbour, const Dims& shape, const Dims& order);
 /// Uninitialised and dense, with the axes in the same order.
@@ -32,9 +32,10 @@ Array reshaped(const Array& array, const Dims& shape);
 
 struct Expression {
   Formula formula;
-  float p = 0, q = 0;
+  double p = 0, q = 0;
   Term term = Term::Value;
-  DType arithmetic = DType::Float32;
+  /// By default float32, unless the result is float64.
+  std::optional<DType> arithmetic = std::nullopt;
 };
 
 /// The variables of backend/formulas.h. They are broadcast, and unused ones may be undefined.
@@ -49,6 +50,8 @@ Loop loop_over(const Array& to, const Variables& from);
 void evaluate(const Expression& expression, const Variables& variables, const Array& to,
               Write write = Write::Overwrite);
 
+/// In the nearest dtype that the `reduce` kernel takes.
+Array reducible(const Array& array);
 /// Reduces the listed axes, leaving them with size one. Integers and bools sum to Int64.
 Array reduced(const Array& array, const Dims& axes, Reduction reduction, double divisor = 1);
 /// The axes of `target` that broadcasting `shape` to it adds or stretches.

@@ -12,6 +12,8 @@ namespace {
 
 void add_to_grad(const Tensor& tensor, Gradient gradient, bool create_graph) {
   const Tensor& total = tensor.grad();
+  if (gradient.values.dtype() != tensor.dtype())  // set_data() has converted the tensor
+    gradient.values = converted(gradient.values, tensor.dtype());
   if (total.defined() && !create_graph) {
     copy(Array(total.array()), gradient.values, Write::Add);
     return total.array().storage()->note_write();

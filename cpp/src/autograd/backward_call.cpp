@@ -23,7 +23,7 @@ class Transpose final : public Op {
   /// A backward pass through that op alone.
   Array forward(ForwardCall& call) const override {
     const Array& gradient = call.input(0);
-    const auto input = std::make_shared<Node>(shape_, order_, gradient.device());
+    const auto input = std::make_shared<Node>(shape_, order_, gradient.dtype(), gradient.device());
     std::vector<std::shared_ptr<Node>> sources(input_count_);
     sources[0] = input;
     const auto result = std::make_shared<Node>(op_, std::move(sources), gradient);
@@ -92,7 +92,7 @@ const Dims& BackwardCall::input_order(Index input) const { return node_->sources
 void BackwardCall::give(Index input, Array gradient) { give(input, std::move(gradient), nullptr); }
 
 void BackwardCall::give(Index input, Array gradient, std::shared_ptr<Node> history) {
-  if (gradient.shape() != input_shape(input) || gradient.dtype() != DType::Float32) {
+  if (gradient.shape() != input_shape(input) || !is_floating(gradient.dtype())) {
     fail(ErrorKind::Shape, "backward: '", node_->op->name(), "' gave input ", input, " of shape ",
          input_shape(input), " a ", gradient.dtype(), " gradient of shape ", gradient.shape());
   }
@@ -105,7 +105,8 @@ std::pair<Array, Write> BackwardCall::destination(Index input, const Dims& order
       gradient_.defined() ? gradient_ : std::ranges::find_if(gradients_, &Tensor::defined)->array();
   const auto usable = [&](const Array& array) {
     return array.defined() && array.is_exclusive() && array.shape() == input_shape(input) &&
-           array.is_dense_in(order) && array.device() == neighbour.device();
+           array.is_dense_in(order) && array.dtype() == neighbour.dtype() &&
+           array.device() == neighbour.device();
   };
   const Array& total = pass_.pending_for(node_->sources[input]).values;
   if (usable(total)) return {total, Write::Add};

@@ -35,11 +35,11 @@ Tensor seed_for(const Tensor& output, const Tensor& gradient) {
 
 void check_hook_result(const Node& node, const Tensor& result) {
   check_current("backward", result.array());
-  if (result.shape() != node.shape || result.dtype() != DType::Float32 ||
+  if (result.shape() != node.shape || result.dtype() != node.dtype ||
       result.device() != node.device) {
-    fail(ErrorKind::State, "backward: a hook got a float32 gradient of shape ", node.shape, " on ",
-         node.device.name(), ", but returned ", result.dtype(), " of shape ", result.shape(),
-         " on ", result.device().name());
+    fail(ErrorKind::State, "backward: a hook got a ", node.dtype, " gradient of shape ", node.shape,
+         " on ", node.device.name(), ", but returned ", result.dtype(), " of shape ",
+         result.shape(), " on ", result.device().name());
   }
 }
 
@@ -97,6 +97,8 @@ Gradient& BackwardPass::pending_for(const std::shared_ptr<Node>& node) {
 }
 
 void BackwardPass::pass_to(const std::shared_ptr<Node>& node, Gradient gradient) {
+  if (gradient.values.dtype() != node->dtype)
+    gradient.values = converted(gradient.values, node->dtype);
   if (gradient.values.device() != node->device)
     gradient.values = moved(gradient.values, node->device);
   pending_for(node).add(std::move(gradient));

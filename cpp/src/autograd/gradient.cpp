@@ -32,7 +32,7 @@ void accumulate(Array& total, Array addend) {
     if (!total.is_exclusive()) std::swap(total, addend);
     copy(total, addend, Write::Add);
   } else {
-    Array sum = empty_like(total, DType::Float32);
+    Array sum = empty_like(total, total.dtype());
     evaluate({Formula::add}, {total, addend}, sum);
     total = std::move(sum);
   }
@@ -41,8 +41,7 @@ void accumulate(Array& total, Array addend) {
 }  // namespace
 
 Gradient Gradient::of(const Tensor& tensor, bool keeps_history) {
-  return {converted(tensor.array(), DType::Float32),
-          keeps_history ? tensor.impl()->current_node() : nullptr};
+  return {tensor.array(), keeps_history ? tensor.impl()->current_node() : nullptr};
 }
 
 void Gradient::add(Gradient addend) {

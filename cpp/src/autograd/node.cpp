@@ -27,11 +27,16 @@ Node::Node(std::shared_ptr<const Op> maker, std::vector<std::shared_ptr<Node>> i
       sources(std::move(inputs)),
       shape(value.shape()),
       order(value.order()),
+      dtype(value.dtype()),
       device(value.device()),
       sequence(next_sequence()) {}
 
-Node::Node(const Dims& value_shape, const Dims& value_order, Device value_device)
-    : shape(value_shape), order(value_order), device(value_device), sequence(next_sequence()) {}
+Node::Node(const Dims& value_shape, const Dims& value_order, DType value_dtype, Device value_device)
+    : shape(value_shape),
+      order(value_order),
+      dtype(value_dtype),
+      device(value_device),
+      sequence(next_sequence()) {}
 
 Node::~Node() {
   // A long chain would overflow the stack, so the outermost destructor frees all that follow.

@@ -19,7 +19,7 @@ struct Node {
   Node(std::shared_ptr<const Op> maker, std::vector<std::shared_ptr<Node>> inputs,
        const Array& value);
   /// A leaf.
-  Node(const Dims& value_shape, const Dims& value_order, Device value_device);
+  Node(const Dims& value_shape, const Dims& value_order, DType value_dtype, Device value_device);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node();
@@ -29,6 +29,7 @@ struct Node {
   std::vector<Kept> kept;
   bool released = false;  ///< whether a backward pass has freed `kept`
   Dims shape, order;
+  DType dtype;  ///< of the value, and so of its gradient
   Device device;
   /// Rises with every node made, so a node's is higher than those of all its sources.
   std::uint64_t sequence;

@@ -11,6 +11,15 @@
 #include "rushlight/error.h"
 
 namespace rushlight {
+namespace {
+
+template <class T>
+T only_value(const Tensor& tensor) {
+  const bool is_at_hand = tensor.dtype() == dtype_of<T>() && tensor.device().is_cpu();
+  return is_at_hand ? *static_cast<const T*>(tensor.host_data()) : tensor.to_vector<T>()[0];
+}
+
+}  // namespace
 
 Tensor::Tensor(Array data)
     : impl_(data.defined() ? std::make_shared<TensorImpl>(std::move(data)) : nullptr) {}
@@ -60,17 +69,10 @@ Scalar Tensor::item() const {
     fail(ErrorKind::Shape, "item: only a tensor with one element is a number, but this has shape ",
          shape());
   }
-  if (!device().is_cpu()) return Tensor(moved(Array(read()), Device())).item();
-  const void* element = host_data();
-  switch (dtype()) {
-    case DType::Bool: return *static_cast<const std::uint8_t*>(element) != 0;
-    case DType::UInt8: return *static_cast<const std::uint8_t*>(element);
-    case DType::Int32: return *static_cast<const std::int32_t*>(element);
-    case DType::Int64: return *static_cast<const Index*>(element);
-    case DType::Float32: return *static_cast<const float*>(element);
-    case DType::Float64: break;
-  }
-  return *static_cast<const double*>(element);
+  if (is_floating(dtype()))
+    return dtype() == DType::Float32 ? only_value<float>(*this) : only_value<double>(*this);
+  const auto integer = only_value<Index>(*this);
+  return dtype() == DType::Bool ? Scalar(integer != 0) : Scalar(integer);
 }
 
 bool Tensor::is_parameter() const { return state().is_parameter; }
@@ -84,8 +86,8 @@ const Tensor& Tensor::set_requires_grad(bool wanted) const {
          "requires_grad: only a leaf's can be changed, but this tensor comes from '", history(),
          "'; use detach()");
   }
-  if (wanted && dtype() != DType::Float32) {
-    fail(ErrorKind::DType, "requires_grad: only float32 tensors have gradients, but this is ",
+  if (wanted && !is_floating(dtype())) {
+    fail(ErrorKind::DType, "requires_grad: only tensors of floats have gradients, but this is ",
          dtype());
   }
   TensorImpl& self = state();
@@ -96,9 +98,10 @@ const Tensor& Tensor::set_requires_grad(bool wanted) const {
   if (!wanted) return *this;
   if (leaf == nullptr || leaf->shape != shape()) {
     std::shared_ptr<Hooks> hooks = leaf != nullptr ? std::move(leaf->hooks) : nullptr;
-    leaf = std::make_shared<Node>(shape(), self.data.order(), device());
+    leaf = std::make_shared<Node>(shape(), self.data.order(), dtype(), device());
     leaf->hooks = std::move(hooks);
   }
+  leaf->dtype = dtype();
   leaf->device = device();
   leaf->receiver = impl_;
   self.node = std::move(leaf);
@@ -114,9 +117,9 @@ std::string Tensor::history() const {
 const Tensor& Tensor::grad() const { return state().grad; }
 
 void Tensor::set_grad(const Tensor& gradient) const {
-  if (gradient.defined() && (gradient.shape() != shape() || gradient.dtype() != DType::Float32)) {
-    fail(gradient.shape() != shape() ? ErrorKind::Shape : ErrorKind::DType,
-         "grad: must be float32 of shape ", shape(), ", but got ", gradient.dtype(), " of shape ",
+  if (gradient.defined() && (gradient.shape() != shape() || gradient.dtype() != dtype())) {
+    fail(gradient.shape() != shape() ? ErrorKind::Shape : ErrorKind::DType, "grad: must be ",
+         dtype(), " of shape ", shape(), ", but got ", gradient.dtype(), " of shape ",
          gradient.shape());
   }
   if (gradient.defined() && gradient.device() != device())
@@ -158,8 +161,8 @@ void Tensor::detach_() const {
 }
 
 void Tensor::set_data(const Tensor& data) const {
-  if (requires_grad() &&
-      (data.dtype() != DType::Float32 || (!is_leaf() && data.shape() != shape()))) {
+  const bool is_alike = data.dtype() == dtype() && data.shape() == shape();
+  if (requires_grad() && (!is_floating(data.dtype()) || (!is_leaf() && !is_alike))) {
     fail(ErrorKind::DType, "data: a tensor of shape ", shape(),
          " that requires grad cannot become ", data.dtype(), " of shape ", data.shape());
   }
@@ -168,6 +171,10 @@ void Tensor::set_data(const Tensor& data) const {
   if (data.device() != device()) {
     if (self.grad.defined()) self.grad = Tensor(moved(self.grad.array(), data.device()));
     if (requires_grad() && is_leaf()) self.node->device = data.device();
+  }
+  if (data.dtype() != dtype()) {
+    if (self.grad.defined()) self.grad = Tensor(converted(self.grad.array(), data.dtype()));
+    if (requires_grad()) self.node->dtype = data.dtype();
   }
   self.data = data.array();
   self.base = nullptr;

@@ -1,5 +1,5 @@
 // The functions that formulas.h builds on, in what C++ and OpenCL C have in common. A backend
-// defines Real, Integer, pick() and the elementary functions, and then includes this text.
+// defines Real, Integer, pick(), real() and the elementary functions, and then includes this text.
 // OpenCL C has no overloading, so there a kernel takes one half.
 #pragma once
 
@@ -10,7 +10,7 @@ static inline Real sigmoid(Real x) { return 1 / (1 + exp(-x)); }
 /// Keeps a NaN in x.
 static inline Real at_least(Real x, Real low) { return pick(x < low, low, x); }
 static inline Real softplus(Real x) { return at_least(x, 0) + log1p(exp(-abs(x))); }
-static inline Real normal_cdf(Real x) { return 0.5F + 0.5F * erf(x * 0.70710678F); }
+static inline Real normal_cdf(Real x) { return 0.5F + 0.5F * erf(x * real(0.7071067811865476)); }
 
 static inline Real clamped(Real x, Real low, Real high) {
   return pick(at_least(x, low) > high, high, at_least(x, low));

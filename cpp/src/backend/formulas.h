@@ -5,7 +5,8 @@
 //   x, y   the operands. In the derivative of a unary function, y is the result
 //   g      the gradient of the result (or a third operand); dx and dy are those of x and y
 //   p, q   constants of the op
-// pick(c, a, b) is c ? a : b. Autograd keeps just the variables that a derivative mentions.
+// pick(c, a, b) is c ? a : b. A constant that float32 would round is written real(...), with all
+// the digits of a double. Autograd keeps just the variables that a derivative mentions.
 #pragma once
 
 #include <cstdint>
@@ -40,7 +41,7 @@
   X(softplus,     1, Real,    pick(p * x > q, x, softplus(p * x) / p), \
                               pick(p * x > q, g, g * sigmoid(p * x)), 0) \
   X(gelu,         1, Real,    x * normal_cdf(x), \
-                              g * (normal_cdf(x) + 0.39894228f * x * exp(-0.5f * x * x)), 0) \
+                              g * (normal_cdf(x) + real(0.3989422804014327) * x * exp(-0.5f * x * x)), 0) \
   X(gelu_tanh,    1, Real,    x * sigmoid(x * (p + q * x * x)), \
                               g * gate_slope(x * (p + q * x * x), x * (p + 3 * q * x * x)), 0) \
   X(add,          2, Number,  x + y,                               g, g) \
@@ -80,7 +81,8 @@
                               (y - 1) * at_least(log1p(-x), -100) - y * at_least(log(x), -100), \
                               g * (x - y) / at_least(x * (1 - x), 1e-12f), \
                               g * (at_least(log1p(-x), -100) - at_least(log(x), -100))) \
-  X(normal_cdf,   1, Real,    normal_cdf(x),                       0.39894228f * g * exp(-0.5f * x * x), 0) \
+  X(normal_cdf,   1, Real,    normal_cdf(x), \
+                              real(0.3989422804014327) * g * exp(-0.5f * x * x), 0) \
   X(product,      3, Real,    p * x * y * g,                       0, 0)
 // clang-format on
 

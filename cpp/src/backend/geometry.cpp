@@ -150,7 +150,7 @@ Links link(Pooling pooling, const PoolAxis& axis, bool transposed, Index stride,
   return {starts, links};
 }
 
-void reject_probabilities(const char* op, const char* role, float lowest, float highest) {
+void reject_probabilities(const char* op, const char* role, double lowest, double highest) {
   fail(ErrorKind::Shape, op, ": ", role, " must lie in [0, 1], but ranges from ", lowest, " to ",
        highest);
 }

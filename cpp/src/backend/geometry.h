@@ -35,7 +35,7 @@ Links link(Pooling pooling, const PoolAxis& axis, bool transposed, Index stride,
 [[noreturn]] void reject_label(const char* op, Index label, Index classes);
 [[noreturn]] void reject_zero_divisor();
 [[noreturn]] void reject_index(const char* op, Index index, Index size);
-[[noreturn]] void reject_probabilities(const char* op, const char* role, float lowest,
-                                       float highest);
+[[noreturn]] void reject_probabilities(const char* op, const char* role, double lowest,
+                                       double highest);
 
 }  // namespace rushlight

@@ -1,5 +1,6 @@
 // The whole of what a backend computes. Kernels see buffers and plain structs, never a tensor, and
-// trust their arguments: the ops have checked them.
+// trust their arguments: the ops have checked them. Their floats are float32, unless a `dtype`
+// says Float64, which a backend may refuse.
 #pragma once
 
 #include <cstdint>
@@ -36,8 +37,8 @@ struct MapArgs {
   Loop loop;
   Formula formula;
   Term term;
-  DType arithmetic;  ///< Float32, Int64, UInt8 or, for a formula of bits, Bool
-  float p, q;
+  DType arithmetic;  ///< Float32, Float64, Int64, UInt8 or, for a formula of bits, Bool
+  double p, q;
   Write write;
 };
 
@@ -49,12 +50,12 @@ struct CopyArgs {
   Index integer;
 };
 
-/// Fills dense [count] with first + i * step, as Int64 or, worked out in double, as Float32.
+/// Fills dense [count] with first + i * step, as Int64 or, worked out in double, as floats.
 struct SequenceArgs {
   DType dtype;
   Index count;
   Index first, step;                        ///< for Int64
-  double real_first, real_step, real_last;  ///< for Float32, which ends on exactly `real_last`
+  double real_first, real_step, real_last;  ///< for floats, which end on exactly `real_last`
   Buffer out;
 };
 
@@ -85,7 +86,7 @@ struct IndexedArgs {
 /// For each row of dense [rows, length], the Int64 positions of its first `count` values in sorted
 /// order. Ties keep their order, and NaN is greater than every number.
 struct SortArgs {
-  DType dtype;  ///< Float32 or Int64
+  DType dtype;  ///< Float32, Float64 or Int64
   Index rows, length, count;
   bool descending;
   Buffer in, out;
@@ -95,19 +96,19 @@ struct SortArgs {
 
 enum class Reduction : std::uint8_t { Sum, Max, Min, ArgMax, ArgMin };
 
-/// Dense [outer, length, inner] to [outer, inner], of Float32, Int64, UInt8 or Bool. A sum of
+/// Dense [outer, length, inner] to [outer, inner], of floats, Int64, UInt8 or Bool. A sum of
 /// integers is Int64. The two Arg forms take inner = 1 and give Int64; the first extreme wins. NaN
 /// beats every number.
 struct ReduceArgs {
   Reduction reduction;
   DType dtype;
   Index outer, length, inner;
-  float divisor;  ///< of a Float32 sum
+  double divisor;  ///< of a sum of floats
   Buffer in, out;
 };
 
-constexpr DType result_of(Reduction reduction, DType dtype) {
-  const bool counts = reduction == Reduction::Sum && dtype != DType::Float32;
+inline DType result_of(Reduction reduction, DType dtype) {
+  const bool counts = reduction == Reduction::Sum && !is_floating(dtype);
   return counts || reduction >= Reduction::ArgMax ? DType::Int64 : dtype;
 }
 
@@ -140,7 +141,8 @@ struct MatmulArgs {
   Buffer bias;  ///< [columns], optional
   Buffer out;
   Write write;
-  Fusion fusion;  ///< a packed `right` is one matrix, and needs a dense `left`
+  Fusion fusion;                 ///< a packed `right` is one matrix, and needs a dense `left`
+  DType dtype = DType::Float32;  ///< Float64 takes no fusion
 };
 
 /// Output i reads the inputs i * stride - padding + tap * dilation, for taps below `kernel`.
@@ -226,6 +228,7 @@ struct SoftmaxArgs {
   Buffer x, y;
   Buffer dy;    ///< for the gradient, which reads y and dy, and writes x
   Write write;  ///< of the gradient
+  DType dtype = DType::Float32;
 };
 
 /// losses[row] = -weight[label] * scores[row / inner, label, row % inner], or 0 where the label is
@@ -238,6 +241,7 @@ struct NllArgs {
   Buffer class_weights;  ///< optional
   Buffer losses;
   Buffer row_weights;  ///< optional: weight[label], or 0
+  DType dtype = DType::Float32;
 };
 
 /// Fails unless two single floats lie in [0, 1].
@@ -245,6 +249,7 @@ struct ProbabilityArgs {
   const char* op;  ///< for that error
   const char* role;
   Buffer lowest, highest;
+  DType dtype = DType::Float32;
 };
 
 // Random numbers
@@ -256,10 +261,11 @@ enum class Distribution : std::uint8_t { Uniform, Normal, Integer };
 struct RandomArgs {
   Distribution distribution;
   std::uint64_t seed, stream;
-  float offset, scale;
+  double offset, scale;
   std::uint64_t bound;
   Index count;
   Buffer out;
+  DType dtype = DType::Float32;  ///< unless the draws are integers
 };
 
 // Optimizers
@@ -280,6 +286,7 @@ struct UpdateArgs {
   Index slot_count;
   double rate, weight_decay, momentum, dampening, smoothing, epsilon;
   bool nesterov, decoupled_decay, maximize;
+  DType dtype = DType::Float32;
 };
 
 // Each entry is X(result, name, parameters). The two that pack return how many floats the packed

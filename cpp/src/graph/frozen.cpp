@@ -141,9 +141,9 @@ std::vector<Tensor> FrozenModel::operator()(Inputs inputs) const {
     const DType dtype = program->inputs()[i].dtype;
     // Only what changes no meaning: bytes are not the floats that they were prepared into.
     const bool are_whole_features = is_floating(dtype) && arrays[i].rank() == 2 && !preparation() &&
-                                    arrays[i].dtype() > DType::UInt8;
+                                    size_of(arrays[i].dtype()) > 1;
     if ((kind_of(arrays[i].dtype()) != kind_of(dtype) && !are_whole_features) ||
-        (!is_floating(dtype) && arrays[i].dtype() > dtype))
+        (!is_floating(dtype) && promote(arrays[i].dtype(), dtype) != dtype))
       fail(ErrorKind::DType, "the frozen model's input ", i, " must be ", dtype, ", but is ",
            arrays[i].dtype());
     check_current("the frozen model", arrays[i]);

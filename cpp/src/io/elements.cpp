@@ -49,7 +49,6 @@ void widen(void* elements, Index count) {
   }
 }
 
-/// The first ones are in the order of DType.
 constexpr std::array<ElementFormat, 13> kFormats{{
     {"BOOL", 1, DType::Bool, widen<std::uint8_t, from_flag>},
     {"U8", 1, DType::UInt8, nullptr},
@@ -75,6 +74,6 @@ const ElementFormat& element_format(std::string_view code) {
   fail(ErrorKind::Format, "the dtype '", code, "' is not supported");
 }
 
-const char* code_of(DType dtype) { return kFormats[static_cast<int>(dtype)].code; }
+const char* code_of(DType dtype) { return traits_of(dtype).file_name; }
 
 }  // namespace rushlight

@@ -34,7 +34,7 @@ void check_header_size(std::uint64_t bytes) {
 /// With the widest elements first, every tensor is aligned, though the format allows no gaps.
 std::vector<std::size_t> order_in_file(const Named<Tensor>& tensors) {
   std::vector<std::size_t> order;
-  for (const Index width : {8, 4, 1}) {
+  for (const Index width : {8, 4, 2, 1}) {
     for (std::size_t i = 0; i < tensors.size(); ++i) {
       if (size_of(tensors[i].second.dtype()) == width) order.push_back(i);
     }

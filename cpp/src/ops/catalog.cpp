@@ -82,7 +82,7 @@ double number_or_zero(const Record& attributes, std::string_view name) {
 }
 
 DType dtype_from(const Record& attributes) {
-  return choice_from(attributes, "dtype", DType::Float64);
+  return choice_from(attributes, "dtype", *std::prev(std::end(kDTypes)));
 }
 
 }  // namespace rushlight

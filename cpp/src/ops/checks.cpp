@@ -28,7 +28,8 @@ Index positive(std::string_view op, std::string_view name, Index value) {
 
 void check_arithmetic(std::string_view op, const Array& array) {
   if (!array.defined()) fail(ErrorKind::DType, op, ": a tensor is required, but none was given");
-  if (array.dtype() == DType::Float64 || array.dtype() == DType::Int32) {
+  if (!traits_of(array.dtype()).takes_arithmetic || array.dtype() == DType::Float64 ||
+      array.dtype() == DType::Int32) {
     fail(ErrorKind::DType, op, ": a ", array.dtype(), " tensor (shape ", array.shape(),
          ") can only be held and converted; call ",
          is_floating(array.dtype()) ? ".float()" : ".long()", " first");
@@ -41,10 +42,6 @@ void check_broadcasts_to(std::string_view op, const Dims& shape, const Dims& tar
   }
 }
 
-int kind_of(DType dtype) {
-  return static_cast<int>(dtype != DType::Bool) + static_cast<int>(is_floating(dtype));
-}
-
 Dims class_order(const Array& scores, int axis) {
   constexpr Index kShortestRun = 16;
   constexpr Index kMostClasses = 1024;  // beyond which a strided walk falls out of the cache
@@ -52,13 +49,6 @@ Dims class_order(const Array& scores, int axis) {
   const bool stays = scores.order() == rows && scores.size(axis) <= kMostClasses &&
                      scores.shape().slice(axis + 1, scores.rank()).product() >= kShortestRun;
   return stays ? rows : with_innermost(rows, axis);
-}
-
-DType promote(const Array& a, const Array& b) {
-  if (kind_of(a.dtype()) == kind_of(b.dtype()) && (a.rank() == 0) != (b.rank() == 0)) {
-    return a.rank() > 0 ? a.dtype() : b.dtype();
-  }
-  return std::max(a.dtype(), b.dtype());
 }
 
 }  // namespace rushlight

@@ -1,4 +1,4 @@
-// Checks and dtype rules that several ops share.
+// Checks that several ops share.
 #pragma once
 
 #include <string_view>
@@ -26,12 +26,5 @@ void check_broadcasts_to(std::string_view op, const Dims& shape, const Dims& tar
 /// The layout in which kernels take scores along `axis`: with that axis innermost, unless the
 /// scores are row-major and lie side by side in runs that fill vectors.
 Dims class_order(const Array& scores, int axis);
-
-/// PyTorch's rule: an array without dimensions counts only if it is of a higher kind (bool,
-/// integer, floating) than the other.
-DType promote(const Array& a, const Array& b);
-
-/// 0 for bool, 1 for integers, 2 for floating dtypes.
-int kind_of(DType dtype);
 
 }  // namespace rushlight

@@ -1,8 +1,7 @@
 // Element-wise functions that are a few others in a row.
-#include <algorithm>
 #include <limits>
 
-#include "ops/checks.h"
+#include "ops/promotion.h"
 #include "rushlight/ops.h"
 
 namespace rushlight {
@@ -12,7 +11,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// A term on its way to `x`, in the dtype of their sum, so that no step before that wraps around.
 Tensor widened_for(const Tensor& x, const Tensor& term) {
-  return to(term, std::max(term.dtype(), promote(x.array(), term.array())));
+  return to(term, promote(term.dtype(), promote(x.array(), term.array())));
 }
 
 /// alpha * term, on its way to `x`.

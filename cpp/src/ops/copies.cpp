@@ -93,7 +93,7 @@ class Cat final : public Op {
     DType dtype = DType::Bool;
     for (const Array& part : call.inputs()) {
       shape[axis_] += part.size(axis_);
-      dtype = std::max(dtype, part.dtype());
+      dtype = promote(dtype, part.dtype());
       if (part.numel() > largest->numel()) largest = &part;
     }
     Array result = Array::empty(shape, largest->order(), dtype, largest->device());

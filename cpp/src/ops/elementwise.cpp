@@ -8,6 +8,7 @@
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
+#include "ops/promotion.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 

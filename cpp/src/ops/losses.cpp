@@ -87,7 +87,7 @@ class Nll final : public Op {
 
   void backward(BackwardCall& call) const override {
     const Array& labels = call.kept(0);
-    const Array per_row = floats_beside(labels, labels.shape());
+    const Array per_row = floats_beside(call.gradient(), labels.shape());
     if (reduction_ == Reduce::Mean) {
       evaluate({Formula::div}, {call.gradient(), call.kept(2)}, per_row);
     } else {
@@ -95,8 +95,8 @@ class Nll final : public Op {
     }
     const Dims& shape = call.input_shape(0);
     const Dims rows = Dims::ascending(shape.size());
-    Array scores =
-        floats_beside(labels, shape, call.input_order(0) == rows ? rows : with_innermost(rows, 1));
+    Array scores = floats_beside(call.gradient(), shape,
+                                 call.input_order(0) == rows ? rows : with_innermost(rows, 1));
     fill(scores, 0);
     kernels_of(scores).nll_gradient(describe(scores, labels, call.kept(1), per_row));
     call.give(0, std::move(scores));

@@ -57,6 +57,7 @@ namespace {
 
 // The rest of the language of formulas.h.
 
+Symbol real(double constant) { return constant; }
 Symbol operator-(const Symbol& a) { return -1 * a; }
 Symbol operator-(const Symbol& a, const Symbol& b) { return a + -b; }
 
@@ -131,10 +132,8 @@ Symbol Symbol::slope_of(const SharedFactor& factor, const Symbol& variable, cons
   const Symbol dy = operands.size() > 1 ? operands[1].slope(variable, seed) : 0;
   if (function.formula == Formula::choose) return pick(operands[2], dx, dy);
   const Symbol y = operands.size() > 1 ? operands[1] : Symbol(1, {factor});
-  const auto p = static_cast<float>(function.p);
-  const auto q = static_cast<float>(function.q);
-  return read({function.formula, p, q, Term::Dx}, operands[0], y, dx) +
-         read({function.formula, p, q, Term::Dy}, operands[0], y, dy);
+  return read({function.formula, function.p, function.q, Term::Dx}, operands[0], y, dx) +
+         read({function.formula, function.p, function.q, Term::Dy}, operands[0], y, dy);
 }
 
 Tensor Symbol::value(Device device) const {

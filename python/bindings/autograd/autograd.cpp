@@ -46,7 +46,8 @@ class PythonOp final : public Op {
     for (Index input = 0; input < arguments_; ++input) {
       if (call.wants(input) && gradients.at(input).defined()) {
         // A gradient in the broadcast shape is summed, as in PyTorch.
-        const Tensor gradient = to(gradients[input], DType::Float32);
+        const Tensor gradient =
+            to(gradients[input], promote(gradients[input].dtype(), DType::Float32));
         const Dims& shape = call.input_shape(input);
         const bool broadcast = broadcast_shapes(name_, gradient.shape(), shape) == gradient.shape();
         call.give(input, broadcast ? sum_to_size(gradient, shape) : gradient);

@@ -9,32 +9,24 @@ namespace {
 
 py::module_ numpy() { return py::module_::import("numpy"); }
 
+bool numpy_has(DType dtype) { return traits_of(dtype).numpy_name != nullptr; }
+
 py::dtype numpy_dtype(DType dtype) {
-  switch (dtype) {
-    case DType::Bool: return py::dtype::of<bool>();
-    case DType::UInt8: return py::dtype::of<std::uint8_t>();
-    case DType::Int32: return py::dtype::of<std::int32_t>();
-    case DType::Int64: return py::dtype::of<std::int64_t>();
-    case DType::Float32: return py::dtype::of<float>();
-    case DType::Float64: break;
-  }
-  return py::dtype::of<double>();
+  if (dtype == DType::Float32) return py::dtype::of<float>();  // faster than by name
+  if (!numpy_has(dtype))
+    fail(ErrorKind::DType, "NumPy has no ", dtype, "; convert the tensor with .float() first");
+  return py::dtype(traits_of(dtype).numpy_name);
 }
 
 /// The dtype with the same kind and size, whatever the byte order.
 std::optional<DType> equal_dtype(const py::dtype& dtype) {
-  switch (dtype.kind()) {
-    case 'b': return DType::Bool;
-    case 'u': return dtype.itemsize() == 1 ? std::optional(DType::UInt8) : std::nullopt;
-    case 'i':
-      return dtype.itemsize() < 4
-                 ? std::nullopt
-                 : std::optional(dtype.itemsize() == 4 ? DType::Int32 : DType::Int64);
-    case 'f':
-      if (dtype.itemsize() == 4) return DType::Float32;
-      return dtype.itemsize() == 8 ? std::optional(DType::Float64) : std::nullopt;
-    default: return std::nullopt;
+  for (const DType candidate : kDTypes) {
+    // NumPy's letter for a kind is the first of its dtypes' names.
+    if (numpy_has(candidate) && traits_of(candidate).numpy_name[0] == dtype.kind() &&
+        size_of(candidate) == dtype.itemsize())
+      return candidate;
   }
+  return std::nullopt;
 }
 
 bool holds_numbers(const py::dtype& dtype) {
@@ -84,9 +76,15 @@ int rank_of_entries(py::object data) {
   return is_entry ? data.cast<Tensor>().rank() : 0;
 }
 
-/// The data, with its tensors on the CPU. Like the function above, it goes by a list's first entry.
+/// On the CPU, and in a dtype that NumPy has.
+Tensor readable(const Tensor& tensor) {
+  const Tensor values = to(tensor, Device());
+  return numpy_has(values.dtype()) ? values : to(values, DType::Float32);
+}
+
+/// The data, with its tensors readable. Like the function above, it goes by a list's first entry.
 py::object on_host(py::handle data, int depth = 0) {
-  if (py::isinstance<TensorImpl>(data)) return py::cast(to(data.cast<Tensor>(), Device()));
+  if (py::isinstance<TensorImpl>(data)) return py::cast(readable(data.cast<Tensor>()));
   auto same = py::reinterpret_borrow<py::object>(data);
   const bool has_entries =
       (py::isinstance<py::list>(data) || py::isinstance<py::tuple>(data)) && py::len(data) > 0;
@@ -117,6 +115,7 @@ Tensor share(const py::array& array, DType dtype, Sharing sharing) {
 /// Into pooled memory, which is aligned for the kernels.
 Tensor copy_as(const py::array& array, DType dtype) {
   working_dtype(array.dtype());  // refuses what is not a number
+  if (!numpy_has(dtype)) return to(copy_as(array, DType::Float32), dtype);
   if (dtype == DType::Int64 && array.dtype().kind() == 'u' && array.itemsize() == 8 &&
       array.size() > 0 && array.attr("max")() > py::int_(INT64_MAX)) {
     fail(ErrorKind::Value, "tensor: ", std::string(py::str(array.attr("max")())),
@@ -135,8 +134,7 @@ Tensor from_numpy(const py::object& object) {
   if (!dtype) {
     fail(ErrorKind::DType, "from_numpy: cannot share an array of dtype ",
          std::string(py::str(array.dtype())),
-         ": tensors hold float32, float64, int64, int32, uint8 or bool. rl.tensor() copies and "
-         "converts");
+         ", which tensors lack. rl.tensor() copies and converts");
   }
   if (const char* obstacle = obstacle_to_sharing(array)) {
     fail(ErrorKind::Value, "from_numpy: cannot share this array, because ", obstacle,
@@ -184,6 +182,8 @@ py::array to_numpy(const Tensor& tensor) {
   return array;
 }
 
+py::array values_for_numpy(const Tensor& tensor) { return to_numpy(readable(tensor.detach())); }
+
 Tensor operand_from(const py::array& array, Sharing sharing) {
   if (!holds_numbers(array.dtype())) return {};
   const DType dtype = working_dtype(array.dtype());
@@ -227,8 +227,7 @@ void bind_numpy(py::module_& module, TensorClass& tensor) {
       .def("numpy", to_numpy,
            "An array that shares this tensor's memory. Autograd cannot see writes through it.")
       .def(
-          "tolist",
-          [](const Tensor& self) { return to_numpy(to(self.detach(), Device())).attr("tolist")(); },
+          "tolist", [](const Tensor& self) { return values_for_numpy(self).attr("tolist")(); },
           "The values as nested lists.")
       .def(
           "__array__",

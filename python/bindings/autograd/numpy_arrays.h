@@ -8,6 +8,8 @@ namespace rushlight::python {
 
 /// Shares the tensor's memory, and keeps it alive whatever becomes of the tensor.
 py::array to_numpy(const Tensor& tensor);
+/// To read only: from any device, and with bfloat16 as float32.
+py::array values_for_numpy(const Tensor& tensor);
 
 enum class Sharing : std::uint8_t {
   OnPurpose,

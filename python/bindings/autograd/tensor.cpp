@@ -10,10 +10,7 @@ namespace {
 
 void bind_dtype(py::module_& module) {
   py::enum_<DType> dtype(module, "dtype", "The type of a tensor's elements.");
-  for (const DType value :
-       {DType::Bool, DType::UInt8, DType::Int32, DType::Int64, DType::Float32, DType::Float64}) {
-    dtype.value(name_of(value), value);
-  }
+  for (const DType value : kDTypes) dtype.value(name_of(value), value);
   dtype.def_property_readonly("is_floating_point", is_floating)
       .def_property_readonly("itemsize", size_of);
   py::delattr(dtype, "__index__");  // or it would pass for a size
@@ -73,8 +70,8 @@ std::string describe(const Tensor& self) {
                             : text(", grad_fn=<", history.substr(0, history.find('(')), '>');
   }
   const py::str values = py::module_::import("numpy").attr("array2string")(
-      to_numpy(to(self.detach(), Device())), "precision"_a = 4, "separator"_a = ", ",
-      "prefix"_a = "tensor(", "floatmode"_a = "maxprec_equal");
+      values_for_numpy(self), "precision"_a = 4, "separator"_a = ", ", "prefix"_a = "tensor(",
+      "floatmode"_a = "maxprec_equal");
   return text(self.is_parameter() ? "Parameter containing:\n" : "", "tensor(", std::string(values),
               notes, ')');
 }
@@ -110,7 +107,7 @@ void bind_facts(TensorClass& tensor) {
           "Whether the elements lie in row-major order, without gaps.")
       .def(
           "is_floating_point", [](const Tensor& self) { return is_floating(self.dtype()); },
-          "Whether the dtype is float32 or float64.")
+          "Whether the elements are floats of any size.")
       .def(
           "element_size", [](const Tensor& self) { return size_of(self.dtype()); }, "In bytes.")
       .def(

@@ -147,13 +147,25 @@ class dtype:
       float32
     
       float64
+    
+      int8
+    
+      int16
+    
+      float16
+    
+      bfloat16
     """
     __members__: typing.ClassVar[dict[str, dtype]]
+    bfloat16: typing.ClassVar[dtype]
     bool: typing.ClassVar[dtype]
+    float16: typing.ClassVar[dtype]
     float32: typing.ClassVar[dtype]
     float64: typing.ClassVar[dtype]
+    int16: typing.ClassVar[dtype]
     int32: typing.ClassVar[dtype]
     int64: typing.ClassVar[dtype]
+    int8: typing.ClassVar[dtype]
     uint8: typing.ClassVar[dtype]
     @staticmethod
     def __repr__(*args, **kwargs):
@@ -645,7 +657,7 @@ class Tensor:
         """
     def is_floating_point(self: Tensor | np.ndarray) -> builtins.bool:
         """
-        Whether the dtype is float32 or float64.
+        Whether the elements are floats of any size.
         """
     def isclose(self: Tensor | np.ndarray, other: Tensor | np.ndarray, rtol: builtins.float = 1e-05, atol: builtins.float = 1e-08) -> Tensor:
         """

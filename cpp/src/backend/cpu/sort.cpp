@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <limits>
 
 #include "core/scratch.h"
@@ -14,10 +15,12 @@ namespace {
 /// Integers that are in the order of the values.
 Index key_of(Index value) { return value; }
 
-std::int32_t key_of(float value) {
-  constexpr std::int32_t kMagnitude = std::numeric_limits<std::int32_t>::max();
-  const auto bits = std::bit_cast<std::int32_t>(value);
-  const std::int32_t sign = bits >> 31;  // signs are random, so a branch would be a guess
+template <std::floating_point T>
+auto key_of(T value) {
+  using Key = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  constexpr Key kMagnitude = std::numeric_limits<Key>::max();
+  const auto bits = std::bit_cast<Key>(value);
+  const Key sign = bits >> (8 * sizeof(Key) - 1);  // signs are random, so a branch would be a guess
   return std::isnan(value) ? kMagnitude : ((bits & kMagnitude) ^ sign) - sign;
 }
 
@@ -84,6 +87,7 @@ void sort_rows(const SortArgs& args) {
 }  // namespace
 
 void sort(const SortArgs& args) {
+  if (args.dtype == DType::Float64) return sort_rows<double>(args);
   args.dtype == DType::Int64 ? sort_rows<Index>(args) : sort_rows<float>(args);
 }
 

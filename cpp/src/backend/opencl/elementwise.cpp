@@ -1,7 +1,9 @@
 #include <array>
+#include <vector>
 
 #include "backend/geometry.h"
 #include "backend/opencl/launchers.h"
+#include "rushlight/error.h"
 
 namespace rushlight::opencl {
 namespace {
@@ -30,9 +32,31 @@ cl_float2 as_two_floats(double value) {
   return {{high, static_cast<float>(value - high)}};
 }
 
+/// Has the CPU's kernel make float64 values, which the device then holds.
+template <class Args>
+void make_on_host(void (*Kernels::*kernel)(const Args&), Args args) {
+  constexpr Index kBytes = sizeof(double);
+  if (args.count == 0) return;
+  std::vector<double> values(args.count);
+  const Buffer out = std::exchange(args.out, {values.data(), 0});
+  (cpu_backend().kernels().*kernel)(args);
+  device_of(out).upload({out.handle, out.offset * kBytes}, values.data(), args.count * kBytes);
+}
+
 }  // namespace
 
+void refuse_float64(DType dtype, Buffer place) {
+  if (dtype != DType::Float64) return;
+  fail(ErrorKind::DType, "float64 takes no arithmetic on ", device_of(place).name(),
+       "; convert the tensors with .float(), or move them with .cpu()");
+}
+
 Walk walk_of(const Loop& loop) {
+  for (const Strided& operand : loop.operands) {
+    if (traits_of(operand.dtype).takes_arithmetic) continue;
+    fail(ErrorKind::DType, operand.dtype, " is not supported on ", device_of(operand.buffer).name(),
+         "; convert it on the CPU");
+  }
   const Loop simple = simplify(loop);
   Walk walk{};
   walk.count = 1;
@@ -59,6 +83,7 @@ std::string_view expression_of(Formula formula, Term term) {
 
 void map(const MapArgs& args) {
   const Strided* operands = args.loop.operands;
+  for (const Strided& operand : args.loop.operands) refuse_float64(operand.dtype, operand.buffer);
   const Walk walk = walk_of(args.loop);
   const bool is_real = args.arithmetic == DType::Float32;
   const Source source = Source("map.cl")
@@ -67,9 +92,10 @@ void map(const MapArgs& args) {
                             .define("DENSE", is_real && are_dense_floats(walk, args.loop) ? 1 : 0);
   OpenClDevice& device = device_of(operands[Loop::kOut].buffer);
   const auto launch = [&](const Source& program, const auto&... check) {
-    device.launch(program, "map", device.items(walk.count), walk, args.p, args.q, args.write,
-                  operands[Loop::kOut].buffer, operands[Loop::kX].buffer, operands[Loop::kY].buffer,
-                  operands[Loop::kG].buffer, check...);
+    device.launch(program, "map", device.items(walk.count), walk, static_cast<float>(args.p),
+                  static_cast<float>(args.q), args.write, operands[Loop::kOut].buffer,
+                  operands[Loop::kX].buffer, operands[Loop::kY].buffer, operands[Loop::kG].buffer,
+                  check...);
   };
   if (is_real || !divides(args.formula)) return launch(source);
   launch(Source(source).define("DIVIDES", ""), Check{Check::Kind::Divisor, nullptr});
@@ -87,6 +113,7 @@ void copy(const CopyArgs& args) {
 }
 
 void sequence(const SequenceArgs& args) {
+  if (args.dtype == DType::Float64) return make_on_host(&Kernels::sequence, args);
   OpenClDevice& device = device_of(args.out);
   const Source source("sequence.cl");
   if (args.dtype == DType::Int64) {
@@ -101,6 +128,7 @@ void sequence(const SequenceArgs& args) {
 }
 
 void random(const RandomArgs& args) {
+  if (args.dtype == DType::Float64) return make_on_host(&Kernels::random, args);
   constexpr Index kCountersInBlock = 16;
   OpenClDevice& device = device_of(args.out);
   const auto grid = [&](Index draws_per_counter) {
@@ -113,7 +141,8 @@ void random(const RandomArgs& args) {
                   args.out);
   } else {
     device.launch(source, "reals", grid(4), args.count, args.seed, args.stream,
-                  args.distribution == Distribution::Normal, args.offset, args.scale, args.out);
+                  args.distribution == Distribution::Normal, static_cast<float>(args.offset),
+                  static_cast<float>(args.scale), args.out);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include "backend/geometry.h"
 #include "backend/opencl/launchers.h"
-#include "rushlight/error.h"
 
 namespace rushlight::opencl {
 
@@ -28,8 +27,7 @@ void gather(const IndexedArgs& args) {
 void scatter(const IndexedArgs& args) {
   const auto& [values, x, y, g] = args.loop.operands;
   OpenClDevice& device = device_of(x.buffer);
-  if (args.write == Write::Add && x.dtype == DType::Float64)
-    fail(ErrorKind::DType, args.op, ": float64 cannot be added up on ", device.name());
+  if (args.write == Write::Add) refuse_float64(x.dtype, x.buffer);
   Loop keyed_axes = args.loop;
   Loop slice_axes = args.loop;
   for (int axis = 0; axis < args.loop.rank; ++axis)
@@ -49,6 +47,7 @@ void scatter(const IndexedArgs& args) {
 
 void sort(const SortArgs& args) {
   constexpr Index kRunsPerMerge = 8;
+  refuse_float64(args.dtype, args.in);
   OpenClDevice& device = device_of(args.in);
   const bool is_real = args.dtype == DType::Float32;
   const Source source =

@@ -52,7 +52,11 @@ void launch_teams(OpenClDevice& device, const Source& source, const char* kernel
                 values...);
 }
 
-/// A Loop as the kernels take it, with the offsets of its buffers.
+/// Few devices compute in float64, so the kernels do not.
+void refuse_float64(DType dtype, Buffer place);
+
+/// A Loop as the kernels take it, with the offsets of its buffers. Fails for a dtype that they
+/// lack.
 Walk walk_of(const Loop& loop);
 
 /// The expression of backend/formulas.h.

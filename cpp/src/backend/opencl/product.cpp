@@ -180,6 +180,7 @@ void multiply(Product product, const ProductBuffers& buffers) {
 }
 
 void matmul(const MatmulArgs& args) {
+  refuse_float64(args.dtype, args.out);
   const Matrices& left = args.left;
   const Matrices right =
       args.fusion.packed ? Matrices{args.right.buffer, 0, args.columns, 1} : args.right;

@@ -15,6 +15,7 @@ const char* type_of(DType dtype) {
 
 template <class... Values>
 void launch_softmax(const SoftmaxArgs& args, const char* kernel, const Values&... values) {
+  refuse_float64(args.dtype, args.y);
   OpenClDevice& device = device_of(args.y);
   const Index team = team_along(device.hardware, args.length, args.inner);
   const Index rows = args.outer * args.inner;
@@ -23,6 +24,7 @@ void launch_softmax(const SoftmaxArgs& args, const char* kernel, const Values&..
 }
 
 void launch_nll(const NllArgs& args, bool is_gradient) {
+  refuse_float64(args.dtype, args.losses);
   OpenClDevice& device = device_of(args.losses);
   device.launch(Source("losses.cl"), "nll", device.items(args.rows), args.rows, args.classes,
                 divisor_of(args.inner), static_cast<std::uint64_t>(args.ignored_label), is_gradient,
@@ -33,6 +35,7 @@ void launch_nll(const NllArgs& args, bool is_gradient) {
 }  // namespace
 
 void reduce(const ReduceArgs& args) {
+  refuse_float64(args.dtype, args.out);
   OpenClDevice& device = device_of(args.out);
   const bool locates = args.reduction >= Reduction::ArgMax;
   const Index team = team_along(device.hardware, args.length, args.inner);
@@ -55,7 +58,7 @@ void reduce(const ReduceArgs& args) {
     launch_teams(device, source, "reduce", count, team, count, args.length, divisor_of(args.inner),
                  divisor_of(parts), part_length, divisor, args.in, out);
   };
-  if (parts == 1) return launch(args.divisor, args.out);
+  if (parts == 1) return launch(static_cast<float>(args.divisor), args.out);
   const Temporary partial(device, count * size_of(result));
   launch(1, partial.at());
   reduce({args.reduction, result, args.outer, parts, args.inner, args.divisor, partial.at(),
@@ -71,6 +74,7 @@ void nll(const NllArgs& args) { launch_nll(args, false); }
 void nll_gradient(const NllArgs& args) { launch_nll(args, true); }
 
 void check_probabilities(const ProbabilityArgs& args) {
+  refuse_float64(args.dtype, args.lowest);
   device_of(args.lowest)
       .launch(Source("losses.cl"), "check_probabilities", {1, 1}, args.lowest, args.highest,
               Check{Check::Kind::Probability, args.op, args.role});

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <span>
 
 #include "backend/opencl/launchers.h"
@@ -6,29 +5,14 @@
 namespace rushlight::opencl {
 namespace {
 
-Update constants_for(const UpdateArgs& args, double step) {
-  const auto real = [](double value) { return static_cast<float>(value); };
-  const bool is_adam = args.rule == UpdateRule::Adam;
-  const double sgd_intake = step == 1 ? 1 : 1 - args.dampening;
-  return {
-      .direction = args.maximize ? -1.0F : 1.0F,
-      .decay = real(args.decoupled_decay ? 0 : args.weight_decay),
-      .kept = real(args.decoupled_decay ? 1 - args.rate * args.weight_decay : 1),
-      .rate = real(is_adam ? args.rate / (1 - std::pow(args.momentum, step)) : args.rate),
-      .unbias = real(is_adam ? 1 / std::sqrt(1 - std::pow(args.smoothing, step)) : 1),
-      .epsilon = real(args.epsilon),
-      .momentum = real(args.momentum),
-      .momentum_intake = real(is_adam ? 1 - args.momentum : sgd_intake),
-      .smoothing = real(args.smoothing),
-      .smoothing_intake = real(1 - args.smoothing),
-      .nesterov = args.nesterov ? 1 : 0,
-  };
-}
+using Coefficient = float;
+#include "backend/update_step.h"
 
 }  // namespace
 
 void update(const UpdateArgs& args) {
   for (const UpdateSlot& slot : std::span(args.slots, args.slot_count)) {
+    refuse_float64(args.dtype, slot.parameter);
     OpenClDevice& device = device_of(slot.parameter);
     const auto& [first, second, third] = slot.state;
     const Index lanes =
@@ -36,7 +20,7 @@ void update(const UpdateArgs& args) {
                                     first.offset, second.offset, third.offset});
     device.launch(
         Source("update.cl").define("RULE", static_cast<Index>(args.rule)).define("LANES", lanes),
-        "update", device.items(slot.count / lanes), slot.count, constants_for(args, slot.step),
+        "update", device.items(slot.count / lanes), slot.count, step_for(args, slot),
         slot.parameter, slot.gradient, first, second, third);
   }
 }

@@ -3,6 +3,7 @@
 // instructions that the processor lacks. So no std:: containers or algorithms are used here.
 #pragma once
 
+#include "backend/cpu/plain/plain.h"
 #include "backend/kernels.h"
 #include "core/scratch.h"
 #include "core/thread_pool.h"

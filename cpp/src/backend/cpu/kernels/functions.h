@@ -8,8 +8,9 @@
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 
-inline Vec abs(Vec x) { return packet::pabs(x.lanes); }
+inline Vec real(double constant) { return static_cast<float>(constant); }
 
+inline Vec abs(Vec x) { return packet::pabs(x.lanes); }
 inline Vec floor(Vec x) { return packet::pfloor(x.lanes); }
 inline Vec rint(Vec x) { return packet::print(x.lanes); }
 inline Vec log(Vec x) { return packet::plog(x.lanes); }

@@ -76,7 +76,11 @@ void move_tiles(const Tiling& tiling, Range range, const IndexedArgs& args, Owne
     };
     switch (args.loop.operands[Loop::kX].dtype) {
       case DType::Bool:
-      case DType::UInt8: return move_as(std::uint8_t{});
+      case DType::UInt8:
+      case DType::Int8: return move_as(std::uint8_t{});
+      case DType::Int16:
+      case DType::Float16:
+      case DType::BFloat16: return move_as(std::uint16_t{});  // which are never added
       case DType::Int32: return move_as(std::int32_t{});
       case DType::Int64: return move_as(std::int64_t{});
       case DType::Float32: return move_as(float{});

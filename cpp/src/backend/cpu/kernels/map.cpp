@@ -7,33 +7,17 @@
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
-/// A tile whose operands all have the arithmetic dtype and a column stride of one.
-struct Rows {
-  void* data[Loop::kOperands];
-  Index strides[Loop::kOperands];
-  Index rows, columns;
-  float p, q;
-  Write write;
-
-  template <class T>
-  T* row(int operand, Index index) const {
-    return static_cast<T*>(data[operand]) + index * strides[operand];
-  }
-};
-
-using RowsFunction = void (*)(const Rows&);
-
 template <class Expression>
 [[gnu::flatten]] void evaluate_floats(const Rows& arguments) {
   const Rows tile = arguments;  // a copy that the stores cannot alias
+  const Vec p = real(tile.p), q = real(tile.q);
   for (Index row = 0; row < tile.rows; ++row) {
     auto* out = tile.row<float>(Loop::kOut, row);
     const auto* x = tile.row<float>(Loop::kX, row);
     const auto* y = tile.row<float>(Loop::kY, row);
     const auto* g = tile.row<float>(Loop::kG, row);
     for_each_vector(tile.columns, [&](Index i, auto lanes) {
-      const Vec value = Expression{}(lanes.load(x + i), lanes.load(y + i), lanes.load(g + i),
-                                     Vec(tile.p), Vec(tile.q));
+      const Vec value = Expression{}(lanes.load(x + i), lanes.load(y + i), lanes.load(g + i), p, q);
       put(lanes, out + i, value, tile.write);
     });
   }
@@ -69,15 +53,13 @@ RowsFunction function_for(const MapArgs& args, Value /*unused*/, Dx /*unused*/, 
   }
 }
 
-#define RUSHLIGHT_EXPRESSION(expression)                                        \
-  []([[maybe_unused]] auto x, [[maybe_unused]] auto y, [[maybe_unused]] auto g, \
-     [[maybe_unused]] auto p, [[maybe_unused]] auto q) { return expression; }
 #define RUSHLIGHT_CASE(name, arity, kind, value, dx, dy)                      \
   case Formula::name:                                                         \
     return function_for<FormulaKind::kind>(args, RUSHLIGHT_EXPRESSION(value), \
                                            RUSHLIGHT_EXPRESSION(dx), RUSHLIGHT_EXPRESSION(dy));
 
 RowsFunction function_for(const MapArgs& args) {
+  if (args.arithmetic == DType::Float64) return plain::function_for(args.formula, args.term);
   switch (args.formula) { RUSHLIGHT_FORMULAS(RUSHLIGHT_CASE) }  // NOLINT(misc-redundant-expression)
   __builtin_unreachable();
 }
@@ -170,9 +152,11 @@ void activate(const Activation& activation, float* values, Index rows, Index row
 
 void map(const MapArgs& args) {
   // As many elements as fill a stage. Eight bytes take about as long as one float.
-  const Index packing = args.arithmetic <= DType::UInt8 ? 8 : 1;
+  const Index packing = size_of(args.arithmetic) == 1 ? 8 : 1;
+  const double cycles_per_vector = args.arithmetic == DType::Float64 ? 4 * kLanes : 8;
   const Tiling tiling(args.loop, Tiling::Order::Any, packing * kTileElements);
-  parallel_ranges(tiling.count(), cycles_for(tiling.elements_per_tile() / packing, 8) + 50,
+  parallel_ranges(tiling.count(),
+                  cycles_for(tiling.elements_per_tile() / packing, cycles_per_vector) + 50,
                   [&](Range range) {
                     Evaluator evaluate(args);
                     tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {

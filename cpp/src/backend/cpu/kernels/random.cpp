@@ -36,13 +36,14 @@ void store_floats(const RandomArgs& args, Index block, const std::uint32_t (&wor
   if (args.distribution == Distribution::Normal) make_normal(draws);
   float* out = data(args.out) + block * kBlock;
   for_each_vector(min(kBlock, args.count - block * kBlock), [&](Index i, auto lanes) {
-    lanes.store(out + i, multiply_add(Whole::load(draws + i), args.scale, args.offset));
+    lanes.store(out + i, multiply_add(Whole::load(draws + i), real(args.scale), real(args.offset)));
   });
 }
 
 }  // namespace
 
 void random(const RandomArgs& args) {
+  if (args.dtype == DType::Float64) return plain::random(args);
   const bool integers = args.distribution == Distribution::Integer;
   parallel_ranges(ceil_div(args.count, integers ? kBlock / 2 : kBlock), cycles_for(kBlock, 60),
                   [&](Range range) {

@@ -259,16 +259,18 @@ void reduce_as(const ReduceArgs& args) {
 }  // namespace
 
 void reduce(const ReduceArgs& args) {
+  if (args.dtype == DType::Float64) return plain::reduce(args);
   if (args.dtype == DType::Bool) return reduce_as<Flag>(args);
   if (args.dtype == DType::UInt8) return reduce_as<std::uint8_t>(args);
   if (args.dtype == DType::Int64) return reduce_as<Index>(args);
   reduce_as<float>(args);
   if (args.divisor == 1) return;
+  const auto divisor = static_cast<float>(args.divisor);
   float* out = data(args.out);
   parallel_ranges(args.outer * args.inner, cycles_for(1, 6), [&](Range range) {
     float* first = out + range.first;
     for_each_vector(range.size(), [&](Index i, auto lanes) {
-      lanes.store(first + i, lanes.load(first + i) / args.divisor);
+      lanes.store(first + i, lanes.load(first + i) / divisor);
     });
   });
 }

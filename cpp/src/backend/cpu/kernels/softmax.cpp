@@ -1,8 +1,7 @@
-// Softmax and the negative log-likelihood, along the classes of [outer, classes, inner].
+// Softmax along the classes of [outer, classes, inner].
 #include "backend/cpu/kernels/functions.h"
 #include "backend/cpu/kernels/sums.h"
 #include "backend/cpu/kernels/tiles.h"
-#include "backend/geometry.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
@@ -79,36 +78,10 @@ void for_each_row(const SoftmaxArgs& args, float* result, const float* first, co
   });
 }
 
-/// Calls body(row, place of its label's score, weight) for each row. An ignored row has no place:
-/// -1.
-template <class Body>
-void for_each_label(const NllArgs& args, const Body& body) {
-  const Index* labels = data<Index>(args.labels);
-  const float* weights = data(args.class_weights);
-  parallel_ranges(args.rows, 6, [&](Range range) {
-    Index outer = range.first / args.inner;
-    Index inner = range.first % args.inner;
-    for (Index row = range.first; row < range.last; ++row) {
-      const Index label = labels[row];
-      if (label == args.ignored_label) {
-        body(row, -1, 0.0F);
-      } else if (label < 0 || label >= args.classes) {
-        reject_label(args.op, label, args.classes);
-      } else {
-        body(row, (outer * args.classes + label) * args.inner + inner,
-             weights != nullptr ? weights[label] : 1.0F);
-      }
-      if (++inner == args.inner) {
-        inner = 0;
-        ++outer;
-      }
-    }
-  });
-}
-
 }  // namespace
 
 void softmax(const SoftmaxArgs& args) {
+  if (args.dtype == DType::Float64) return plain::softmax(args);
   const bool logarithm = args.logarithm;
   const auto body = [=](auto row, float* y, const float* x, const float* /*unused*/) {
     Vec tops = -kInfinity;
@@ -134,6 +107,7 @@ void softmax(const SoftmaxArgs& args) {
 }
 
 void softmax_gradient(const SoftmaxArgs& args) {
+  if (args.dtype == DType::Float64) return plain::softmax_gradient(args);
   const bool logarithm = args.logarithm;
   const Write write = args.write;
   const auto body = [=](auto row, float* dx, const float* y, const float* dy) {
@@ -147,30 +121,6 @@ void softmax_gradient(const SoftmaxArgs& args) {
     });
   };
   for_each_row(args, data(args.x), data(args.y), data(args.dy), logarithm ? 20 : 6, body);
-}
-
-void nll(const NllArgs& args) {
-  const float* scores = data(args.scores);
-  float* losses = data(args.losses);
-  float* row_weights = data(args.row_weights);
-  for_each_label(args, [&](Index row, Index place, float weight) {
-    losses[row] = place < 0 ? 0 : -weight * scores[place];
-    if (row_weights != nullptr) row_weights[row] = weight;
-  });
-}
-
-void nll_gradient(const NllArgs& args) {
-  float* scores = data(args.scores);
-  const float* losses = data(args.losses);
-  for_each_label(args, [&](Index row, Index place, float weight) {
-    if (place >= 0) scores[place] = -weight * losses[row];
-  });
-}
-
-void check_probabilities(const ProbabilityArgs& args) {
-  const float lowest = *data(args.lowest);
-  const float highest = *data(args.highest);
-  if (!(lowest >= 0 && highest <= 1)) reject_probabilities(args.op, args.role, lowest, highest);
 }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

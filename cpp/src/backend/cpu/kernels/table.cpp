@@ -4,6 +4,9 @@
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 
 void sort(const SortArgs& args) { cpu::sort(args); }
+void nll(const NllArgs& args) { plain::nll(args); }
+void nll_gradient(const NllArgs& args) { plain::nll_gradient(args); }
+void check_probabilities(const ProbabilityArgs& args) { plain::check_probabilities(args); }
 
 extern const Kernels kKernels;
 constinit const Kernels kKernels{RUSHLIGHT_KERNELS(RUSHLIGHT_LIST_KERNEL)};

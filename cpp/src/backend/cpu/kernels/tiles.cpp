@@ -1,51 +1,10 @@
 #include "backend/cpu/kernels/tiles.h"
 
+#include "backend/cpu/kernels/conversions.h"
 #include "backend/cpu/kernels/simd.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
-
-template <class To, class From>
-To convert(From value) {
-  if constexpr (std::is_same_v<From, Flag>) {
-    return convert<To>(value.byte != 0 ? 1 : 0);
-  } else if constexpr (std::is_same_v<To, Flag>) {
-    return {value != 0};
-  } else if constexpr (std::is_same_v<To, std::uint8_t> && std::is_floating_point_v<From>) {
-    return static_cast<To>(static_cast<std::int32_t>(value));  // wraps around, as NumPy's does
-  } else {
-    return static_cast<To>(value);
-  }
-}
-
-template <class To, class From>
-void convert_tile(const Tile& to, const Tile& from, Index rows, Index columns) {
-  const Index to_step = to.column_stride;
-  const Index from_step = from.column_stride;
-  for (Index row = 0; row < rows; ++row) {
-    To* __restrict target = static_cast<To*>(to.data) + row * to.row_stride;
-    const From* __restrict source = static_cast<const From*>(from.data) + row * from.row_stride;
-    if (to_step == 1 && from_step == 1) {
-      for (Index i = 0; i < columns; ++i) target[i] = convert<To>(source[i]);
-    } else if (to_step == 1 && from_step == 0) {
-      for (Index i = 0; i < columns; ++i) target[i] = convert<To>(*source);
-    } else {
-      for (Index i = 0; i < columns; ++i) target[i * to_step] = convert<To>(source[i * from_step]);
-    }
-  }
-}
-
-template <class Body>
-void with_element_type(DType dtype, const Body& body) {
-  switch (dtype) {
-    case DType::Bool: return body(Flag{});
-    case DType::UInt8: return body(std::uint8_t{});
-    case DType::Int32: return body(std::int32_t{});
-    case DType::Int64: return body(std::int64_t{});
-    case DType::Float32: return body(float{});
-    case DType::Float64: return body(double{});
-  }
-}
 
 /// to[row * to_stride + column] = from[column * from_stride + row], for up to kLanes of each.
 template <class RowLanes, class ColumnLanes>
@@ -143,10 +102,13 @@ void copy_tile(const Tile& to, const Tile& from, Index rows, Index columns) {
     return copy_tile(turned(to), turned(from), columns, rows);
   const bool floats = to.dtype == DType::Float32 && from.dtype == DType::Float32;
   if (floats && copy_floats(to, from, rows, columns)) return;
-  with_element_type(to.dtype, [&]<class To>(To) {
-    with_element_type(from.dtype,
-                      [&]<class From>(From) { convert_tile<To, From>(to, from, rows, columns); });
-  });
+  const auto plainly = [&] { plain::convert(to, from, rows, columns); };
+  const auto convert_to = [&]<class To>(To) {
+    with_arithmetic_type(
+        from.dtype, [&]<class From>(From) { convert_tile<To, From>(to, from, rows, columns); },
+        plainly);
+  };
+  with_arithmetic_type(to.dtype, convert_to, plainly);
 }
 
 Tiling::Tiling(const Loop& loop, Order order, Index elements)

@@ -8,18 +8,6 @@ namespace rushlight::cpu::RUSHLIGHT_ISA {
 
 inline constexpr Index kTileElements = 2048;
 
-/// Any nonzero byte is true, as in arrays that NumPy hands over.
-struct Flag {
-  std::uint8_t byte;
-};
-
-/// One operand's part in a tile.
-struct Tile {
-  void* data;
-  DType dtype;
-  Index row_stride, column_stride;
-};
-
 /// Converts, broadcasts or transposes, as the dtypes and strides say.
 void copy_tile(const Tile& to, const Tile& from, Index rows, Index columns);
 

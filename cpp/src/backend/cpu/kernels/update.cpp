@@ -1,132 +1,38 @@
-// The optimizers' rules, each as one pass over all parameters of a group.
+// An optimizer's step, as one pass over all parameters of a group.
 #include "backend/cpu/kernels/functions.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
-Vec constant(double value) { return static_cast<float>(value); }
+using Coefficient = float;
+#include "backend/update_step.h"
+// The rules need the step's declaration.
+#include "backend/update_rules.h"
 
-/// Part of one parameter.
-class Run {
- public:
-  Run(const UpdateArgs& args, const UpdateSlot& slot, Range range)
-      : args_(args), slot_(slot), range_(range) {}
-
-  float* state(int index) const {
-    return slot_.state[index].handle != nullptr ? data(slot_.state[index]) + range_.first : nullptr;
-  }
-  double step() const { return slot_.step; }
-
-  /// Subtracts change(i, gradient, lanes) from the parameter, having applied the weight decay.
-  template <class Change>
-  [[gnu::always_inline]] void descend(const Change& change) const {
-    float* parameters = data(slot_.parameter) + range_.first;
-    const float* gradients = data(slot_.gradient) + range_.first;
-    const bool coupled = args_.weight_decay != 0 && !args_.decoupled_decay;
-    const Vec direction = args_.maximize ? -1 : 1;
-    const Vec decay = constant(args_.weight_decay);
-    const Vec kept = constant(args_.decoupled_decay ? 1 - args_.rate * args_.weight_decay : 1);
-    for_each_vector(range_.size(), [&](Index i, auto lanes) {
-      const Vec parameter = lanes.load(parameters + i);
-      Vec gradient = lanes.load(gradients + i) * direction;
-      if (coupled) gradient = multiply_add(decay, parameter, gradient);
-      lanes.store(parameters + i, parameter * kept - change(i, gradient, lanes));
-    });
-  }
-
- private:
-  const UpdateArgs& args_;
-  const UpdateSlot& slot_;
-  Range range_;
-};
-
-[[gnu::flatten]] void sgd(const UpdateArgs& args, const Run& run) {
-  float* velocities = run.state(0);
-  const bool nesterov = args.nesterov;
-  const Vec rate = constant(args.rate);
-  const Vec momentum = constant(args.momentum);
-  const Vec intake = constant(run.step() == 1 ? 1 : 1 - args.dampening);
-  run.descend([=](Index i, Vec gradient, auto lanes) {
-    if (velocities == nullptr) return rate * gradient;
-    const Vec velocity = multiply_add(momentum, lanes.load(velocities + i), intake * gradient);
-    lanes.store(velocities + i, velocity);
-    return rate * (nesterov ? multiply_add(momentum, velocity, gradient) : velocity);
-  });
-}
-
-/// A running average, which keeps `smoothing` of itself at every step.
-class Average {
- public:
-  Average(float* values, double smoothing)
-      : values_(values), kept_(constant(smoothing)), intake_(constant(1 - smoothing)) {}
-
-  Vec add(Index i, Vec sample, auto lanes) const {
-    const Vec average = multiply_add(kept_, lanes.load(values_ + i), intake_ * sample);
-    lanes.store(values_ + i, average);
-    return average;
-  }
-
- private:
-  float* values_;
-  Vec kept_, intake_;
-};
-
-[[gnu::flatten]] void adam(const UpdateArgs& args, const Run& run) {
-  const Average means(run.state(0), args.momentum);
-  const Average squares(run.state(1), args.smoothing);
-  float* largest_squares = run.state(2);
-  const Vec rate = constant(args.rate / (1 - __builtin_pow(args.momentum, run.step())));
-  const Vec unbias = constant(1 / __builtin_sqrt(1 - __builtin_pow(args.smoothing, run.step())));
-  const Vec epsilon = constant(args.epsilon);
-  run.descend([=](Index i, Vec gradient, auto lanes) {
-    const Vec mean = means.add(i, gradient, lanes);
-    Vec square = squares.add(i, gradient * gradient, lanes);
-    if (largest_squares != nullptr) {
-      square = at_least(square, lanes.load(largest_squares + i));
-      lanes.store(largest_squares + i, square);
+template <UpdateRule Rule>
+[[gnu::flatten]] void update_run(const UpdateArgs& args, const UpdateSlot& slot, Range run) {
+  const Step step = step_for(args, slot);
+  float* parameters = data(slot.parameter);
+  const float* gradients = data(slot.gradient);
+  float* const states[kStates]{data(slot.state[0]), data(slot.state[1]), data(slot.state[2])};
+  constexpr int kUsed = Rule == Sgd ? 1 : kStates;
+  for_each_vector(run.size(), [&](Index offset, auto lanes) {
+    const Index i = run.first + offset;
+    Vec state[kStates];
+    for (int s = 0; s < kUsed; ++s)
+      state[s] = step.has_state[s] != 0 ? lanes.load(states[s] + i) : Vec(0);
+    lanes.store(parameters + i,
+                updated(Rule, step, lanes.load(parameters + i), lanes.load(gradients + i), state));
+    for (int s = 0; s < kUsed; ++s) {
+      if (step.has_state[s] != 0) lanes.store(states[s] + i, state[s]);
     }
-    return rate * mean / multiply_add(sqrt(square), unbias, epsilon);
-  });
-}
-
-[[gnu::flatten]] void rms_prop(const UpdateArgs& args, const Run& run) {
-  const Average squares(run.state(0), args.smoothing);
-  float* velocities = run.state(1);
-  const bool centred = run.state(2) != nullptr;
-  const Average means(run.state(2), args.smoothing);
-  const Vec rate = constant(args.rate);
-  const Vec momentum = constant(args.momentum);
-  const Vec epsilon = constant(args.epsilon);
-  run.descend([=](Index i, Vec gradient, auto lanes) {
-    const Vec mean = centred ? means.add(i, gradient, lanes) : Vec(0);
-    const Vec variance = at_least(squares.add(i, gradient * gradient, lanes) - mean * mean, 0);
-    Vec change = gradient / (sqrt(variance) + epsilon);
-    if (velocities != nullptr) {
-      change = multiply_add(momentum, lanes.load(velocities + i), change);
-      lanes.store(velocities + i, change);
-    }
-    return rate * change;
-  });
-}
-
-[[gnu::flatten]] void adadelta(const UpdateArgs& args, const Run& run) {
-  const Average squares(run.state(0), args.smoothing);
-  const float* past_changes = run.state(1);
-  const Average changes(run.state(1), args.smoothing);
-  const Vec rate = constant(args.rate);
-  const Vec epsilon = constant(args.epsilon);
-  run.descend([=](Index i, Vec gradient, auto lanes) {
-    const Vec square = squares.add(i, gradient * gradient, lanes);
-    const Vec change =
-        gradient * sqrt((lanes.load(past_changes + i) + epsilon) / (square + epsilon));
-    changes.add(i, change * change, lanes);
-    return rate * change;
   });
 }
 
 }  // namespace
 
 void update(const UpdateArgs& args) {
+  if (args.dtype == DType::Float64) return plain::update(args);
   constexpr Index kChunk = 1024;
   Index total = 0;
   for (Index i = 0; i < args.slot_count; ++i) total += args.slots[i].count;
@@ -143,12 +49,11 @@ void update(const UpdateArgs& args) {
       };
       const Range own{start_of(piece), start_of(piece + 1)};
       if (own.size() == 0) continue;
-      const Run run(args, slot, own);
       switch (args.rule) {
-        case UpdateRule::Sgd: sgd(args, run); break;
-        case UpdateRule::Adam: adam(args, run); break;
-        case UpdateRule::RmsProp: rms_prop(args, run); break;
-        case UpdateRule::Adadelta: adadelta(args, run); break;
+        case Sgd: update_run<Sgd>(args, slot, own); break;
+        case Adam: update_run<Adam>(args, slot, own); break;
+        case RmsProp: update_run<RmsProp>(args, slot, own); break;
+        case Adadelta: update_run<Adadelta>(args, slot, own); break;
       }
     }
   });

@@ -3,6 +3,7 @@ typedef float Real;
 typedef long Integer;
 
 #define pick(condition, a, b) ((condition) ? (a) : (b))
+#define real(digits) digits##f
 
 // These take the place of built-in functions, which some compilers define as macros.
 #undef abs

@@ -17,13 +17,13 @@ INLINE int4 offsets_of(struct Walk walk, int index) {
 }
 
 INLINE long load_bits(global const void* data, int dtype, int at) {
-  if (dtype <= kUInt8) return ((global const uchar*)data)[at];
+  if (dtype == kBool || dtype == kUInt8) return ((global const uchar*)data)[at];
   if (dtype == kInt32 || dtype == kFloat32) return ((global const int*)data)[at];
   return ((global const long*)data)[at];
 }
 
 INLINE void store_bits(global void* data, int dtype, int at, long bits) {
-  if (dtype <= kUInt8) {
+  if (dtype == kBool || dtype == kUInt8) {
     ((global uchar*)data)[at] = bits;
   } else if (dtype == kInt32 || dtype == kFloat32) {
     ((global int*)data)[at] = bits;

@@ -62,11 +62,3 @@ struct Norm {
   int row_stride, channel_stride;
   float epsilon, slope;
 };
-
-/// The constants of an optimizer's step on one parameter.
-struct Update {
-  float direction, decay, kept;  ///< the gradient's sign, and the weight decay in its two forms
-  float rate, unbias, epsilon;
-  float momentum, momentum_intake, smoothing, smoothing_intake;
-  int nesterov;
-};

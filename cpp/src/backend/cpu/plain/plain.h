@@ -1,0 +1,27 @@
+// Plain loops for the dtypes that have no tuned kernel. This folder is compiled once, for the
+// baseline, and every instruction set's kernels hand such work on to it.
+#pragma once
+
+#include "backend/cpu/elements.h"
+#include "backend/kernels.h"
+
+namespace rushlight::cpu::plain {
+
+/// Between any two dtypes.
+void convert(const Tile& to, const Tile& from, Index rows, Index columns);
+
+// For float64.
+RowsFunction function_for(Formula formula, Term term);
+void reduce(const ReduceArgs& args);
+void matmul(const MatmulArgs& args);
+void softmax(const SoftmaxArgs& args);
+void softmax_gradient(const SoftmaxArgs& args);
+void random(const RandomArgs& args);
+void update(const UpdateArgs& args);
+
+// For float32 too, since vectors would not help.
+void nll(const NllArgs& args);
+void nll_gradient(const NllArgs& args);
+void check_probabilities(const ProbabilityArgs& args);
+
+}  // namespace rushlight::cpu::plain
