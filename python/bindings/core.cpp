@@ -61,8 +61,8 @@ PYBIND11_MODULE(_core, module) {
   bind("autograd", {bind_autograd});
   bind("functional", {bind_functional});
   bind("init", {bind_init});
-  bind("nn",
-       {bind_module, bind_sequential, bind_weighted_layers, bind_weightless_layers, bind_losses});
+  bind("nn", {bind_module, bind_sequential, bind_weighted_layers, bind_weightless_layers,
+              bind_recurrent_layers, bind_losses});
   bind("optim", {bind_optimizers});
   bind("lr_scheduler", {bind_schedules});
   bind("utils", {bind_utils});

@@ -50,4 +50,4 @@ if TYPE_CHECKING:
     from rushlight.training import evaluate as evaluate, fit as fit, predict as predict
 else:
     __getattr__, __dir__ = _lazy.lazy_names(__name__)
-    __all__ = [*_lazy.exported_names(globals())]
+    __all__ = list(_lazy.exported_names(globals()))

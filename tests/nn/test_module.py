@@ -171,6 +171,7 @@ ARGUMENTS = {
     "CrossEntropyLoss": [rl.ones(3)],
     "Embedding": [5, 2, -1],
     "GroupNorm": [2, 4],
+    "LSTMCell": [2, 3, False],
     "LayerNorm": [(2, 3)],
     "Linear": [2, 3],
     "MaxPool1d": [3],

@@ -9,6 +9,8 @@
 #include "rushlight/nn/init.h"
 #include "rushlight/nn/layers.h"
 #include "rushlight/nn/losses.h"
+#include "rushlight/nn/multi_module.h"
+#include "rushlight/nn/recurrent.h"
 #include "rushlight/nn/utils.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"

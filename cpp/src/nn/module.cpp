@@ -99,6 +99,18 @@ Tensor Module::operator()(const Tensor& input) {
   return forward(input);
 }
 
+Value Module::forward_all(const Value::List& arguments) {
+  if (arguments.size() != 1)
+    fail(ErrorKind::DType, "this module takes one tensor, but got ", arguments.size(),
+         " arguments");
+  return forward(arguments[0].as<Tensor>("the input"));
+}
+
+Value Module::call(const Value::List& arguments) {
+  const Running running(*this);
+  return forward_all(arguments);
+}
+
 std::vector<Member> Module::members() const {
   std::vector<Member> result;
   for (const Slot& slot : slots_) {

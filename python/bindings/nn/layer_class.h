@@ -7,6 +7,7 @@
 #include "bindings/autograd/tensor_hooks.h"
 #include "bindings/support/bindings.h"
 #include "rushlight/nn/containers.h"
+#include "rushlight/nn/multi_module.h"
 
 namespace rushlight::python {
 
@@ -22,6 +23,9 @@ bool overrides(py::handle module, py::handle name);
 /// Whether it replaced `forward` or `__call__`, or added a hook.
 bool is_overridden(py::handle module);
 
+/// module(*arguments), with its hooks.
+Value call_with_values(py::handle module, const Value::List& arguments);
+
 /// As in PyTorch, a layer's constructor calls a subclass's `reset_parameters`.
 void run_own_reset(const Construction& made);
 
@@ -35,6 +39,11 @@ class PythonLayer final : public Layer, public py::trampoline_self_life_support 
     return is_overridden(self())
                ? to_tensor(call_python(self(), py::make_tuple(input)), "a layer's result")
                : Layer::forward(input);
+  }
+
+  Value forward_all(const Value::List& arguments) override {
+    return is_overridden(self()) ? call_with_values(self(), arguments)
+                                 : Layer::forward_all(arguments);
   }
 
   void train(bool mode) override {
@@ -75,8 +84,9 @@ class LayerClass {
       : type(module, name, py::custom_type_setup(set_up), doc) {
     type.attr("_settings") = py::dict();
     type.attr("_members") = py::list();
+    // The others name their own parameters.
     if constexpr (!std::is_same_v<Layer, nn::Sequential> &&
-                  !requires(Layer layer, Tensor x) { layer(x, x); }) {
+                  !std::derived_from<Layer, nn::MultiModule>) {
       type.def(
           "forward", [](Layer& self, const Tensor& input) { return self.Layer::forward(input); },
           "input"_a, "Compute the layer's result. Call the layer itself rather than this.");

@@ -3,6 +3,7 @@
 
 #include "bindings/io/files.h"
 #include "bindings/nn/layer_class.h"
+#include "bindings/support/values.h"
 #include "rushlight/hooks.h"
 
 namespace rushlight::python {
@@ -271,6 +272,10 @@ bool is_overridden(py::handle module) {
   return overrides(module, forward) || overrides(module, call) || hooks_of(module);
 }
 
+Value call_with_values(py::handle module, const Value::List& arguments) {
+  return to_value(call_python(module, py::tuple(from_value(arguments))));
+}
+
 void run_own_reset(const Construction& made) {
   const py::str name("reset_parameters");
   if (py::hasattr(made.type, name) && !made.self.attr("__dict__").contains("_being_restored") &&
@@ -330,6 +335,12 @@ void bind_module(py::module_& module) {
                  " does not define forward()");
           },
           "Compute the module's result. Call the module itself rather than this.")
+      .def(
+          "_call_as_child",
+          [](Module& self, const py::args& arguments) {
+            return from_value(self.call(to_value(arguments).as<Value::List>()));
+          },
+          "Call this module as a C++ module that holds it does.")
       .def_readwrite("training", &Module::training,
                      "Whether layers such as batch norm act as in training.")
       .def(

@@ -40,8 +40,8 @@ py::object run_layers(nn::Sequential& self, py::object value) {
   for (std::size_t next = 0; next < self.layers().size();) {
     const std::shared_ptr<Module> layer = self.layers()[next].second;
     const py::object object = py::cast(layer);
-    if (py::isinstance<TensorImpl>(value) && !is_overridden(object) &&
-        dynamic_cast<nn::Sequential*>(layer.get()) == nullptr) {
+    if (py::isinstance<TensorImpl>(value) && layer->is_tensor_to_tensor() &&
+        !is_overridden(object) && dynamic_cast<nn::Sequential*>(layer.get()) == nullptr) {
       value = py::cast(self.advance(value.cast<Tensor>(), next));
     } else {
       value = call_python(object, py::make_tuple(value));

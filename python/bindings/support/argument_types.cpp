@@ -40,6 +40,7 @@ Table converted_types() {
       entry<Padding>("an int, two ints, 'same' or 'valid'"),
       {annotation_of<Device>(), {"a device or its name", is_device}},
       entry<std::pair<double, double>>("two numbers"),
+      entry<std::pair<Tensor, Tensor>>("two tensors"),
       entry<std::vector<Index>>("a sequence of ints"),
       entry<std::vector<std::optional<Index>>>("a sequence with an int or None for each input"),
       entry<std::vector<MaybeTensor>>("a sequence of tensors and Nones"),

@@ -31,6 +31,7 @@ void bind_module(py::module_& module);
 void bind_sequential(py::module_& module);
 void bind_weighted_layers(py::module_& module);
 void bind_weightless_layers(py::module_& module);
+void bind_recurrent_layers(py::module_& module);
 void bind_losses(py::module_& module);
 void bind_optimizers(py::module_& module);
 void bind_schedules(py::module_& module);

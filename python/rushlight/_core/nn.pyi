@@ -8,7 +8,7 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
-__all__: list = ['AdaptiveAvgPool2d', 'AvgPool2d', 'BCELoss', 'BCEWithLogitsLoss', 'BatchNorm1d', 'BatchNorm2d', 'Conv1d', 'Conv2d', 'ConvTranspose2d', 'CrossEntropyLoss', 'Dropout', 'Dropout2d', 'ELU', 'Embedding', 'Flatten', 'GELU', 'GroupNorm', 'HuberLoss', 'Identity', 'L1Loss', 'LayerNorm', 'LeakyReLU', 'Linear', 'LogSoftmax', 'MSELoss', 'MaxPool1d', 'MaxPool2d', 'Module', 'NLLLoss', 'ReLU', 'SiLU', 'Sigmoid', 'SmoothL1Loss', 'Softmax', 'Softplus', 'Tanh', 'Unflatten', 'Upsample']
+__all__: list = ['AdaptiveAvgPool2d', 'AvgPool2d', 'BCELoss', 'BCEWithLogitsLoss', 'BatchNorm1d', 'BatchNorm2d', 'Conv1d', 'Conv2d', 'ConvTranspose2d', 'CrossEntropyLoss', 'Dropout', 'Dropout2d', 'ELU', 'Embedding', 'Flatten', 'GELU', 'GroupNorm', 'HuberLoss', 'Identity', 'L1Loss', 'LSTMCell', 'LayerNorm', 'LeakyReLU', 'Linear', 'LogSoftmax', 'MSELoss', 'MaxPool1d', 'MaxPool2d', 'Module', 'NLLLoss', 'ReLU', 'SiLU', 'Sigmoid', 'SmoothL1Loss', 'Softmax', 'Softplus', 'Tanh', 'Unflatten', 'Upsample']
 class Module:
     """
     A layer or a model. Subclasses define `forward`, and keep layers and parameters as attributes, alone or in lists and dicts.
@@ -38,6 +38,10 @@ class Module:
         ...
     def __setattr__(self, arg0: str, arg1: typing.Any) -> None:
         ...
+    def _call_as_child(self, *args) -> typing.Any:
+        """
+        Call this module as a C++ module that holds it does.
+        """
     def _load_members(self, state: dict, strict: builtins.bool) -> SkippedKeys:
         ...
     def _members_state(self) -> dict[str, rushlight._core.Tensor]:
@@ -724,6 +728,31 @@ class Dropout2d(Module):
         """
         Compute the layer's result. Call the layer itself rather than this.
         """
+class LSTMCell(Module):
+    """
+    One step of an LSTM: (h, c) = cell(input, (h, c)).
+    """
+    _members: typing.ClassVar[list] = ['weight_ih', 'weight_hh', 'bias_ih', 'bias_hh']
+    _settings: typing.ClassVar[dict] = {'input_size': 'input_size', 'hidden_size': 'hidden_size', 'bias': 'bias'}
+    bias_hh: typing.Any
+    bias_ih: typing.Any
+    hidden_size: typing.Any
+    input_size: typing.Any
+    weight_hh: typing.Any
+    weight_ih: typing.Any
+    def __init__(self, input_size: builtins.int, hidden_size: builtins.int, bias: builtins.bool = True, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, hx: tuple[rushlight._core.Tensor | np.ndarray, rushlight._core.Tensor | np.ndarray] | None = None) -> tuple[rushlight._core.Tensor, rushlight._core.Tensor]:
+        """
+        Compute (h, c). Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+    @property
+    def bias(self) -> typing.Any:
+        ...
 class MSELoss(Module):
     """
     The squared error. The shapes must be equal.

@@ -2,13 +2,17 @@
 #pragma once
 
 #include "rushlight/nn/functional.h"
-#include "rushlight/nn/module.h"
+#include "rushlight/nn/multi_module.h"
 
 namespace rushlight::nn {
 
-class Loss : public Module {
+class Loss : public MultiModule {
  public:
   virtual Tensor operator()(const Tensor& input, const Tensor& target) const = 0;
+  Value forward_all(const Value::List& arguments) override {
+    const auto [input, target] = unpack<2>(arguments, "the input and the target");
+    return (*this)(input, target);
+  }
 
   Reduce reduction;
   Tensor weight;  ///< undefined in losses that have none

@@ -47,6 +47,14 @@ class Module {
   /// Calls forward(), so that an error inside names this layer.
   Tensor operator()(const Tensor& input);
 
+  /// The forward pass with any arguments and any result, which a MultiModule overrides. By default
+  /// it takes one tensor, for forward().
+  virtual Value forward_all(const Value::List& arguments);
+  /// Calls forward_all(), so that an error inside names this layer.
+  Value call(const Value::List& arguments);
+  /// False for a MultiModule.
+  virtual bool is_tensor_to_tensor() const { return true; }
+
   /// This module's own members. All that follows is built on it.
   virtual std::vector<Member> members() const;
 
