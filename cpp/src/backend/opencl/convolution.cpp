@@ -1,41 +1,18 @@
 // The three passes of a convolution as Products, with one of the batch for each group of channels.
 // Weights are packed as [tap, source channel, group, target channel].
-#include <numeric>
-
+#include "backend/conv_phases.h"
 #include "backend/opencl/product.h"
 
 namespace rushlight::opencl {
 namespace {
 
-/// Along one axis, target first + i * step reads source origin + i * source_step + j * pitch
-/// through tap first_tap + j * tap_step, for i < count and j < taps.
-struct Phase {
-  Index first, step, count;
-  Index origin, source_step, pitch;
-  Index first_tap, tap_step, taps;
-};
-
-Phase whole_sweep(const Sweep& sweep) {
-  return {0, 1, sweep.out, -sweep.padding, sweep.stride, sweep.dilation, 0, 1, sweep.kernel};
-}
-
-/// The transpose has a phase for each residue of the stride, so that no inserted zero is
-/// multiplied.
-std::vector<Phase> phases_of(const Sweep& sweep, bool transposed) {
-  if (!transposed) return {whole_sweep(sweep)};
-  const Index common = std::gcd(sweep.stride, sweep.dilation);
-  const Index tap_step = sweep.stride / common;
-  std::vector<Phase> phases;
-  for (Index first = 0; first < std::min(sweep.stride, sweep.in); ++first) {
-    const auto stretched = [&](Index tap) { return first + sweep.padding - tap * sweep.dilation; };
-    Index tap = 0;
-    while (tap < sweep.kernel && stretched(tap) % sweep.stride != 0) ++tap;
-    phases.push_back({first, sweep.stride, ceil_div(sweep.in - first, sweep.stride),
-                      stretched(tap) / sweep.stride, 1, -sweep.dilation / common, tap, tap_step,
-                      ceil_div(sweep.kernel - tap, tap_step)});
-  }
+std::vector<ConvPhase> phases_of(const Sweep& sweep, bool transposed) {
+  std::vector<ConvPhase> phases(conv_phase_count(sweep, transposed));
+  for (Index i = 0; i < std::ssize(phases); ++i) phases[i] = conv_phase(sweep, transposed, i);
   return phases;
 }
+
+Place place_at(Index offset) { return {.offset = narrow(offset), .y = 0, .x = 0}; }
 
 /// Dense [batch, height, width, channels].
 struct Images {
@@ -47,23 +24,28 @@ struct Images {
         per_group(channels / args.groups) {}
 
   Index row() const { return width * channels; }
+  Digit image() const { return {.size = batch, .offset = height * row()}; }
 
   /// As a source: the pixels at which the phases' windows start, and the places within a window.
-  Axis windows(const Phase& y, const Phase& x) const {
-    return axis_of(
-        {batch, height * row()}, {y.count, y.source_step * row(), y.source_step},
-        {x.count, x.source_step * channels, 0, x.source_step},
-        {narrow(y.origin * row() + x.origin * channels), narrow(y.origin), narrow(x.origin)});
+  Axis windows(const ConvPhase& y, const ConvPhase& x) const {
+    const Digit down{.size = y.count, .offset = y.source_step * row(), .y = y.source_step};
+    const Digit across{.size = x.count, .offset = x.source_step * channels, .x = x.source_step};
+    const Place start{.offset = narrow(y.origin * row() + x.origin * channels),
+                      .y = narrow(y.origin),
+                      .x = narrow(x.origin)};
+    return axis_of(image(), down, across, start);
   }
-  Axis taps(const Phase& y, const Phase& x) const {
-    return axis_of({y.taps, y.pitch * row(), y.pitch}, {x.taps, x.pitch * channels, 0, x.pitch},
-                   {per_group, 1});
+  Axis taps(const ConvPhase& y, const ConvPhase& x) const {
+    const Digit down{.size = y.taps, .offset = y.pitch * row(), .y = y.pitch};
+    const Digit across{.size = x.taps, .offset = x.pitch * channels, .x = x.pitch};
+    return axis_of(down, across, {.size = per_group, .offset = 1});
   }
 
   /// As a target.
-  Axis pixels(const Phase& y, const Phase& x) const {
-    return axis_of({batch, height * row()}, {y.count, y.step * row()}, {x.count, x.step * channels},
-                   {narrow(y.first * row() + x.first * channels), 0, 0});
+  Axis pixels(const ConvPhase& y, const ConvPhase& x) const {
+    const Digit down{.size = y.count, .offset = y.step * row()};
+    const Digit across{.size = x.count, .offset = x.step * channels};
+    return axis_of(image(), down, across, place_at(y.first * row() + x.first * channels));
   }
 
   Index batch, height, width, channels, per_group;
@@ -93,21 +75,26 @@ void convolve(const ConvArgs& args, bool transposed) {
   if (transposed) product.padding_value = 0;
   product.out_column_step = 1;
   product.out_batch_step = product.bias_batch_step = narrow(target.per_group);
+  const ProductBuffers buffers{.left = transposed ? args.out : args.in,
+                               .right = args.fusion.packed ? args.weight : packed.at(),
+                               .bias = args.bias,
+                               .out = transposed ? args.in : args.out,
+                               .write = args.write,
+                               .fusion = args.fusion};
   const Index tap_size = source.per_group * target.channels;
-  for (const Phase& y : phases_of(args.y, transposed)) {
-    for (const Phase& x : phases_of(args.x, transposed)) {
+  for (const ConvPhase& y : phases_of(args.y, transposed)) {
+    for (const ConvPhase& x : phases_of(args.x, transposed)) {
       product.rows = narrow(args.batch * y.count * x.count);
       product.depth = narrow(y.taps * x.taps * source.per_group);
       product.left.free = source.windows(y, x);
       product.left.depth = source.taps(y, x);
       product.right.depth =
-          axis_of({y.taps, y.tap_step * args.x.kernel * tap_size}, {x.taps, x.tap_step * tap_size},
-                  {source.per_group, target.channels},
-                  {narrow((y.first_tap * args.x.kernel + x.first_tap) * tap_size), 0, 0});
+          axis_of({.size = y.taps, .offset = y.tap_step * args.x.kernel * tap_size},
+                  {.size = x.taps, .offset = x.tap_step * tap_size},
+                  {.size = source.per_group, .offset = target.channels},
+                  place_at((y.first_tap * args.x.kernel + x.first_tap) * tap_size));
       product.out_rows = target.pixels(y, x);
-      multiply(product,
-               {transposed ? args.out : args.in, args.fusion.packed ? args.weight : packed.at(),
-                args.bias, transposed ? args.in : args.out, args.write, args.fusion});
+      multiply(product, buffers);
     }
   }
 }
@@ -121,12 +108,15 @@ Index pack_conv(const ConvArgs& args, bool transposed, Buffer to) {
   if (to.handle != nullptr) {
     const Index targets = transposed ? ins : outs;
     const Index per_source = args.groups * targets;
-    const Strided packed{to,
-                         DType::Float32,
-                         {targets, transposed ? per_source : 1, transposed ? 1 : per_source,
-                          args.groups * outs * ins}};
-    const Strided weight{args.weight, DType::Float32, {outs * ins * taps, ins * taps, taps, 1}};
-    copy({{4, {args.groups, outs, ins, taps}, {packed, weight}}, {}, 0, 0});
+    // The axes are the group, the output channel, the input channel and the tap.
+    const Strided packed{.buffer = to,
+                         .dtype = DType::Float32,
+                         .strides = {targets, transposed ? per_source : 1,
+                                     transposed ? 1 : per_source, args.groups * outs * ins}};
+    const Strided weight{.buffer = args.weight,
+                         .dtype = DType::Float32,
+                         .strides = {outs * ins * taps, ins * taps, taps, 1}};
+    copy_loop({.rank = 4, .shape = {args.groups, outs, ins, taps}, .operands = {packed, weight}});
   }
   return args.groups * outs * ins * taps;
 }
@@ -138,18 +128,19 @@ void conv_transposed(const ConvArgs& args) { convolve(args, true); }
 void conv_weight_gradient(const ConvArgs& args) {
   const Images source(args, &Sweep::in);
   const Images target(args, &Sweep::out);
-  const Phase y = whole_sweep(args.y);
-  const Phase x = whole_sweep(args.x);
+  const ConvPhase y = conv_phase(args.y, false, 0);
+  const ConvPhase x = conv_phase(args.x, false, 0);
   Product product = product_over(args, source, target);
   product.rows = narrow(y.taps * x.taps * source.per_group);
   product.depth = narrow(args.batch * y.count * x.count);
   product.left.free = source.taps(y, x);
   product.left.depth = source.windows(y, x);
   product.right.depth = plain_axis(product.depth, target.channels);
-  product.out_rows = axis_of({y.taps, x.taps}, {x.taps, 1}, {source.per_group, y.taps * x.taps});
+  product.out_rows = axis_of({.size = y.taps, .offset = x.taps}, {.size = x.taps, .offset = 1},
+                             {.size = source.per_group, .offset = y.taps * x.taps});
   product.out_column_step = product.rows;
   product.out_batch_step = product.rows * product.columns;
-  multiply(product, {args.in, args.out, {}, args.weight, args.write, {}});
+  multiply(product, {.left = args.in, .right = args.out, .out = args.weight, .write = args.write});
 }
 
 }  // namespace rushlight::opencl

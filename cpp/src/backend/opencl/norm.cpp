@@ -98,10 +98,17 @@ void norm_gradient(const NormGradientArgs& args) {
   plan.in_teams("sum_channels", forward.channels, plan.parts, partial.first.at(),
                 partial.second.at(), sums, moments);
   if (!is_single) {
-    reduce(
-        {Reduction::Sum, DType::Float32, 1, forward.slabs, forward.channels, 1, sums, args.dshift});
-    reduce({Reduction::Sum, DType::Float32, 1, forward.slabs, forward.channels, 1, moments,
-            args.dscale});
+    for (const auto& [of_each_slab, total] :
+         {std::pair(sums, args.dshift), {moments, args.dscale}}) {
+      reduce({.reduction = Reduction::Sum,
+              .dtype = DType::Float32,
+              .outer = 1,
+              .length = forward.slabs,
+              .inner = forward.channels,
+              .divisor = 1,
+              .in = of_each_slab,
+              .out = total});
+    }
   }
 
   if (args.dx.handle == nullptr) return;

@@ -7,6 +7,7 @@ namespace {
 
 enum class Method : std::uint8_t { Sum, Max, ToWinners };
 
+/// The table that pool.cl describes.
 std::vector<cl_int> numbers_of(const Links& links, Index positions) {
   std::vector<cl_int> numbers;
   for (Index i = 0; i <= positions; ++i)
@@ -24,10 +25,11 @@ void gather_windows(const PoolArgs& args, bool transposed) {
   const Index width = args.x.sweep.*own;
   const Index source_row = args.x.sweep.*other * args.channels;
   Scratch scratch;
-  const auto ys = device.table_of(numbers_of(
-      link(args.pooling, args.y, transposed, source_row, args.x.sweep.kernel, scratch), height));
-  const auto xs = device.table_of(
-      numbers_of(link(args.pooling, args.x, transposed, args.channels, 1, scratch), width));
+  const Links down =
+      link(args.pooling, args.y, transposed, source_row, args.x.sweep.kernel, scratch);
+  const Links across = link(args.pooling, args.x, transposed, args.channels, 1, scratch);
+  const auto ys = device.table_of(numbers_of(down, height));
+  const auto xs = device.table_of(numbers_of(across, width));
 
   const Method method = args.pooling != Pooling::Max ? Method::Sum
                         : transposed                 ? Method::ToWinners
@@ -35,11 +37,14 @@ void gather_windows(const PoolArgs& args, bool transposed) {
   const Index lanes = lanes_for(
       device.hardware, {args.channels, args.in.offset, args.out.offset, args.winners.offset});
   const Index count = args.batch * height * width * args.channels / lanes;
-  device.launch(
-      Source("pool.cl").define("METHOD", static_cast<Index>(method)).define("LANES", lanes), "pool",
-      device.items(count), count, divisor_of(args.channels / lanes), divisor_of(width),
-      divisor_of(height), args.y.sweep.*other * source_row, args.write, ys->at(), xs->at(),
-      transposed ? args.out : args.in, transposed ? args.in : args.out, args.winners);
+  const Source source =
+      Source("pool.cl").define("METHOD", static_cast<Index>(method)).define("LANES", lanes);
+  const Index source_image = args.y.sweep.*other * source_row;
+  const Buffer from = transposed ? args.out : args.in;
+  const Buffer to = transposed ? args.in : args.out;
+  device.launch(source, "pool", device.items(count), count, divisor_of(args.channels / lanes),
+                divisor_of(width), divisor_of(height), source_image, args.write, ys->at(), xs->at(),
+                from, to, args.winners);
 }
 
 }  // namespace

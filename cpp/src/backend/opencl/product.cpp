@@ -25,7 +25,12 @@ TileShape tile_for_gpu(const Hardware& hardware, const Product& product, Index i
   const Index group_rows = items / group_columns;
   const Index item_rows =
       std::clamp<Index>(std::min(power_of_two_above(product.rows), kMostRows) / group_rows, 1, 8);
-  TileShape tile{group_rows, group_columns, item_rows, 2, 4, 16};
+  TileShape tile{.group_rows = group_rows,
+                 .group_columns = group_columns,
+                 .item_rows = item_rows,
+                 .item_vectors = 2,
+                 .lanes = 4,
+                 .depth = 16};
   const auto is_scarce = [&] {
     return tile.count_in(product) * ceil_div(product.depth, 1024) < 2 * hardware.units;
   };
@@ -41,12 +46,12 @@ TileShape tile_for_cpu(const Hardware& hardware, const Product& product, Index i
   const Index vectors = std::clamp<Index>(columns / lanes, 1, hardware.lanes == 16 ? 4 : 2);
   const Index item_rows = vectors == 1 || (vectors == 2 && lanes == 16) ? 8 : 4;
   const Index rows = product.rows <= 16 ? 16 : 64;
-  return {std::min(rows / item_rows, items),
-          1,
-          item_rows,
-          vectors,
-          lanes,
-          hardware.local_bytes >= Index{48} << 10 ? 64 : 32};
+  return {.group_rows = std::min(rows / item_rows, items),
+          .group_columns = 1,
+          .item_rows = item_rows,
+          .item_vectors = vectors,
+          .lanes = lanes,
+          .depth = hardware.local_bytes >= Index{48} << 10 ? 64 : 32};
 }
 
 /// The depth of one running sum. Each part writes out a whole result, so only a small one can
@@ -119,7 +124,8 @@ Source tiled_source(const Hardware& hardware, const Product& product, const Prod
 }
 
 Factor factor_of(const Matrices& matrices, Index batch, const Axis& free, const Axis& depth) {
-  return {free, depth, narrow(batch > 1 ? matrices.batch_stride : 0)};
+  return {
+      .free = free, .depth = depth, .batch_step = narrow(batch > 1 ? matrices.batch_stride : 0)};
 }
 
 }  // namespace
@@ -132,10 +138,10 @@ Axis axis_of(const Digit& outer, const Digit& middle, const Digit& inner, Place 
   const auto step = [](const Digit& digit) {
     return digit.size > 1 ? Place{narrow(digit.offset), narrow(digit.y), narrow(digit.x)} : Place{};
   };
-  return {divisor_of(middle.size),
-          divisor_of(inner.size),
-          start,
-          {step(outer), step(middle), step(inner)}};
+  return {.middle = divisor_of(middle.size),
+          .inner = divisor_of(inner.size),
+          .start = start,
+          .steps = {step(outer), step(middle), step(inner)}};
 }
 
 void multiply(Product product, const ProductBuffers& buffers) {
@@ -197,20 +203,23 @@ void matmul(const MatmulArgs& args) {
   product.out_rows = plain_axis(args.rows, args.columns);
   product.out_column_step = 1;
   product.out_batch_step = narrow(args.rows * args.columns);
-  multiply(product, {left.buffer, right.buffer, args.bias, args.out, args.write, args.fusion});
+  multiply(product, {.left = left.buffer,
+                     .right = right.buffer,
+                     .bias = args.bias,
+                     .out = args.out,
+                     .write = args.write,
+                     .fusion = args.fusion});
 }
 
 /// Dense [depth, columns].
 Index pack_matrix(const MatmulArgs& args, Buffer to) {
   const Matrices& from = args.right;
   if (to.handle != nullptr) {
-    copy({{2,
-           {args.depth, args.columns},
-           {{to, DType::Float32, {args.columns, 1}},
-            {from.buffer, DType::Float32, {from.row_stride, from.column_stride}}}},
-          {},
-          0,
-          0});
+    const Strided packed{.buffer = to, .dtype = DType::Float32, .strides = {args.columns, 1}};
+    const Strided matrix{.buffer = from.buffer,
+                         .dtype = DType::Float32,
+                         .strides = {from.row_stride, from.column_stride}};
+    copy_loop({.rank = 2, .shape = {args.depth, args.columns}, .operands = {packed, matrix}});
   }
   return args.depth * args.columns;
 }

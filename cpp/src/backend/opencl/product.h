@@ -10,15 +10,22 @@ struct Digit {
 };
 
 Axis axis_of(const Digit& outer, const Digit& middle, const Digit& inner, Place start = {});
-inline Axis plain_axis(Index size, Index stride) { return axis_of({}, {}, {size, stride}); }
+inline Axis plain_axis(Index size, Index stride) {
+  return axis_of({}, {}, {.size = size, .offset = stride});
+}
 
 struct ProductBuffers {
-  Buffer left, right, bias, out;
+  Buffer left, right, bias = {}, out;
   Write write;
-  Fusion fusion;
+  Fusion fusion = {};
 };
 
 /// Fills in the product's parts and its activation's constants, and runs it.
 void multiply(Product product, const ProductBuffers& buffers);
+
+/// For packing: copies the loop's second operand to its first.
+inline void copy_loop(const Loop& loop) {
+  copy({.loop = loop, .constant_dtype = {}, .real = 0, .integer = 0});
+}
 
 }  // namespace rushlight::opencl

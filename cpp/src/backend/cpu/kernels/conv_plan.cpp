@@ -1,8 +1,24 @@
 #include "backend/cpu/kernels/conv_plan.h"
 
+#include "backend/conv_phases.h"
+
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 
 namespace {
+
+// Choosing a bundle.
+constexpr Index kWidestBundle = 2 * kLanes;  ///< in columns
+constexpr Index kStoreCost = 4;              ///< of a vector, in multiply-adds
+constexpr Index kWorthwhilePercent = 90;     ///< a wider bundle must cost less than this share
+
+// Cutting pieces. Their rows should fit the first-level cache, yet be enough to repay fetching the
+// weights.
+constexpr Index kCacheFloats = 8192;
+constexpr Index kWantedPieces = 32;  ///< so that threads can share the work evenly
+constexpr Index kFewestRows = 128, kMostRows = 1024;
+// A row's scratch, in floats, beside a panel of results.
+constexpr Index kStagingMargin = 2;  ///< times its share of the source, since bands overlap
+constexpr Index kOffsetFloats = 2 * sizeof(Index) / sizeof(float);  ///< in and out, for each pass
 
 /// Weights that are packed ahead take no scratch, and their form must not follow the limit.
 Index room_for_weights(const ConvArgs& args) {
@@ -11,47 +27,46 @@ Index room_for_weights(const ConvArgs& args) {
 
 }  // namespace
 
-bool ConvAxis::reads(Index target, Index tap, Index& source) const {
-  if (!transposed) {
-    source = target * sweep.stride - sweep.padding + tap * sweep.dilation;
-    return true;
-  }
-  const Index stretched = target + sweep.padding - tap * sweep.dilation;
-  source = stretched / sweep.stride;
-  return stretched % sweep.stride == 0;
-}
-
 Phase ConvAxis::phase_at(Index first, Index members, Index count, Index step) const {
+  const ConvPhase head = conv_phase(sweep, transposed, first);
   Index lowest = INT64_MAX;
   Index highest = INT64_MIN;
-  for (Index target = first; target < first + members; ++target) {
-    for (Index tap = 0, source = 0; tap < sweep.kernel; ++tap) {
-      if (!reads(target, tap, source)) continue;
-      lowest = min(lowest, source);
-      highest = max(highest, source);
-    }
+  for (Index member = 0; member < min(members, head.step); ++member) {
+    const ConvPhase own = member == 0 ? head : conv_phase(sweep, transposed, first + member);
+    if (own.taps == 0) continue;
+    const Index last_tap = own.origin + (own.taps - 1) * own.pitch;
+    const Index later_members = (members - 1 - member) / own.step;  // that are in this one's phase
+    lowest = min(lowest, min(own.origin, last_tap));
+    highest = max(highest, max(own.origin, last_tap) + later_members * own.source_step);
   }
-  const Index tap_pitch = sweep.dilation / (transposed ? gcd(sweep.dilation, sweep.stride) : 1);
-  const Index pitch = members == 1 ? tap_pitch : 1;
-  const Index source_step = transposed ? step / sweep.stride : step * sweep.stride;
-  if (lowest > highest) return {first, members, count, step, 0, source_step, 0, pitch};
-  return {first, members, count, step, lowest, source_step, (highest - lowest) / pitch + 1, pitch};
+  const Index pitch = members == 1 ? max(head.pitch, -head.pitch) : 1;
+  const bool reads_any = lowest <= highest;
+  return {.first = first,
+          .members = members,
+          .count = count,
+          .step = step,
+          .origin = reads_any ? lowest : 0,
+          .source_step = step / head.step * head.source_step,
+          .slots = reads_any ? (highest - lowest) / pitch + 1 : 0,
+          .pitch = pitch};
 }
 
 bool ConvAxis::find_slot(const Phase& phase, Index member, Index tap, Index& slot) const {
-  Index source = 0;
-  if (!reads(phase.first + member, tap, source)) return false;
+  const Index target = phase.first + member;
+  const Index shift = tap * sweep.dilation - sweep.padding;
+  if (transposed && (target - shift) % sweep.stride != 0) return false;
+  const Index source = transposed ? (target - shift) / sweep.stride : target * sweep.stride + shift;
   slot = (source - phase.origin) / phase.pitch;
   return true;
 }
 
 void ConvAxis::divide(Index members, Scratch& scratch) {
   if (members == 1) {
-    const Index step = transposed ? sweep.stride : 1;
-    phase_count = min(step, target_size);
+    phase_count = conv_phase_count(sweep, transposed);
     phases = scratch.take<Phase>(phase_count);
     for (Index i = 0; i < phase_count; ++i) {
-      phases[i] = phase_at(i, 1, ceil_div(target_size - i, step), step);
+      const ConvPhase plain = conv_phase(sweep, transposed, i);
+      phases[i] = phase_at(i, 1, plain.count, plain.step);
     }
   } else {
     const Index rest = target_size % members;
@@ -85,13 +100,10 @@ ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& 
       group_targets(choose_targets(args)),
       padding_value_(transposed ? 0 : args.padding_value) {
   const auto axis = [&](const Sweep& sweep) {
-    return ConvAxis{sweep,
-                    transposed,
-                    transposed ? sweep.out : sweep.in,
-                    transposed ? sweep.in : sweep.out,
-                    nullptr,
-                    0,
-                    {}};
+    return ConvAxis{.sweep = sweep,
+                    .transposed = transposed,
+                    .source_size = transposed ? sweep.out : sweep.in,
+                    .target_size = transposed ? sweep.in : sweep.out};
   };
   y = axis(args.y);
   x = axis(args.x);
@@ -112,18 +124,18 @@ Index ConvPlan::choose_bundle(const ConvArgs& args) const {
     return 1;
   // The vector operations, stores included, that one row of the target takes.
   const auto cost = [&](Index members, Index count, Index slots) {
-    return count * (slots * group_sources * y.phases[0].slots + 4) *
+    return count * (slots * group_sources * y.phases[0].slots + kStoreCost) *
            ceil_div(members * group_targets, kLanes);
   };
   const Index period = x.transposed ? x.sweep.stride : 1;
   Index best = 1;
   Index best_cost = cost(1, x.target_size, ceil_div(x.sweep.kernel, period));
-  const Index most = min(x.target_size, min(kPanelColumns, 2 * kLanes) / group_targets);
+  const Index most = min(x.target_size, min(kPanelColumns, kWidestBundle) / group_targets);
   for (Index members = max(period, 2); members <= most; members += period) {
     const Index slots = x.phase_at(0, members, 1, members).slots;
     const Index bundled = cost(members, ceil_div(x.target_size, members), slots);
-    const Index packed = y.sweep.kernel * slots * group_sources * 2 * kLanes;
-    if (bundled * 10 < best_cost * 9 && packed <= room_for_weights(args)) {
+    const Index packed = y.sweep.kernel * slots * group_sources * kWidestBundle;
+    if (bundled * 100 < best_cost * kWorthwhilePercent && packed <= room_for_weights(args)) {
       best = members;
       best_cost = bundled;
     }
@@ -161,14 +173,15 @@ Range ConvPlan::source_rows(const Piece& piece) const {
 }
 
 void ConvPlan::cut_pieces(bool source_lanes) {
-  // A piece's rows should fit the first-level cache, yet be enough to repay fetching the weights.
   const Index row_floats = max(source_channels, x.phases[0].members * target_channels);
   total_steps_ = y.phases[0].count;
   const Index image_rows = total_steps_ * x.phases[0].count;
-  const Index wanted = clamp(min(8192 / row_floats, batch * image_rows / 32), 128, 1024);
+  const Index wanted = clamp(min(kCacheFloats / row_floats, batch * image_rows / kWantedPieces),
+                             kFewestRows, kMostRows);
   const Index staged_per_row = y.reach.size() * x.reach.size() * source_channels / image_rows;
-  const Index rows =
-      clamp(workspace_floats() / (2 * staged_per_row + kPanelColumns + 4 * pass_count), 1, wanted);
+  const Index row_scratch =
+      kStagingMargin * staged_per_row + kPanelColumns + kOffsetFloats * pass_count;
+  const Index rows = clamp(workspace_floats() / row_scratch, 1, wanted);
   piece_images = clamp(rows / image_rows, 1, batch);
   piece_images = ceil_div(batch, ceil_div(batch, piece_images));
   piece_steps = ceil_div(total_steps_, clamp((image_rows + rows / 2) / rows, 1, total_steps_));

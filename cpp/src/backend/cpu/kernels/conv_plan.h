@@ -1,11 +1,9 @@
 // A convolution, or its transpose, restated as Products over an image that is never unfolded.
 //
 // The source image is read and the target image is written (the weight gradient reads both). Along
-// each axis the target's positions fall into phases, within which all read the same pattern:
-//   - a convolution has one phase;
-//   - its transpose has one per residue of the stride, so that no inserted zero is multiplied;
-//   - with few target channels, neighbouring pixels are bundled into one Product row, as if they
-//     were more channels under a wider kernel, to fill the vector lanes.
+// each axis the target's positions fall into phases (backend/conv_phases.h). With few target
+// channels, neighbouring pixels are bundled into one Product row, as if they were more channels
+// under a wider kernel, to fill the vector lanes. The bundles then make one phase.
 // A pass pairs a vertical phase with a horizontal one, and has its own packed weights.
 #pragma once
 
@@ -21,8 +19,7 @@ struct Phase {
 };
 
 struct ConvAxis {
-  /// Finds the source position that `target` reads through `tap`, if there is one.
-  bool reads(Index target, Index tap, Index& source) const;
+  /// `count` bundles of `members` targets, `step` apart.
   Phase phase_at(Index first, Index members, Index count, Index step) const;
   /// Finds the slot in which a member of a phase has `tap`, if it has one.
   bool find_slot(const Phase& phase, Index member, Index tap, Index& slot) const;
@@ -32,9 +29,9 @@ struct ConvAxis {
   Sweep sweep;
   bool transposed;
   Index source_size, target_size;
-  Phase* phases;
-  Index phase_count;
-  Range reach;  ///< the source positions that are read, padding included
+  Phase* phases = nullptr;
+  Index phase_count = 0;
+  Range reach = {};  ///< the source positions that are read, padding included
 };
 
 struct Pass {
