@@ -8,9 +8,6 @@
 namespace rushlight::optim {
 namespace {
 
-/// Falls from 1 to 0 as `progress` goes from 0 to 1.
-double cosine_fall(double progress) { return (1 + std::cos(std::numbers::pi * progress)) / 2; }
-
 /// Gives the groups their rates and momenta, and returns the schedule's own settings.
 Record prepare_cycle(Optimizer& optimizer, const OneCycleOptions& options, bool resumed) {
   const auto steps =
@@ -53,6 +50,10 @@ Record prepare_cycle(Optimizer& optimizer, const OneCycleOptions& options, bool 
 }
 
 }  // namespace
+
+double cosine_fall(double position, double length) {
+  return (1 + std::cos(std::numbers::pi * position / length)) / 2;
+}
 
 LRScheduler::LRScheduler(Optimizer& optimizer, Record settings, Index resumed_epoch)
     : state(std::move(settings)), optimizer_(optimizer) {

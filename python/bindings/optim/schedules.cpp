@@ -86,6 +86,8 @@ void bind_state_attributes(py::classh<LRScheduler, PythonSchedule>& type) {
 
 void bind_schedules(py::module_& module) {
   using namespace optim;
+  module.def("_cosine_fall", cosine_fall, "position"_a, "length"_a,
+             "From 1 to 0 along half a cosine.");
   auto base = schedule_class<LRScheduler, PythonSchedule>(
       module, "LRScheduler",
       "The base of learning-rate schedules. A subclass defines `get_lr`, which returns one rate "

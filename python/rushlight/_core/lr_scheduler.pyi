@@ -87,3 +87,7 @@ class OneCycleLR(LRScheduler):
     @typing.overload
     def __init__(self, optimizer: rushlight._core.optim.Optimizer, max_lr: builtins.float | collections.abc.Sequence[builtins.float] | None, total_steps: builtins.int | None = None, epochs: builtins.int | None = None, steps_per_epoch: builtins.int | None = None, pct_start: builtins.float = 0.3, anneal_strategy: str = 'cos', cycle_momentum: builtins.bool = True, base_momentum: builtins.float | collections.abc.Sequence[builtins.float] | None = 0.85, max_momentum: builtins.float | collections.abc.Sequence[builtins.float] | None = 0.95, div_factor: builtins.float = 25.0, final_div_factor: builtins.float = 10000.0, three_phase: builtins.bool = False, last_epoch: builtins.int = -1) -> None:
         ...
+def _cosine_fall(position: builtins.float, length: builtins.float) -> builtins.float:
+    """
+    From 1 to 0 along half a cosine.
+    """

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
-import math
 from collections.abc import Iterator
 from typing import Any
 
+from rushlight._core.lr_scheduler import _cosine_fall
 from rushlight.optim import Optimizer
 from rushlight.optim.lr_scheduler import LRScheduler
 
@@ -54,7 +54,7 @@ class CosineRates(Rates):
             groups: list[Any] = self.optimizer.param_groups
             self._groups = [(one, one.setdefault("initial_lr", one["lr"])) for one in groups]
         for group, first_rate in self._groups:
-            group["lr"] = first_rate * _cosine(step, steps)
+            group["lr"] = first_rate * _cosine_fall(step, steps)
 
     @contextlib.contextmanager
     def open_to_changes(self, step: int, steps: int) -> Iterator[None]:
@@ -65,7 +65,7 @@ class CosineRates(Rates):
             self._groups = None
             for group, rate in zip(self.optimizer.param_groups, earlier, strict=False):
                 if group["lr"] != rate:
-                    group["initial_lr"] = group["lr"] / _cosine(step - 1, steps)
+                    group["initial_lr"] = group["lr"] / _cosine_fall(step - 1, steps)
 
     def finish(self) -> None:
         """So that the optimizer's next training starts from the rate that it then shows."""
@@ -73,10 +73,6 @@ class CosineRates(Rates):
             if "initial_lr" in group:
                 group["lr"] = group["initial_lr"]
                 del group["initial_lr"]
-
-
-def _cosine(step: int, steps: int) -> float:
-    return (1 + math.cos(math.pi * step / steps)) / 2
 
 
 def rates_for(optimizer: Optimizer, schedule: Any, unit: str) -> Rates:

@@ -5,6 +5,9 @@
 
 namespace rushlight::optim {
 
+/// Half a cosine: falls from 1 to 0 as `position` goes from 0 to `length`.
+double cosine_fall(double position, double length = 1);
+
 /// Sets the "lr" of each group of an optimizer, which must outlive it.
 class LRScheduler : public Stateful {
  public:
