@@ -14,7 +14,7 @@ CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -n
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
 LOWEST_TESTS := autograd/test_numpy autograd/test_numpy_functions autograd/test_tensor io/test_saving \
   graph/test_onnx_edges data/test_images data/test_archives data/test_datasets data/test_idx \
-  data/test_loader training/test_fit training/test_distributed
+  data/test_loader cli/test_run_lock training/test_fit training/test_distributed
 
 .PHONY: demo test test-slow test-opencl test-packages test-lowest test-no-avx test-arm sanitize sanitize-threads
 .PHONY: sanitized compare benchmark benchmark-opencl fuzz lint format stubs clean

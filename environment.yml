@@ -13,6 +13,7 @@ dependencies:
   - nlohmann_json
   - opencl-headers
   - doctest>=2.4.9
+  - filelock>=4.0
   - numpy>=2.2.5
   - pillow>=11.0
   - pooch>=1.8

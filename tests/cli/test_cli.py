@@ -38,7 +38,7 @@ def tiny_set(tmp_path):
 
 
 def test_the_default_run_learns_the_sample_and_saves_what_it_tested(digits_run, rushlight):
-    assert {path.name for path in digits_run.iterdir()} == set(runs._FILES)
+    assert {path.name for path in digits_run.iterdir()} == {*runs._FILES, ".lock"}
     assert len((digits_run / "metrics.jsonl").read_text().splitlines()) == 5
     output = rushlight("eval", digits_run)
     assert "built-in sample" in output

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import hashlib
 import itertools
 import json
-import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -21,6 +19,7 @@ MODEL_FILE = "model.safetensors"
 REPORT_FILE = "report.html"
 SETTINGS_FILE = "run.json"
 _FILES = [MODEL_FILE, REPORT_FILE, METRICS_FILE, CHECKPOINT_FILE, SETTINGS_FILE]
+_LOCK_FILE = ".lock"  # it stays: removing it would let two trainings lock two different files
 _RUNS = Path("runs")
 _REPLACEMENT = "replacement"  # a folder within the run that it will replace
 
@@ -116,18 +115,21 @@ def new_run() -> Path:
 @contextlib.contextmanager
 def claimed(run: Path) -> Iterator[None]:
     """Keeps a second training out of the folder."""
+    import filelock  # only here, since it would slow the start of every other command
+
     run.mkdir(parents=True, exist_ok=True)
-    folder = os.open(run, os.O_RDONLY)
+    # A soft lock could outlive a training that crashed, and then keep its resumption out.
+    lock = filelock.FileLock(run / _LOCK_FILE, blocking=False, fallback_to_soft=False)
     try:
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise FileExistsError(f"{run}: another training is writing there") from None
-        except OSError:
-            pass  # some network file systems have no locks
+        lock.acquire()
+    except filelock.Timeout:
+        raise FileExistsError(f"{run}: another training is writing there") from None
+    except OSError:
+        pass  # some network file systems have no locks, and a read-only folder fails when written
+    try:
         yield
     finally:
-        os.close(folder)
+        lock.release()
 
 
 def unfinished_part(run: Path) -> Path:
