@@ -33,17 +33,29 @@ def _construct(cls: type, *arguments: Any, **keywords: Any) -> Any:
 
 
 def reduce_tensor(tensor: Tensor) -> Reduced:
+    order = sorted(range(tensor.ndim), key=lambda dim: -abs(tensor.stride(dim)))
     facts = tensor.device, isinstance(tensor, Parameter), tensor.requires_grad
-    return _rebuild_tensor, (tensor.cpu().numpy(), *facts)
+    if tensor.is_contiguous() or 0 in tensor.stride():
+        return _rebuild_tensor, (tensor.cpu().numpy(), *facts)
+    places = [order.index(dim) for dim in range(tensor.ndim)]
+    return _rebuild_tensor, (tensor.cpu().numpy().transpose(order), *facts, places)
 
 
 def _rebuild_tensor(
-    array: Any, device: _core.device, is_parameter: bool, requires_grad: bool
+    array: Any,
+    device: _core.device,
+    is_parameter: bool,
+    requires_grad: bool,
+    dims: list[int] | None = None,
 ) -> Tensor:
     tensor = _core.tensor(array, dtype=getattr(_core.dtype, array.dtype.name), device=device)
-    return (
-        Parameter(tensor, requires_grad) if is_parameter else tensor.requires_grad_(requires_grad)
-    )
+    return _as_leaf(tensor.permute(dims) if dims else tensor, is_parameter, requires_grad)
+
+
+def _as_leaf(values: Tensor, is_parameter: bool, requires_grad: bool) -> Tensor:
+    if is_parameter:
+        return Parameter(values, requires_grad)
+    return values.detach().requires_grad_(requires_grad)
 
 
 def copy_tensor(tensor: Tensor, _memo: object) -> Tensor:
@@ -52,8 +64,7 @@ def copy_tensor(tensor: Tensor, _memo: object) -> Tensor:
             f"deepcopy: only leaves can be copied, but this tensor comes from {tensor.grad_fn}; "
             "detach() it first"
         )
-    rebuild, arguments = reduce_tensor(tensor)
-    copy: Tensor = rebuild(*arguments)
+    copy = _as_leaf(tensor.detach().clone(), isinstance(tensor, Parameter), tensor.requires_grad)
     # As in PyTorch, a copied model starts without gradients.
     if tensor.grad is not None and not isinstance(tensor, Parameter):
         copy.grad = tensor.grad.clone()

@@ -121,18 +121,6 @@ def test_misuse_is_a_clear_error(misuse, kind, message):
         misuse(leaf(1, 2))
 
 
-@pytest.mark.parametrize("written", [0, 1])
-def test_a_view_that_had_to_copy_never_shows_a_stale_value(written):
-    image = nn.Conv2d(1, 3, 1)(rl.rand(2, 1, 4, 4))
-    sides = image, image.view(2, -1)
-    assert np.array_equal(sides[1], image.numpy().reshape(2, -1))
-    sides[written].relu_()
-    sides[written].sum().backward()
-    for read in rl.Tensor.numpy, rl.Tensor.sum:
-        with pytest.raises(RuntimeError, match="out of date"):
-            read(sides[1 - written])
-
-
 @pytest.mark.parametrize("step", ["y * 1", "y[:]", "Keeper.apply(y)"])
 def test_a_long_chain_runs_backward_and_is_dropped_without_recursion(step):
     script = f"""
@@ -304,17 +292,3 @@ def test_no_grad_holds_inside_a_generator_only():
         yield rl.is_grad_enabled()
 
     assert [(inside, rl.is_grad_enabled()) for inside in modes()] == [(False, True)]
-
-
-@pytest.mark.parametrize(
-    "alias", [lambda x: x.flatten(1), lambda x: x.reshape(-1), rl.Tensor.contiguous]
-)
-def test_a_write_that_pytorch_would_share_is_never_lost_in_silence(alias):
-    image = nn.Conv2d(1, 3, 1)(rl.rand(2, 1, 4, 4)).relu() + 1
-    alias(image)[0] = 0
-    with pytest.raises(RuntimeError, match="out of date"):
-        image.sum()
-
-    permuted = rl.ones(2, 4, 4, 3).permute(0, 3, 1, 2) + 1  # PyTorch copies this one too
-    alias(permuted)[0] = 0
-    assert permuted.min().item() == 2

@@ -88,7 +88,7 @@ def test_floats_become_float32_unless_shared():
         lambda t: t.add_(1),
         lambda t: t.zero_(),
         lambda t: t.__setitem__(0, 1),
-        lambda t: t.T.view(-1).relu_(),
+        lambda t: t.view(-1).relu_(),
         nn.ReLU(inplace=True),
         nn.init.normal_,
         lambda t: t.copy_(t + 1),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,7 +10,12 @@
 
 namespace rushlight {
 
+class StandIn;
 class Storage;
+using WriteCount = std::atomic<std::uint64_t>;
+
+/// The strides of an array without gaps, whose axes are laid out in `order`, outermost first.
+Dims dense_strides(const Dims& shape, const Dims& order);
 
 /// A strided window on shared storage: a tensor's data, without its history. Ops compute on these.
 /// Strides and the offset count elements; strides may be zero or negative.
@@ -39,8 +45,12 @@ class Array {
   const std::shared_ptr<Storage>& storage() const { return storage_; }
   bool is_writable() const;
   bool is_lent() const;
-  /// How many times the memory was written in place.
+  /// How many times the memory was written in place. By it, autograd tells that a value has
+  /// changed.
   std::uint64_t version() const;
+  void note_write() const;
+  /// The same window with a new count of writes, which only the windows made from it share.
+  Array with_own_version() const;
 
   /// The axes from outermost in memory to innermost.
   Dims order() const;
@@ -77,10 +87,14 @@ class Array {
   std::optional<Array> viewed(const Dims& shape) const;
 
  private:
+  friend class StandIn;
   Array(std::shared_ptr<Storage> storage, DType dtype, const Dims& shape, const Dims& strides,
         Index offset);
 
+  WriteCount& writes() const;
+
   std::shared_ptr<Storage> storage_;
+  std::shared_ptr<WriteCount> own_writes_;  ///< null for the storage's
   Dims shape_;
   Dims strides_;
   Index offset_ = 0;

@@ -25,6 +25,8 @@ struct OpTraits {
   bool is_random = false;
   bool updates_statistics = false;  ///< it writes running statistics among its inputs
   bool copies = false;  ///< its result is its last input, but for dtype, device and broadcasting
+  /// It gets its inputs with the strides that users see, and its result keeps its own, as views do.
+  bool handles_strides = false;
   std::string_view stored_as = {};  ///< the op that stands for it in a graph, if that is another
 };
 
@@ -41,6 +43,9 @@ class Op {
   virtual OpTraits traits() const { return {}; }
   /// Checks the inputs and computes the result. A result that shares input 0's memory is a view.
   virtual Array forward(ForwardCall& call) const = 0;
+  /// The strides that users see, in whatever order forward() wrote the result. Row-major by
+  /// default, and whenever all inputs and the result are.
+  virtual Dims result_strides(Inputs inputs, const Dims& shape) const;
   /// Passes a gradient to each input that wants one. Never called if the result is not floating.
   /// By default it runs backward_on_tensors(), which then records nothing.
   virtual void backward(BackwardCall& call) const;
@@ -72,7 +77,7 @@ struct Kept {
 
 class ForwardCall {
  public:
-  /// An absent input is an undefined array.
+  /// With the strides in which its values lie. An absent input is an undefined array.
   const Array& input(Index index) const { return inputs_[index]; }
   const std::vector<Array>& inputs() const { return inputs_; }
   bool in_place() const { return in_place_; }

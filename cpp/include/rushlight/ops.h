@@ -144,10 +144,15 @@ bool equal(const Tensor& x, const Tensor& y);
 
 // Copies
 
+/// The axes keep their order of strides.
 Tensor clone(const Tensor& x);
+/// Both are contiguous. The first leaves any reordering until it is needed, which it may never be.
+Tensor contiguous_clone(const Tensor& x);
 Tensor row_major_copy(const Tensor& x);
-/// These two return `x` itself if it already is as asked.
+/// These four return `x` itself if it already is as asked.
 Tensor contiguous(const Tensor& x);
+/// With the strides that clone(model) would have.
+Tensor with_strides_of(const Tensor& model, const Tensor& x);
 Tensor to(const Tensor& x, DType dtype);
 Tensor to(const Tensor& x, Device device);
 /// Broadcasts and converts `source`, which may overlap `x`.
@@ -165,8 +170,7 @@ bool have_same_bits(const Tensor& a, const Tensor& b);
 
 /// One size may be -1. Copies if the strides leave no other way.
 Tensor reshape(const Tensor& x, const Dims& shape);
-/// As reshape(). If it has to copy, then after a write to either side, reading the other is an
-/// error.
+/// As reshape(), but an error where that would copy.
 Tensor view(const Tensor& x, const Dims& shape);
 Tensor flatten(const Tensor& x, Index first_dim = 0, Index last_dim = -1);
 Tensor unflatten(const Tensor& x, Index dim, const Dims& sizes);

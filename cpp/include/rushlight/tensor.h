@@ -73,6 +73,8 @@ class Tensor {
 
   /// The same memory, without history.
   Tensor detach() const { return Tensor(array()); }
+  /// The same, and autograd does not notice writes through it.
+  Tensor data() const { return Tensor(array().with_own_version()); }
   /// Drops this tensor's history.
   void detach_() const;
   /// Points this tensor at other memory and keeps its identity. Its gradient follows to that

@@ -9,6 +9,16 @@
 
 namespace rushlight {
 
+Dims dense_strides(const Dims& shape, const Dims& order) {
+  Dims strides = shape;
+  Index stride = 1;
+  for (int i = shape.size() - 1; i >= 0; --i) {
+    strides[order[i]] = stride;
+    stride *= std::max<Index>(shape[order[i]], 1);
+  }
+  return strides;
+}
+
 Array::Array(std::shared_ptr<Storage> storage, DType dtype, const Dims& shape, const Dims& strides,
              Index offset)
     : storage_(std::move(storage)),
@@ -31,13 +41,7 @@ Array Array::empty(const Dims& shape, const Dims& order, DType dtype, Device dev
   if (const Index most = device.backend().most_elements(); shape.product() > most)
     throw OutOfMemory(text("a tensor on ", device.name(), " holds at most ", most,
                            " elements, but got shape ", shape));
-  Dims strides = shape;
-  Index stride = 1;
-  for (int i = shape.size() - 1; i >= 0; --i) {
-    strides[order[i]] = stride;
-    stride *= std::max<Index>(shape[order[i]], 1);
-  }
-  return {std::make_shared<Storage>(device, bytes), dtype, shape, strides, 0};
+  return {std::make_shared<Storage>(device, bytes), dtype, shape, dense_strides(shape, order), 0};
 }
 
 Array Array::borrow(void* data, DType dtype, const Dims& shape, const Dims& strides,
@@ -50,7 +54,23 @@ Array Array::borrow(void* data, DType dtype, const Dims& shape, const Dims& stri
 Device Array::device() const { return storage_->device(); }
 bool Array::is_writable() const { return storage_->is_writable(); }
 bool Array::is_lent() const { return storage_->is_lent; }
-std::uint64_t Array::version() const { return storage_->version(); }
+
+WriteCount& Array::writes() const {
+  return own_writes_ != nullptr ? *own_writes_ : storage_->writes();
+}
+
+std::uint64_t Array::version() const { return writes().load(std::memory_order_relaxed); }
+
+void Array::note_write() const {
+  writes().fetch_add(1, std::memory_order_relaxed);
+  storage_->note_change();
+}
+
+Array Array::with_own_version() const {
+  Array result = *this;
+  result.own_writes_ = std::make_shared<WriteCount>(0);
+  return result;
+}
 
 Dims Array::order() const {
   // Axes whose stride says nothing keep their place, and the others are sorted around them.
@@ -83,7 +103,8 @@ bool Array::is_broadcast() const {
 }
 
 bool Array::is_exclusive() const {
-  return storage_.use_count() == 1 && !storage_->is_borrowed() && is_dense();
+  return storage_.use_count() == 1 && !storage_->is_borrowed() && !storage_->has_twin() &&
+         is_dense();
 }
 
 bool Array::is_same_window(const Array& other) const {
@@ -101,12 +122,14 @@ Array::Extent Array::extent() const {
 }
 
 bool Array::may_overlap(const Array& other) const {
+  const bool shares_storage = storage_ == other.storage_;
   // Memory that came back from NumPy has a second storage, but its handle is still its address.
-  const bool comparable =
-      storage_ == other.storage_ || storage_->is_borrowed() || other.storage_->is_borrowed();
-  if (!comparable || device() != other.device()) return false;
-  const auto addresses = [](const Array& array) {
-    const auto base = reinterpret_cast<std::intptr_t>(array.storage_->handle());
+  const bool comparable = (storage_->is_borrowed() || other.storage_->is_borrowed()) &&
+                          !storage_->has_stand_in() && !other.storage_->has_stand_in();
+  if (!shares_storage && (!comparable || device() != other.device())) return false;
+  const auto addresses = [&](const Array& array) {
+    const auto base =
+        shares_storage ? 0 : reinterpret_cast<std::intptr_t>(array.storage_->handle());
     const auto [first, last] = array.extent();
     return Extent{base + first * size_of(array.dtype_), base + last * size_of(array.dtype_)};
   };
@@ -116,7 +139,9 @@ bool Array::may_overlap(const Array& other) const {
 }
 
 Array Array::window(const Dims& shape, const Dims& strides, Index offset) const {
-  return {storage_, dtype_, shape, strides, offset};
+  Array result(storage_, dtype_, shape, strides, offset);
+  result.own_writes_ = own_writes_;
+  return result;
 }
 
 Array Array::window_at(const Dims& shape, const Dims& strides, const void* address) const {
@@ -145,8 +170,11 @@ Array Array::expanded(const Dims& shape) const {
 }
 
 Array Array::sliced(int axis, Index start, Index length, Index step) const {
+  // A step that is never taken still counts, as in PyTorch, unless it is negative or too large.
+  const bool counts =
+      length > 1 || (step > 0 && std::abs(strides_[axis]) < (Index{1} << 48) / step);
   return window(shape_.with(axis, length),
-                strides_.with(axis, strides_[axis] * (length > 1 ? step : 1)),
+                strides_.with(axis, strides_[axis] * (counts ? step : 1)),
                 offset_ + (length > 0 ? start * strides_[axis] : 0));
 }
 
@@ -162,7 +190,7 @@ Array Array::squeezed(int axis) const {
 std::optional<Array> Array::viewed(const Dims& shape) const {
   // From the innermost outward, each new axis is cut from a run of old axes that adjoin in memory.
   Dims strides = shape;
-  Index stride = 1;
+  Index stride = rank() > 0 && numel_ > 0 ? strides_.back() : 1;
   Index run = 1;  // elements of the current run that no new axis has taken
   int next = rank() - 1;
   for (int axis = shape.size() - 1; axis >= 0; --axis) {

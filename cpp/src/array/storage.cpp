@@ -1,39 +1,41 @@
 #include "array/storage.h"
 
-#include <mutex>
-
+#include "array/stand_in.h"
 #include "backend/backend.h"
 
 namespace rushlight {
 
 Storage::Storage(Device device, Index bytes)
-    : device_(device), bytes_(bytes), handle_(device.backend().allocate(bytes)) {}
+    : device_(device),
+      bytes_(bytes),
+      handle_(device.backend().allocate(bytes)),
+      owns_memory_(true) {}
 
 Storage::Storage(void* data, std::shared_ptr<void> owner, bool writable)
     : bytes_(kBorrowed), handle_(data), owner_(std::move(owner)), writable_(writable) {}
 
+Storage::Storage(std::shared_ptr<Storage> stand_in)
+    : device_(stand_in->device_),
+      bytes_(stand_in->bytes_),
+      has_stand_in_(true),
+      twin_(std::move(stand_in)) {}
+
 Storage::~Storage() {
-  if (!is_borrowed()) device_.backend().release(handle_, bytes_);
+  if (owns_memory_) device_.backend().release(handle_, bytes_);
 }
 
-void Storage::note_write() {
-  version_.fetch_add(1, std::memory_order_relaxed);
-  if (has_twins_) writes_seen_ = ++*writes_to_twins_;
+WriteCount& Storage::writes() { return link_ != nullptr ? link_->writes : writes_; }
+
+void Storage::note_change() const {
+  if (link_ != nullptr) link_->note_change();
 }
 
-void Storage::pose_as_view_of(Storage& original) {
-  if (!original.has_twins_) {
-    static std::mutex mutex;  // several threads may be viewing one input
-    const std::scoped_lock lock(mutex);
-    if (!original.has_twins_) original.writes_to_twins_ = std::make_shared<WriteCount>(0);
-    original.has_twins_ = true;
-  }
-  writes_to_twins_ = original.writes_to_twins_;
-  writes_seen_ = original.writes_seen_;
-  writable_ = original.writable_;
-  has_twins_ = true;
-}
+void Storage::settle() const { link_->settle(); }
 
-bool Storage::is_outdated() const { return has_twins_ && *writes_to_twins_ != writes_seen_; }
+void Storage::take_memory_of(Storage& other) {
+  handle_ = other.handle_;
+  owns_memory_ = std::exchange(other.owns_memory_, false);
+  has_stand_in_.store(false, std::memory_order_release);
+}
 
 }  // namespace rushlight

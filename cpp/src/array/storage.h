@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "rushlight/device.h"
-#include "rushlight/dims.h"
+#include "rushlight/array.h"
 
 namespace rushlight {
 
@@ -15,42 +14,57 @@ class Storage {
   Storage(Device device, Index bytes);
   /// Host memory that belongs to `owner`.
   Storage(void* data, std::shared_ptr<void> owner, bool writable);
+  /// Without memory of its own, until it settles: see array/stand_in.h.
+  explicit Storage(std::shared_ptr<Storage> stand_in);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
 
   Device device() const { return device_; }
-  void* handle() const { return handle_; }
+  /// Settles the storage, if it has a stand-in. The handle then never changes.
+  void* handle() const {
+    if (has_stand_in()) [[unlikely]]
+      settle();
+    return handle_;
+  }
+  Index bytes() const { return bytes_; }
   bool is_borrowed() const { return bytes_ == kBorrowed; }
   bool is_writable() const { return writable_; }
 
-  /// Counts the writes after the first, so that autograd can tell that a kept value has changed.
-  std::uint64_t version() const { return version_.load(std::memory_order_relaxed); }
-  void note_write();
+  bool has_stand_in() const { return has_stand_in_.load(std::memory_order_acquire); }
+  /// Null unless this storage is a stand-in, or had one.
+  StandIn* link() const { return link_.get(); }
+  /// Whether its values are another storage's too. Only for a storage's one holder.
+  bool has_twin() const { return twin_ != nullptr; }
 
-  /// Makes this fresh copy pose as a view of `original`: a write to either outdates the other.
-  void pose_as_view_of(Storage& original);
-  bool is_outdated() const;
+  /// The count of writes that its arrays use, unless they have their own.
+  WriteCount& writes();
+  /// Says that the values may change, or have.
+  void note_change() const;
 
-  /// The order of axes that an op chose of its own accord, where PyTorch's result is contiguous.
-  Dims chosen_order;
   /// Whether its owner may reuse it after the call that was given it. Autograd then keeps a copy.
   bool is_lent = false;
 
  private:
+  friend class StandIn;
   static constexpr Index kBorrowed = -1;
-  using WriteCount = std::atomic<std::uint64_t>;
+
+  void settle() const;
+  void take_memory_of(Storage& other);
 
   Device device_;
   Index bytes_;
-  void* handle_;
+  void* handle_ = nullptr;
   std::shared_ptr<void> owner_;
   bool writable_ = true;
-  WriteCount version_ = 0;
+  bool owns_memory_ = false;
+  std::atomic<bool> has_stand_in_ = false;
+  WriteCount writes_ = 0;
 
-  std::atomic<bool> has_twins_ = false;
-  std::shared_ptr<WriteCount> writes_to_twins_;
-  std::uint64_t writes_seen_ = 0;
+  std::shared_ptr<StandIn> link_;
+  /// The storage that has this one's present values: the stand-in for a storage that has not
+  /// settled, and the reverse once it has. The link's mutex guards it.
+  std::shared_ptr<Storage> twin_;
 };
 
 }  // namespace rushlight

@@ -1,6 +1,7 @@
 #include "array/compute.h"
-#include "array/storage.h"
+#include "array/stand_in.h"
 #include "autograd/move.h"
+#include "autograd/strides.h"
 #include "autograd/view_history.h"
 #include "autograd/watcher.h"
 #include "core/profiler.h"
@@ -41,8 +42,8 @@ std::vector<Tensor> on_one_device(const Op& op, Inputs inputs, bool in_place) {
 }
 
 Kept kept_form(const Array& array) {
-  if (array.storage()->is_lent) return {copy_of(array), 0};
-  return {array, array.storage()->version()};
+  if (array.is_lent()) return {copy_of(array), 0};
+  return {array, array.version()};
 }
 
 }  // namespace
@@ -58,25 +59,30 @@ class Application {
       // Only the first input is never optional.
       call_.inputs_.push_back(input != nullptr || i == 0 ? inputs[i].array() : Array());
       if (input == nullptr) continue;
-      check_current(op_->name(), input->data);
+      has_stand_ins_ |= input->data.storage()->has_stand_in();
+      is_row_major_ &= has_row_major_strides(input->data);
       if (may_record && input->current_node() != nullptr) {
         call_.sources_.resize(inputs.size());
         call_.sources_[i] = input->node;
       }
     }
+    if (has_stand_ins_) [[unlikely]]
+      use_stand_ins();
   }
 
   Tensor make_result() && {
     auto result = std::make_shared<TensorImpl>(op_->forward(call_));
-    result->node = record(result->data);
+    if (has_stand_ins_ && shares_a_stand_in(result->data)) [[unlikely]]
+      result->data = forward_without_stand_ins();
     if (!inputs_.empty() && result->data.storage() == call_.input(0).storage()) {
       const std::shared_ptr<TensorImpl>& viewed = inputs_[0].impl();
       result->base = viewed->base != nullptr ? viewed->base : viewed;
       result->base_sequence = result->base->node != nullptr ? result->base->node->sequence : 0;
       result->made_without_grad = viewed->made_without_grad || !is_grad_enabled();
-    } else if (!result->data.is_contiguous() && std::ranges::all_of(call_.inputs(), is_plain)) {
-      result->data.storage()->chosen_order = result->data.order();
+    } else {
+      present(result->data);
     }
+    result->node = record(result->data);
     return Tensor(std::move(result));
   }
 
@@ -84,6 +90,7 @@ class Application {
     std::vector<Array>& arrays = call_.further_results_;
     Array first = op_->forward(call_);
     arrays.insert(arrays.begin(), std::move(first));
+    for (Array& array : arrays) present(array);
     const std::shared_ptr<Node> joint = call_.recording() ? make_node(arrays[0]) : nullptr;
     if (joint != nullptr) joint->results.resize(arrays.size());
     std::vector<Tensor> results;
@@ -96,7 +103,7 @@ class Application {
   }
 
   void overwrite_input() && {
-    const Array& data = inputs_[0].array();
+    const Array data = inputs_[0].array();
     TensorImpl& target = *inputs_[0].impl();
     check_writable(op_->name(), data);
     if (target.base != nullptr && target.base->data.storage() != data.storage())
@@ -107,7 +114,7 @@ class Application {
 
     call_.in_place_ = true;
     op_->forward(call_);
-    data.storage()->note_write();
+    finish_write(data, call_.input(0));
     std::shared_ptr<Node> node = record(data);
     if (node == nullptr) return;
     if (target.base == nullptr) return target.replace_node(std::move(node));
@@ -116,10 +123,40 @@ class Application {
   }
 
  private:
-  /// Whether the user asked for no special order of axes.
-  static bool is_plain(const Array& input) {
-    return !input.defined() || input.order() == Dims::ascending(input.rank()) ||
-           stands_for_contiguous(input);
+  void use_stand_ins() {
+    has_stand_ins_ = !op_->traits().handles_strides;
+    if (!has_stand_ins_) return;
+    // Storages that must settle do so first, so that inputs which share memory still do.
+    for (const Array& input : call_.inputs_) physical(input);
+    for (Array& input : call_.inputs_) input = physical(std::move(input));
+  }
+
+  bool shares_a_stand_in(const Array& result) const {
+    return std::ranges::any_of(call_.inputs_, [&](const Array& input) {
+      return input.storage() == result.storage() && input.storage()->link() != nullptr;
+    });
+  }
+
+  /// For an op that turned out to return a view, which must be one of the input itself.
+  Array forward_without_stand_ins() {
+    call_.kept_.clear();
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (inputs_[i].defined()) call_.inputs_[i] = inputs_[i].array();
+    }
+    return op_->forward(call_);
+  }
+
+  /// Gives a result PyTorch's strides, unless it is memory that others can see.
+  void present(Array& result) const {
+    if (is_row_major_ && has_row_major_strides(result)) [[likely]]
+      return;
+    const auto keepers = std::ranges::count_if(
+        call_.kept_, [&](const Kept& kept) { return kept.array.storage() == result.storage(); });
+    if (op_->traits().handles_strides || result.storage().use_count() > 1 + keepers ||
+        result.storage()->is_borrowed() || result.is_broadcast())
+      return;
+    const Dims strides = op_->result_strides(inputs_, result.shape());
+    result = presented(physical(std::move(result)), strides);
   }
 
   void check_history_can_change(const TensorImpl& target) const {
@@ -139,7 +176,11 @@ class Application {
   }
 
   std::shared_ptr<Node> make_node(const Array& result) {
-    if (call_.keeps_result_) call_.kept_.push_back(kept_form(result));
+    if (call_.keeps_result_) {
+      const bool keeps_stand_in =
+          result.storage()->has_stand_in() && !op_->traits().handles_strides;
+      call_.kept_.push_back(keeps_stand_in ? kept_form(physical(result)) : kept_form(result));
+    }
     auto node = std::make_shared<Node>(std::move(op_), std::move(call_.sources_), result);
     node->kept = std::move(call_.kept_);
     if (Profiler* profiler = Profiler::current()) profiler->note_node(node->sequence);
@@ -149,7 +190,13 @@ class Application {
   std::shared_ptr<const Op> op_;
   Inputs inputs_;
   ForwardCall call_;
+  bool has_stand_ins_ = false;  ///< among the call's inputs
+  bool is_row_major_ = true;    ///< as users see the inputs
 };
+
+Dims Op::result_strides(Inputs /*inputs*/, const Dims& shape) const {
+  return row_major_strides(shape);
+}
 
 Tensor apply_op(std::shared_ptr<const Op> op, Inputs inputs) {
   if (is_mixed(*op, inputs)) [[unlikely]]

@@ -2,8 +2,9 @@
 #include <unordered_map>
 
 #include "array/compute.h"
-#include "array/storage.h"
+#include "array/stand_in.h"
 #include "autograd/backward_pass.h"
+#include "autograd/strides.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
 
@@ -15,14 +16,16 @@ void add_to_grad(const Tensor& tensor, Gradient gradient, bool create_graph) {
   if (gradient.values.dtype() != tensor.dtype())  // set_data() has converted the tensor
     gradient.values = converted(gradient.values, tensor.dtype());
   if (total.defined() && !create_graph) {
-    copy(Array(total.array()), gradient.values, Write::Add);
-    return total.array().storage()->note_write();
+    const Array sum = total.array();
+    const Array written = physical(sum);
+    copy(written, gradient.values, Write::Add);
+    return finish_write(sum, written);
   }
   if (gradient.values.device() != tensor.device())
     gradient.values = moved(gradient.values, tensor.device());
   if (total.defined())
     gradient.add(Gradient::of(total, true));  // a graph may have kept the old one
-  tensor.impl()->grad = std::move(gradient).owned(tensor.array().order());
+  tensor.impl()->grad = std::move(gradient).owned(gradient_strides(tensor));
 }
 
 }  // namespace
@@ -38,7 +41,7 @@ void autograd::backward(const std::vector<Tensor>& outputs, const std::vector<Te
   for (auto& [tensor, gradient] : results) {
     if (!tensor.grad().defined()) continue;
     check_writable("backward", tensor.grad().array());
-    if (gradient.values.may_overlap(tensor.grad().array()))
+    if (gradient.values.may_overlap(physical(tensor.grad().array())))
       gradient.values = copy_of(gradient.values);
   }
   for (auto& [tensor, gradient] : results) {
@@ -70,10 +73,12 @@ std::vector<Tensor> autograd::grad(const std::vector<Tensor>& outputs,
     if (found.contains(&node)) found[&node] = gradient;
   });
   std::vector<Tensor> results;
-  for (const Node* target : targets) {
-    Gradient gradient = found[target];
-    const Dims order = gradient.values.order();
-    results.push_back(gradient.values.defined() ? std::move(gradient).owned(order) : Tensor());
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    Gradient gradient = found[targets[i]];
+    const Dims& shape = targets[i]->shape;  // set_data() may have changed the input's
+    const Dims strides =
+        inputs[i].shape() == shape ? gradient_strides(inputs[i]) : row_major_strides(shape);
+    results.push_back(gradient.values.defined() ? std::move(gradient).owned(strides) : Tensor());
   }
   return results;
 }

@@ -1,6 +1,5 @@
 // What an op sees of the backward pass.
 #include "array/compute.h"
-#include "array/storage.h"
 #include "autograd/backward_pass.h"
 #include "rushlight/error.h"
 
@@ -28,7 +27,7 @@ class Transpose final : public Op {
     sources[0] = input;
     const auto result = std::make_shared<Node>(op_, std::move(sources), gradient);
     for (const Array& kept : std::span(call.inputs()).subspan(1)) {
-      result->kept.push_back({kept, kept.defined() ? kept.storage()->version() : 0});
+      result->kept.push_back({kept, kept.defined() ? kept.version() : 0});
       call.keep({kept});
     }
     Array found;
@@ -77,7 +76,7 @@ Array BackwardCall::gradient_of(Index result) const {
 
 const Array& BackwardCall::kept(Index index) const {
   const auto& [array, version] = kept_.at(index);
-  if (array.defined() && array.storage()->version() != version) {
+  if (array.defined() && array.version() != version) {
     fail(ErrorKind::State, "backward: '", node_->op->name(), "' needs a tensor of shape ",
          array.shape(), " that was overwritten in place after the forward pass used it");
   }

@@ -1,6 +1,8 @@
 #include "autograd/backward_pass.h"
 
 #include "array/compute.h"
+#include "array/stand_in.h"
+#include "autograd/strides.h"
 #include "autograd/watcher.h"
 #include "core/profiler.h"
 #include "rushlight/autograd.h"
@@ -25,7 +27,6 @@ Tensor seed_for(const Tensor& output, const Tensor& gradient) {
     fail(ErrorKind::Shape, "backward: the gradient has shape ", gradient.shape(),
          " but its tensor has shape ", output.shape());
   }
-  check_current("backward", gradient.array());
   if (gradient.device() != output.device() && gradient.rank() > 0) {
     fail(ErrorKind::State, "backward: the gradient is on ", gradient.device().name(),
          " but its tensor is on ", output.device().name());
@@ -34,13 +35,20 @@ Tensor seed_for(const Tensor& output, const Tensor& gradient) {
 }
 
 void check_hook_result(const Node& node, const Tensor& result) {
-  check_current("backward", result.array());
   if (result.shape() != node.shape || result.dtype() != node.dtype ||
       result.device() != node.device) {
     fail(ErrorKind::State, "backward: a hook got a ", node.dtype, " gradient of shape ", node.shape,
          " on ", node.device.name(), ", but returned ", result.dtype(), " of shape ",
          result.shape(), " on ", result.device().name());
   }
+}
+
+/// A write that autograd does not count changes a kept value, even one on a former stand-in.
+void renew_if_stale(Kept& kept) {
+  const StandIn* link = kept.array.defined() ? kept.array.storage()->link() : nullptr;
+  if (link != nullptr && link->is_stale(*kept.array.storage()) &&
+      kept.array.version() == kept.version)
+    kept = {link->renewed(kept.array), 0};
 }
 
 }  // namespace
@@ -97,6 +105,7 @@ Gradient& BackwardPass::pending_for(const std::shared_ptr<Node>& node) {
 }
 
 void BackwardPass::pass_to(const std::shared_ptr<Node>& node, Gradient gradient) {
+  if (gradient.values.storage()->has_stand_in()) gradient.values = physical(gradient.values);
   if (gradient.values.dtype() != node->dtype)
     gradient.values = converted(gradient.values, node->dtype);
   if (gradient.values.device() != node->device)
@@ -111,7 +120,7 @@ bool BackwardPass::has_wanted_source(const Node& node) const {
 Gradient BackwardPass::after_hooks(const Node& node, Gradient gradient) const {
   const Hooks hooks = *node.hooks;  // a hook may add or remove some
   for (const auto& [number, hook] : hooks) {
-    const Tensor seen = std::move(gradient).owned(node.order);
+    const Tensor seen = std::move(gradient).owned(row_major_strides(node.shape));
     const Tensor replacement = hook(seen);
     const Tensor& result = replacement.defined() ? replacement : seen;
     check_hook_result(node, result);
@@ -143,6 +152,7 @@ void BackwardPass::pass_through(const std::shared_ptr<Node>& node, Gradient grad
   node->released = !retains_graph_ && !node->kept.empty();
   BackwardCall call(*this, node, retains_graph_ ? node->kept : std::exchange(node->kept, {}),
                     std::move(gradient.values));
+  for (Kept& kept : call.kept_) renew_if_stale(kept);
   call.gradients_ = std::move(of_results);
   if (!creates_graph_) return node->op->backward(call);
   TensorBackwardCall on_tensors(call, with_history(call.gradient(), std::move(gradient.history)));

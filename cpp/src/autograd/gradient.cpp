@@ -1,6 +1,7 @@
 #include "autograd/gradient.h"
 
 #include "array/compute.h"
+#include "array/stand_in.h"
 
 namespace rushlight {
 namespace {
@@ -41,7 +42,7 @@ void accumulate(Array& total, Array addend) {
 }  // namespace
 
 Gradient Gradient::of(const Tensor& tensor, bool keeps_history) {
-  return {tensor.array(), keeps_history ? tensor.impl()->current_node() : nullptr};
+  return {physical(tensor.array()), keeps_history ? tensor.impl()->current_node() : nullptr};
 }
 
 void Gradient::add(Gradient addend) {
@@ -50,11 +51,9 @@ void Gradient::add(Gradient addend) {
   history = history == nullptr ? addend.history : total_of({history, addend.history}, values);
 }
 
-Tensor Gradient::owned(const Dims& order) && {
-  if (!values.is_exclusive() || !values.is_dense_in(order)) {
-    const Array shared = std::exchange(values, floats_beside(values, values.shape(), order));
-    copy(values, shared);
-  }
+Tensor Gradient::owned(const Dims& strides) && {
+  if (!values.is_exclusive()) values = copy_of(values);
+  values = presented(std::move(values), strides);
   // The history may be that of another tensor, even a leaf's, so this one gets its own node.
   if (history != nullptr) history = total_of({history}, values);
   return with_history(std::move(values), std::move(history));

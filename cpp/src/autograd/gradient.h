@@ -10,8 +10,8 @@ struct Gradient {
 
   /// Adds in place where nothing else can see the memory.
   void add(Gradient addend);
-  /// A tensor that a user may keep and change: in memory of its own, laid out in `order`.
-  Tensor owned(const Dims& order) &&;
+  /// A tensor that a user may keep and change: in memory of its own, with these dense strides.
+  Tensor owned(const Dims& strides) &&;
 
   Array values;
   std::shared_ptr<Node> history;

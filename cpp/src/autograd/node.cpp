@@ -3,7 +3,7 @@
 #include <atomic>
 #include <iterator>
 
-#include "array/storage.h"
+#include "array/stand_in.h"
 #include "autograd/view_history.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
@@ -26,7 +26,7 @@ Node::Node(std::shared_ptr<const Op> maker, std::vector<std::shared_ptr<Node>> i
     : op(std::move(maker)),
       sources(std::move(inputs)),
       shape(value.shape()),
-      order(value.order()),
+      order(physical_order(value)),
       dtype(value.dtype()),
       device(value.device()),
       sequence(next_sequence()) {}
@@ -99,22 +99,7 @@ Tensor with_history(Array values, std::shared_ptr<Node> node) {
   return tensor;
 }
 
-bool stands_for_contiguous(const Array& array) {
-  const Dims& chosen = array.storage()->chosen_order;
-  return !chosen.empty() && chosen == array.order();
-}
-
-void check_current(std::string_view op, const Array& array) {
-  if (array.storage()->is_outdated()) {
-    fail(
-        ErrorKind::State, op, ": this tensor (shape ", array.shape(),
-        ") is out of date. Because of a layout in memory, view(), reshape() or contiguous() had to "
-        "copy, and the other side was then changed in place. Use clone(), or an out-of-place op");
-  }
-}
-
 void check_writable(std::string_view op, const Array& array) {
-  check_current(op, array);
   if (!array.storage()->is_writable()) {
     fail(ErrorKind::Value, op, ": cannot write to a tensor that shares read-only memory (shape ",
          array.shape(), "); clone() it first");

@@ -28,7 +28,8 @@ struct Node {
   std::vector<std::shared_ptr<Node>> sources;  ///< per input; null where no gradient is wanted
   std::vector<Kept> kept;
   bool released = false;  ///< whether a backward pass has freed `kept`
-  Dims shape, order;
+  Dims shape;
+  Dims order;   ///< in which the value lay, and its gradient is best written
   DType dtype;  ///< of the value, and so of its gradient
   Device device;
   /// Rises with every node made, so a node's is higher than those of all its sources.
@@ -45,13 +46,6 @@ std::shared_ptr<Node> node_of_result(const std::shared_ptr<Node>& joint, Index r
 
 /// A tensor that stands for the value of `node`, which may be null. It receives no grad().
 Tensor with_history(Array values, std::shared_ptr<Node> node);
-
-/// Whether only the backend's choice of layout keeps this array from being contiguous. Users then
-/// expect reshape() and contiguous() to share its memory.
-bool stands_for_contiguous(const Array& array);
-
-/// Fails in the name of `op` if the array's values were outdated by a write to its twin.
-void check_current(std::string_view op, const Array& array);
 
 /// Fails in the name of `op` unless every element of the array can be written.
 void check_writable(std::string_view op, const Array& array);

@@ -4,7 +4,7 @@
 
 #include "array/compute.h"
 #include "array/host.h"
-#include "array/storage.h"
+#include "array/stand_in.h"
 #include "autograd/node.h"
 #include "autograd/watcher.h"
 #include "rushlight/autograd.h"
@@ -15,7 +15,8 @@ namespace {
 
 template <class T>
 T only_value(const Tensor& tensor) {
-  const bool is_at_hand = tensor.dtype() == dtype_of<T>() && tensor.device().is_cpu();
+  const bool is_at_hand = tensor.dtype() == dtype_of<T>() && tensor.device().is_cpu() &&
+                          !tensor.array().storage()->has_stand_in();
   return is_at_hand ? *static_cast<const T*>(tensor.host_data()) : tensor.to_vector<T>()[0];
 }
 
@@ -38,22 +39,23 @@ Index Tensor::size(Index dim) const { return shape()[resolve_axis("size", dim, r
 bool Tensor::is_writable() const { return array().storage()->is_writable(); }
 
 const Array& Tensor::read() const {
-  check_current("read", array());
   if (Watcher* watcher = Watcher::current()) watcher->read(*this);
   return array();
 }
 
 void* Tensor::host_data() const {
-  const Array& data = read();
+  const Array data = read();
   if (!device().is_cpu())
     fail(ErrorKind::DType, "the host cannot share the memory of a tensor on ", device().name(),
          "; copy it with cpu() first");
-  return static_cast<std::byte*>(data.storage()->handle()) + data.offset() * size_of(data.dtype());
+  auto* const start = static_cast<std::byte*>(data.storage()->handle());
+  data.storage()->note_change();
+  return start + data.offset() * size_of(data.dtype());
 }
 
 template <class T>
 std::vector<T> Tensor::to_vector() const {
-  const Array data = read();
+  const Array data = physical(read());
   std::vector<T> values(data.numel());
   copy(host_array(values.data(), data.shape()), data);
   return values;
@@ -98,7 +100,7 @@ const Tensor& Tensor::set_requires_grad(bool wanted) const {
   if (!wanted) return *this;
   if (leaf == nullptr || leaf->shape != shape()) {
     std::shared_ptr<Hooks> hooks = leaf != nullptr ? std::move(leaf->hooks) : nullptr;
-    leaf = std::make_shared<Node>(shape(), self.data.order(), dtype(), device());
+    leaf = std::make_shared<Node>(shape(), physical_order(self.data), dtype(), device());
     leaf->hooks = std::move(hooks);
   }
   leaf->dtype = dtype();
@@ -176,7 +178,11 @@ void Tensor::set_data(const Tensor& data) const {
     if (self.grad.defined()) self.grad = Tensor(converted(self.grad.array(), data.dtype()));
     if (requires_grad()) self.node->dtype = data.dtype();
   }
-  self.data = data.array();
+  // As in PyTorch, the two do not come to share a count of writes.
+  const Array& next = data.array();
+  self.data = next.storage() == self.data.storage()
+                  ? self.data.window(next.shape(), next.strides(), next.offset())
+                  : next.with_own_version();
   self.base = nullptr;
   self.made_without_grad = false;
   if (resized) self.grad = {};

@@ -1,6 +1,7 @@
 #include "autograd/view_history.h"
 
 #include "array/compute.h"
+#include "array/stand_in.h"
 
 namespace rushlight {
 namespace {
@@ -95,16 +96,24 @@ class WriteToView final : public Op {
   Placement placement_;
 };
 
+/// In the order in which the values lie, if possible, since their gradients mostly do too.
+Placement placement_of(const Array& base, const Array& view) {
+  const Array whole = physical_if_free(base);
+  const Array part = physical_if_free(view);
+  return whole.defined() && whole.storage() == part.storage() ? Placement(whole, part)
+                                                              : Placement(base, view);
+}
+
 }  // namespace
 
 std::shared_ptr<Node> node_of_view(const TensorImpl& base, const Array& view) {
-  return std::make_shared<Node>(std::make_shared<ViewOfBase>(Placement(base.data, view)),
+  return std::make_shared<Node>(std::make_shared<ViewOfBase>(placement_of(base.data, view)),
                                 std::vector{base.node}, view);
 }
 
 std::shared_ptr<Node> node_after_write(const TensorImpl& base, const Array& view,
                                        std::shared_ptr<Node> written) {
-  return std::make_shared<Node>(std::make_shared<WriteToView>(Placement(base.data, view)),
+  return std::make_shared<Node>(std::make_shared<WriteToView>(placement_of(base.data, view)),
                                 std::vector{base.node, std::move(written)}, base.data);
 }
 

@@ -1,5 +1,6 @@
 #include "graph/evaluate.h"
 
+#include "array/stand_in.h"
 #include "autograd/watcher.h"
 #include "ops/catalog.h"
 #include "rushlight/autograd.h"
@@ -64,6 +65,8 @@ std::vector<Tensor> Evaluation::run(const Graph& graph, Index batch, Device devi
   for (Index number = 0; number < std::ssize(graph.nodes); ++number) {
     const InNode context(number);
     values[number] = results_of(graph, number, batch, device, values);
+    // No value of a graph is written, so none has to be copied for the sake of its strides.
+    for (Tensor& value : values[number]) value = Tensor(physical(value.array()));
     observe(values[number][0]);
     for (const Index input : graph.nodes[number].inputs) {
       if (input >= 0 && last_use[input] == number) values[input].clear();

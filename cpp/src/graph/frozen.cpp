@@ -146,7 +146,6 @@ std::vector<Tensor> FrozenModel::operator()(Inputs inputs) const {
         (!is_floating(dtype) && promote(arrays[i].dtype(), dtype) != dtype))
       fail(ErrorKind::DType, "the frozen model's input ", i, " must be ", dtype, ", but is ",
            arrays[i].dtype());
-    check_current("the frozen model", arrays[i]);
     arrays[i] = contiguous(converted(arrays[i], dtype));
   }
   for (const auto& [dtype, shape] : program->outputs())
@@ -161,10 +160,8 @@ void FrozenModel::run(std::span<const Array> inputs, std::span<const Array> outp
   if (outputs.size() != program->outputs().size())
     fail(ErrorKind::Value, "the frozen model has ", program->outputs().size(),
          " outputs, but got room for ", outputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
+  for (std::size_t i = 0; i < inputs.size(); ++i)
     check_port("input", i, inputs[i], program->inputs()[i]);
-    check_current("the frozen model", inputs[i]);
-  }
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     check_port("output", i, outputs[i], program->outputs()[i]);
     runner_->check_device(outputs[i]);
@@ -174,7 +171,7 @@ void FrozenModel::run(std::span<const Array> inputs, std::span<const Array> outp
       reject_overlap();
   }
   run_on_arrays(*program, inputs, outputs);
-  for (const Array& output : outputs) output.storage()->note_write();
+  for (const Array& output : outputs) output.note_write();
 }
 
 void FrozenModel::run(std::span<const float> input, std::span<float> output) const {

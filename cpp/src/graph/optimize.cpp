@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "array/stand_in.h"
 #include "autograd/watcher.h"
 #include "graph/evaluate.h"
 #include "ops/catalog.h"
@@ -360,7 +361,8 @@ Graph optimized(Graph graph, Device device) {
   Graph result = Fuser(graph, budget, device).fused();
   for (Graph::Node& node : result.nodes) {
     if (node.op == "constant")
-      node.attributes.set("value", to(node.attributes.tensor("value"), device));
+      node.attributes.set("value",
+                          Tensor(physical(to(node.attributes.tensor("value"), device).array())));
   }
   return result;
 }

@@ -52,7 +52,6 @@ Graph Tracer::record(const Forward& forward, Inputs inputs) {
     if (leaf.is<std::monostate>()) return leaf;
     if (!leaf.is<Tensor>() || !leaf.label.empty())
       refuse("the forward pass must return tensors, alone or in tuples, lists and dicts");
-    check_current("freeze", leaf.as<Tensor>().array());
     graph_.outputs.push_back(value_of(alias_of(leaf.as<Tensor>())));
     return std::ssize(graph_.outputs) - 1;
   });

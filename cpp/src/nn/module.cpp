@@ -165,7 +165,6 @@ SkippedKeys Module::check_state_dict(const Named<Tensor>& state, bool strict) co
       fail(ErrorKind::Shape, "'", name, "' has shape ", found.mapped().shape(),
            " but the model expects ", target.shape());
     }
-    check_current(name, found.mapped().array());
     check_writable(name, target.array());
   }
   for (const auto& [name, tensor] : unused) skipped.unexpected_keys.push_back(name);

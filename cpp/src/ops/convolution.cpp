@@ -3,6 +3,7 @@
 #include "ops/convolution.h"
 
 #include "array/compute.h"
+#include "autograd/strides.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "rushlight/op.h"
@@ -81,6 +82,18 @@ class Convolution final : public Op {
     rule_.convolve(args, input, result);
     call.keep({call.wants(1) ? input : Array(), call.wants(0) ? weight : Array()});
     return result;
+  }
+
+  Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    if (shape.size() != rule_.spatial_axes + 2) return row_major_strides(shape);  // no batch
+    const Array& x = inputs[0].array();
+    const Array& weight = inputs[1].array();
+    if (rule_.spatial_axes == 2)
+      return image_strides(shape, suggests_channels_last(x) || suggests_channels_last(weight));
+    // PyTorch makes a sequence contiguous, and then takes it for an image of one row.
+    const bool is_channels_last = (x.is_contiguous() && suggests_channels_last(x.unsqueezed(2))) ||
+                                  suggests_channels_last(weight.unsqueezed(2));
+    return image_strides(shape.with_inserted(2, 1), is_channels_last).without(2);
   }
 
   void backward(BackwardCall& call) const override {

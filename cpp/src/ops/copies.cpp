@@ -3,9 +3,9 @@
 #include <cstring>
 
 #include "array/compute.h"
-#include "array/storage.h"
+#include "array/stand_in.h"
 #include "autograd/move.h"
-#include "autograd/node.h"
+#include "autograd/strides.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
@@ -17,19 +17,22 @@ namespace {
 
 class Convert final : public Op {
  public:
-  Convert(DType dtype, bool row_major) : dtype_(dtype), row_major_(row_major) {}
+  /// The values keep the order in which they lie, unless they are to lie `row_major`.
+  Convert(DType dtype, bool row_major, const std::optional<Dims>& strides = {})
+      : dtype_(dtype), row_major_(row_major), strides_(strides) {}
 
   std::string_view name() const override { return "convert"; }
-  OpTraits traits() const override { return {.copies = true}; }
+  OpTraits traits() const override { return {.copies = true, .handles_strides = true}; }
   Record attributes() const override {
     return {{"dtype", name_of(dtype_)}, {"contiguous", row_major_}};
   }
 
   Array forward(ForwardCall& call) const override {
-    const Array& x = call.input(0);
+    const Array x = physical(call.input(0));
     Array result = row_major_ ? Array::empty(x.shape(), dtype_, x.device()) : empty_like(x, dtype_);
     copy(result, x);
-    return result;
+    if (row_major_) return result;
+    return presented(std::move(result), strides_ ? *strides_ : preserved_strides(call.input(0)));
   }
 
   void backward(BackwardCall& call) const override { call.give(0, call.gradient()); }
@@ -40,6 +43,7 @@ class Convert final : public Op {
  private:
   DType dtype_;
   bool row_major_;
+  std::optional<Dims> strides_;  ///< that users see, if not the input's
 };
 
 class Assign final : public Op {
@@ -101,6 +105,11 @@ class Cat final : public Op {
     return result;
   }
 
+  Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    return image_strides(shape,
+                         std::ranges::all_of(inputs, suggests_channels_last, &Tensor::array));
+  }
+
   void backward(BackwardCall& call) const override {
     for_each_part(call.gradient(), [&](Index input, const Array& part) {
       if (call.wants(input)) call.give(input, part);
@@ -134,12 +143,19 @@ Tensor clone(const Tensor& x) { return apply_op<Convert>({x}, x.dtype(), false);
 
 Tensor row_major_copy(const Tensor& x) { return apply_op<Convert>({x}, x.dtype(), true); }
 
-Tensor contiguous(const Tensor& x) {
-  if (x.array().is_contiguous()) return x;
-  Tensor result = row_major_copy(x);
-  if (stands_for_contiguous(x.array()))
-    result.array().storage()->pose_as_view_of(*x.array().storage());
-  return result;
+Tensor contiguous(const Tensor& x) { return x.array().is_contiguous() ? x : row_major_copy(x); }
+
+Tensor contiguous_clone(const Tensor& x) {
+  return apply_op<Convert>({x}, x.dtype(), false, row_major_strides(x.shape()));
+}
+
+Tensor with_strides_of(const Tensor& model, const Tensor& x) {
+  if (x.shape() != model.shape()) {
+    fail(ErrorKind::Shape, "with_strides_of: shapes must be equal, but got ", model.shape(),
+         " and ", x.shape());
+  }
+  const Dims strides = preserved_strides(model.array());
+  return x.array().strides() == strides ? x : apply_op<Convert>({x}, x.dtype(), false, strides);
 }
 
 Tensor to(const Tensor& x, DType dtype) {
@@ -185,14 +201,16 @@ Tensor cat(Inputs tensors, Index dim) {
 Tensor stack(Inputs tensors, Index dim) {
   if (tensors.empty()) fail(ErrorKind::Shape, "stack: there must be at least one tensor");
   const int axis = resolve_axis("stack", dim, tensors[0].rank() + 1);
-  std::vector<Tensor> parts;
   for (const Tensor& part : tensors) {
     if (part.shape() != tensors[0].shape()) {
       fail(ErrorKind::Shape, "stack: shapes must be equal, but got ", tensors[0].shape(), " and ",
            part.shape());
     }
-    parts.push_back(unsqueeze(part, axis));
   }
+  if (axis < tensors[0].rank())
+    return unflatten(cat(tensors, axis), axis, {std::ssize(tensors), tensors[0].size(axis)});
+  std::vector<Tensor> parts;
+  for (const Tensor& part : tensors) parts.push_back(unsqueeze(part, axis));
   return cat(parts, axis);
 }
 

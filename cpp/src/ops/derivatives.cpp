@@ -1,5 +1,7 @@
 #include "ops/derivatives.h"
 
+#include "array/stand_in.h"
+#include "autograd/strides.h"
 #include "ops/symbol.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -29,6 +31,10 @@ class LinearTerm final : public Op {
     return result;
   }
 
+  Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    return elementwise_strides(inputs, shape);
+  }
+
   void backward(BackwardCall& call) const override {
     const Array& gradient = call.gradient();
     for (const Index input : {kX, kY}) {
@@ -41,8 +47,9 @@ class LinearTerm final : public Op {
         continue;
       }
       const Product product = slope.as_product(gradient.device());
-      give_term(call, input, product.term(),
-                {product.x.array(), product.y.array(), product.g.array()});
+      give_term(
+          call, input, product.term(),
+          {physical(product.x.array()), physical(product.y.array()), physical(product.g.array())});
     }
     if (call.wants(kG))
       give_term(call, kG, term_, {call.kept(kX), call.kept(kY), gradient}, gradient);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "array/compute.h"
+#include "autograd/strides.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
@@ -114,6 +115,10 @@ class Map : public Op {
     return result;
   }
 
+  Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    return elementwise_strides(inputs, shape);
+  }
+
   void backward(BackwardCall& call) const override {
     const Array& gradient = call.gradient();
     for (int input = 0; input < facts_.arity; ++input) {
@@ -206,6 +211,9 @@ class SquaredDeviations final : public Map {
 /// Inputs: the two choices, then the condition.
 class Where final : public Op {
  public:
+  /// The results of masked_fill() and where() differ only in their strides.
+  explicit Where(bool is_fill) : is_fill_(is_fill) {}
+
   std::string_view name() const override { return "where"; }
 
   Array forward(ForwardCall& call) const override {
@@ -224,6 +232,11 @@ class Where final : public Op {
              {x, y, condition}, result);
     call.keep({condition});
     return result;
+  }
+
+  Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    if (is_fill_) return row_major_strides(shape);
+    return elementwise_strides(std::array{inputs[2], inputs[0], inputs[1]}, shape);
   }
 
   void backward(BackwardCall& call) const override {
@@ -246,6 +259,9 @@ class Where final : public Op {
     if (call.wants(1))
       call.give(1, summed_to(where(condition, 0.0, gradient), call.input_shape(1)));
   }
+
+ private:
+  bool is_fill_;
 };
 
 /// The common exponents have formulas of their own, which are faster and exact.
@@ -340,11 +356,11 @@ Tensor bitwise_not(const Tensor& x) {
 }
 
 Tensor where(const Tensor& condition, const Operand& x, const Operand& y) {
-  return apply_op<Where>({x.beside(condition), y.beside(condition), condition});
+  return apply_op<Where>({x.beside(condition), y.beside(condition), condition}, false);
 }
 
 Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value) {
-  return where(mask, to(value.beside(x), x.dtype()), x);
+  return apply_op<Where>({to(value.beside(x), x.dtype()), x, mask}, true);
 }
 
 std::optional<Activation> activation_from(std::string_view op, const Record& attributes) {

@@ -281,7 +281,7 @@ Tensor scattered(const Tensor& x, Index dim, const Tensor& indices, const Operan
     if (source.size(axis) > indices.size(axis))
       source = narrow(source, axis, 0, indices.size(axis));
   }
-  return selected.put_in(into_copy ? clone(x) : x, source, write);
+  return selected.put_in(into_copy ? contiguous_clone(x) : x, source, write);
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 #include <array>
 
 #include "array/compute.h"
-#include "array/storage.h"
 #include "autograd/node.h"
+#include "autograd/strides.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
+#include "ops/views.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -16,6 +17,10 @@ namespace {
 /// What batch and group norm share. Inputs: x, weight, bias.
 class Normalizing : public Op {
  public:
+  Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    return image_strides(shape, suggests_channels_last(inputs[0].array()));
+  }
+
   void backward(BackwardCall& call) const override {
     const Operands kept{call.kept(0), call.kept(1), call.kept(2), call.kept(3), call.kept(4)};
     const Dims order = order_for(kept.x);
@@ -146,6 +151,14 @@ class BatchNorm final : public Normalizing {
             {"slope", options_.slope}};
   }
 
+  /// Images without gaps keep their order, whatever the strides of their axes of size one suggest.
+  Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    const Array& x = inputs[0].array();
+    if (x.is_contiguous()) return row_major_strides(shape);
+    if (x.rank() >= 4 && x.is_dense_in(channels_last(x.rank()))) return image_strides(shape, true);
+    return Normalizing::result_strides(inputs, shape);
+  }
+
   Array forward(ForwardCall& call) const override {
     Operands operands = checked_operands(call);
     const Array& running_mean = call.input(3);
@@ -202,7 +215,7 @@ class BatchNorm final : public Normalizing {
     evaluate({Formula::weighted_sum, static_cast<float>(1 - options_.momentum),
               static_cast<float>(options_.momentum * correction)},
              {running, measured}, running);
-    running.storage()->note_write();
+    running.note_write();
   }
 
   nn::BatchNormOptions options_;
@@ -312,8 +325,9 @@ Tensor nn::layer_norm(const Tensor& input, const Dims& shape, const Tensor& weig
     }
     return vector.defined() && vector.rank() > 1 ? reshape(vector, {size}) : vector;
   };
-  return reshape(group_norm(reshape(input, {-1, size}), flat(weight), flat(bias), {size, eps}),
-                 input.shape());
+  return reshape(
+      group_norm(reshape_for_reading(input, {-1, size}), flat(weight), flat(bias), {size, eps}),
+      input.shape());
 }
 
 CatalogEntries normalization_entries() {

@@ -1,4 +1,5 @@
 #include "array/compute.h"
+#include "autograd/strides.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "rushlight/nn/functional.h"
@@ -33,6 +34,10 @@ class Pad final : public Op {
     for_each_region(result, x, 0,
                     [](const Array& region, const Array& source) { copy(region, source); });
     return result;
+  }
+
+  Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    return image_strides(shape, mode_ != "circular" && suggests_channels_last(inputs[0].array()));
   }
 
   void backward(BackwardCall& call) const override {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "array/compute.h"
+#include "autograd/strides.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/images.h"
@@ -41,6 +42,10 @@ class Windowed : public Op {
     }
     run(args, input, result, enlarges_);
     return result;
+  }
+
+  Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    return image_strides(shape, suggests_channels_last(inputs[0].array()));
   }
 
   void backward(BackwardCall& call) const override {

@@ -64,6 +64,7 @@ class Softmax final : public Op {
 };
 
 Tensor apply_softmax(const Tensor& input, std::optional<Index> dim, bool logarithm) {
+  if (input.rank() == 0) return squeeze(apply_softmax(unsqueeze(input, 0), dim, logarithm), 0);
   return apply_op<Softmax>({input}, dim.value_or(input.rank() == 1 || input.rank() == 3 ? 0 : 1),
                            logarithm);
 }

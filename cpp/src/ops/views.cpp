@@ -1,7 +1,9 @@
 // Ops whose result looks at the memory of their input.
+#include "ops/views.h"
 #include "array/compute.h"
-#include "array/storage.h"
+#include "array/stand_in.h"
 #include "autograd/node.h"
+#include "autograd/strides.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "rushlight/autograd.h"
@@ -11,20 +13,28 @@
 namespace rushlight {
 namespace {
 
-class Reshape final : public Op {
+class View : public Op {
  public:
-  Reshape(const Dims& shape, bool must_alias) : shape_(shape), must_alias_(must_alias) {}
+  OpTraits traits() const override { return {.handles_strides = true}; }
+};
 
-  std::string_view name() const override { return must_alias_ ? "view" : "reshape"; }
-  OpTraits traits() const override { return {.stored_as = "reshape"}; }
+/// A view if the strides can express one, and otherwise a copy.
+class Reshape : public Op {
+ public:
+  explicit Reshape(const Dims& shape) : shape_(shape) {}
+
+  std::string_view name() const override { return "reshape"; }
+  OpTraits traits() const override { return {.handles_strides = true, .stored_as = "reshape"}; }
   Record attributes() const override { return {{"shape", list_of(shape_)}}; }
 
   Array forward(ForwardCall& call) const override {
     const Array& x = call.input(0);
-    Array result = reshaped(x, resolve(x));
-    if (result.storage() != x.storage() && (must_alias_ || stands_for_contiguous(x)))
-      result.storage()->pose_as_view_of(*x.storage());
-    return result;
+    const Dims shape = resolve(x);
+    if (std::optional<Array> view = x.viewed(shape)) return *std::move(view);
+    const Array values = physical(x);
+    Array result = reshaped(values, shape);
+    if (result.storage() != values.storage()) return result;
+    return presented(copy_of(result), row_major_strides(shape));
   }
 
   void backward(BackwardCall& call) const override {
@@ -35,7 +45,7 @@ class Reshape final : public Op {
     call.give(0, reshape(call.gradient(), call.input_shape(0)));
   }
 
- private:
+ protected:
   Dims resolve(const Array& x) const {
     Dims shape = shape_;
     if (Index* open = std::ranges::find(shape, -1); open != shape.end()) {
@@ -51,11 +61,57 @@ class Reshape final : public Op {
     return shape;
   }
 
+ private:
   Dims shape_;
-  bool must_alias_;
 };
 
-class Permute final : public Op {
+class StrictReshape final : public Reshape {
+ public:
+  using Reshape::Reshape;
+
+  std::string_view name() const override { return "view"; }
+
+  Array forward(ForwardCall& call) const override {
+    const Array& x = call.input(0);
+    const Dims shape = resolve(x);
+    if (std::optional<Array> view = x.viewed(shape)) return *std::move(view);
+    fail(ErrorKind::Shape, "view: shape ", x.shape(), " with strides ", x.strides(),
+         " has no view of shape ", shape, "; use reshape(), which copies if it must");
+  }
+};
+
+class ReshapeForReading final : public Reshape {
+ public:
+  using Reshape::Reshape;
+
+  Array forward(ForwardCall& call) const override {
+    return reshaped(physical(call.input(0)), resolve(call.input(0)));
+  }
+};
+
+/// Unlike a reshape, these two leave the strides of the other axes of size one as they are.
+class Unsqueeze final : public Reshape {
+ public:
+  Unsqueeze(const Dims& shape, int axis) : Reshape(shape.with_inserted(axis, 1)), axis_(axis) {}
+
+  Array forward(ForwardCall& call) const override { return call.input(0).unsqueezed(axis_); }
+
+ private:
+  int axis_;
+};
+
+class Squeeze final : public Reshape {
+ public:
+  Squeeze(const Dims& shape, const Dims& kept_axes)
+      : Reshape(shape.pick(kept_axes)), kept_axes_(kept_axes) {}
+
+  Array forward(ForwardCall& call) const override { return call.input(0).permuted(kept_axes_); }
+
+ private:
+  Dims kept_axes_;
+};
+
+class Permute final : public View {
  public:
   explicit Permute(const Dims& axes) : axes_(axes) {}
 
@@ -74,7 +130,7 @@ class Permute final : public Op {
   Dims axes_;
 };
 
-class Expand final : public Op {
+class Expand final : public View {
  public:
   explicit Expand(const Dims& shape) : shape_(shape) {}
 
@@ -91,7 +147,13 @@ class Expand final : public Op {
         fail(ErrorKind::Shape, "expand: cannot expand shape ", x.shape(), " to ", shape_);
     }
     check_broadcasts_to(name(), x.shape(), shape);
-    return x.expanded(shape);
+    Array result = x.expanded(shape);
+    Dims strides = result.strides();
+    // PyTorch gives a new axis of size one the stride that unsqueeze() would.
+    for (int axis = added - 1; axis >= 0 && x.rank() > 0; --axis) {
+      if (shape[axis] == 1) strides[axis] = shape[axis + 1] * strides[axis + 1];
+    }
+    return strides == result.strides() ? result : x.window(shape, strides, x.offset());
   }
 
   void backward(BackwardCall& call) const override {
@@ -104,7 +166,7 @@ class Expand final : public Op {
   Dims shape_;
 };
 
-class Narrow final : public Op {
+class Narrow final : public View {
  public:
   Narrow(int axis, Index start, Index length, Index step, bool drops_axis)
       : axis_(axis), start_(start), length_(length), step_(step), drops_axis_(drops_axis) {}
@@ -151,9 +213,13 @@ Tensor become(const Tensor& x, const Tensor& view) {
 
 }  // namespace
 
-Tensor reshape(const Tensor& x, const Dims& shape) { return apply_op<Reshape>({x}, shape, false); }
+Tensor reshape(const Tensor& x, const Dims& shape) { return apply_op<Reshape>({x}, shape); }
 
-Tensor view(const Tensor& x, const Dims& shape) { return apply_op<Reshape>({x}, shape, true); }
+Tensor view(const Tensor& x, const Dims& shape) { return apply_op<StrictReshape>({x}, shape); }
+
+Tensor reshape_for_reading(const Tensor& x, const Dims& shape) {
+  return apply_op<ReshapeForReading>({x}, shape);
+}
 
 Tensor flatten(const Tensor& x, Index first_dim, Index last_dim) {
   const Dims shape = x.rank() > 0 ? x.shape() : Dims{1};
@@ -161,6 +227,7 @@ Tensor flatten(const Tensor& x, Index first_dim, Index last_dim) {
   const int last = resolve_axis("flatten", last_dim, shape.size());
   if (first > last)
     fail(ErrorKind::Shape, "flatten: dim ", first_dim, " comes after dim ", last_dim);
+  if (first == last && x.rank() > 0) return x;
   Dims merged = shape.with(first, shape.slice(first, last + 1).product());
   for (int axis = last; axis > first; --axis) merged = merged.without(axis);
   return reshape(x, merged);
@@ -174,16 +241,16 @@ Tensor unflatten(const Tensor& x, Index dim, const Dims& sizes) {
 }
 
 Tensor unsqueeze(const Tensor& x, Index dim) {
-  return reshape(x, x.shape().with_inserted(resolve_axis("unsqueeze", dim, x.rank() + 1), 1));
+  return apply_op<Unsqueeze>({x}, x.shape(), resolve_axis("unsqueeze", dim, x.rank() + 1));
 }
 
 Tensor squeeze(const Tensor& x, std::optional<Index> dim) {
   const int only = dim ? resolve_axis("squeeze", *dim, std::max(x.rank(), 1)) : -1;
-  Dims shape;
+  Dims kept_axes;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    if (x.shape()[axis] != 1 || (dim && axis != only)) shape.push_back(x.shape()[axis]);
+    if (x.shape()[axis] != 1 || (dim && axis != only)) kept_axes.push_back(axis);
   }
-  return reshape(x, shape);
+  return apply_op<Squeeze>({x}, x.shape(), kept_axes);
 }
 
 Tensor unsqueeze_(const Tensor& x, Index dim) { return become(x, unsqueeze(x, dim)); }

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "array/compute.h"
-#include "array/storage.h"
 #include "autograd/node.h"
 #include "core/profiler.h"
 #include "ops/checks.h"
@@ -130,7 +129,7 @@ void FusedOptimizer::step() {
     for (const Operands& own : operands) {
       if (!own.dense_parameter.is_same_window(own.parameter))
         copy(own.parameter, own.dense_parameter);
-      own.parameter.storage()->note_write();
+      own.parameter.note_write();
     }
   }
 }

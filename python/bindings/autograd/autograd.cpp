@@ -17,7 +17,7 @@ class PythonOp final : public Op {
         saves_output_(saves_output) {}
 
   std::string_view name() const override { return name_; }
-  OpTraits traits() const override { return {.crosses_devices = true}; }
+  OpTraits traits() const override { return {.crosses_devices = true, .handles_strides = true}; }
 
   Array forward(ForwardCall& call) const override {
     for (const Array& saved : std::span(call.inputs()).subspan(arguments_ + 1)) call.keep({saved});
@@ -38,7 +38,8 @@ class PythonOp final : public Op {
     const MaybeTensor result = saves_output_ && call.creates_graph()
                                    ? call.as_result(call.kept(std::ssize(saved)))
                                    : Tensor();
-    const Tensor upstream = clone(call.gradient());  // the function may change it, or keep it
+    const Tensor upstream =
+        contiguous_clone(call.gradient());  // the function may change it, or keep it
     const std::vector<Tensor> gradients =
         tensors_from(call_python(static_cast<PyObject*>(backward_.get()),
                                  py::make_tuple(upstream, saved, result)),

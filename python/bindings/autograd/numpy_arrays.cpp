@@ -171,14 +171,14 @@ py::object to_dlpack(const Tensor& self, const py::kwargs& options) {
 }  // namespace
 
 py::array to_numpy(const Tensor& tensor) {
+  const Array values = tensor.array();  // host_data() may let other threads run
   const void* data = tensor.host_data();
   std::vector<Index> strides;
-  for (const Index stride : tensor.array().strides())
-    strides.push_back(stride * size_of(tensor.dtype()));
-  const py::capsule owner(new Array(tensor.array()), kOwnerName,
+  for (const Index stride : values.strides()) strides.push_back(stride * size_of(values.dtype()));
+  const py::capsule owner(new Array(values), kOwnerName,
                           [](void* array) { delete static_cast<Array*>(array); });
-  py::array array(numpy_dtype(tensor.dtype()), tensor.shape(), std::move(strides), data, owner);
-  if (!tensor.is_writable()) array.attr("setflags")("write"_a = false);
+  py::array array(numpy_dtype(values.dtype()), values.shape(), std::move(strides), data, owner);
+  if (!values.is_writable()) array.attr("setflags")("write"_a = false);
   return array;
 }
 

@@ -133,9 +133,9 @@ void bind_gradient(TensorClass& tensor) {
           },
           "The sum of the gradients that backward passes have left here, or None.")
       .def_property(
-          "data", [](const Tensor& self) { return self.detach(); },
+          "data", [](const Tensor& self) { return self.data(); },
           [](const Tensor& self, const Tensor& data) { self.set_data(to_store(data)); },
-          "The same memory, without history.")
+          "The same memory, without history. Autograd does not notice writes through it.")
       .def_property_readonly(
           "is_leaf", [](const Tensor& self) { return self.is_leaf(); },
           "Whether no recorded op made this tensor.")

@@ -63,8 +63,8 @@ void def_filler(py::module_& module, const std::string& name, Filler fill,
   module.def((name + "_like").c_str(),
              [fill](const Tensor& input, std::optional<DType> dtype, std::optional<Device> device,
                     bool requires_grad) {
-               return fill(input.shape(), dtype.value_or(input.dtype()),
-                           device.value_or(input.device()))
+               return with_strides_of(input, fill(input.shape(), dtype.value_or(input.dtype()),
+                                                  device.value_or(input.device())))
                    .set_requires_grad(requires_grad);
              },
              "input"_a, py::kw_only(), "dtype"_a = py::none(), "device"_a = py::none(),
@@ -114,7 +114,7 @@ void bind_draws(py::module_& module) {
       +[](const Wishes& wishes, const Tensor& input, Index low, std::optional<Index> high) {
         const Tensor draws = randint(high ? low : 0, high.value_or(low), input.shape(),
                                      wishes.device.value_or(input.device()));
-        return to(draws, wishes.dtype.value_or(input.dtype()));
+        return with_strides_of(input, to(draws, wishes.dtype.value_or(input.dtype())));
       },
       "`randint` with the shape and dtype of `input`. One bound alone is the high one.", "input"_a,
       "low"_a = 0, "high"_a = py::none(), py::kw_only());
@@ -183,8 +183,9 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
   def_maker(
       module, "full_like",
       +[](const Wishes& wishes, const Tensor& input, Scalar value) {
-        return full(input.shape(), value, wishes.dtype.value_or(input.dtype()),
-                    wishes.device.value_or(input.device()));
+        return with_strides_of(input,
+                               full(input.shape(), value, wishes.dtype.value_or(input.dtype()),
+                                    wishes.device.value_or(input.device())));
       },
       "A tensor with one value everywhere, and the shape and dtype of `input`.", "input"_a,
       "fill_value"_a, py::kw_only());

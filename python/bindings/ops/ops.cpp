@@ -76,9 +76,7 @@ void bind_views(py::module_& module, TensorClass& tensor) {
   constexpr const char* kPermuteDoc = "A view with the dimensions in another order.";
   variadic("reshape", reshape, kReshapeDoc);
   variadic("permute", permute, kPermuteDoc);
-  variadic("view", view,
-           "As `reshape`. If it has to copy, then after a write to either side, reading the other "
-           "is an error.");
+  variadic("view", view, "As `reshape`, but an error where that would copy.");
   variadic("expand", expand,
            "A view that repeats dimensions of size 1. A size of -1 stays as it is.");
   const auto like = [&](const char* name, Tensor (*function)(const Tensor&, const Dims&),

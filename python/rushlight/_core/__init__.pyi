@@ -1127,7 +1127,7 @@ class Tensor:
         """
     def view(self: Tensor | np.ndarray, *args) -> Tensor:
         """
-        As `reshape`. If it has to copy, then after a write to either side, reading the other is an error.
+        As `reshape`, but an error where that would copy.
         """
     def view_as(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
         """
@@ -1150,7 +1150,7 @@ class Tensor:
     @property
     def data(self) -> Tensor:
         """
-        The same memory, without history.
+        The same memory, without history. Autograd does not notice writes through it.
         """
     @data.setter
     def data(self, arg1: Tensor | np.ndarray) -> None:

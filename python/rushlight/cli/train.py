@@ -245,7 +245,7 @@ def _save(model: rl.nn.Module, settings: Settings, train: Any, path: Path) -> No
     sample = train.shape if settings.legacy else train.sample_shape
     if sample != train.shape:
         forward = model.forward
-        vars(model)["forward"] = lambda rows: forward(rows.view(-1, *train.shape))
+        vars(model)["forward"] = lambda rows: forward(rows.reshape(-1, *train.shape))
     model.save(path, rl.zeros(1, *sample))
 
 

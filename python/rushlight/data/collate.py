@@ -28,4 +28,4 @@ def default_collate(samples: Sequence[Any]) -> Any:
         raise TypeError(f"cannot make a batch of {type(first).__name__}; pass a collate_fn")
     if len(shapes := set(map(np.shape, samples))) > 1:
         raise ValueError(f"a batch needs samples of one shape, but got {sorted(shapes)}")
-    return as_tensor(np.stack(samples))
+    return as_tensor(np.stack(samples)).contiguous()  # NumPy keeps the samples' order of axes

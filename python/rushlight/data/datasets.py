@@ -142,7 +142,7 @@ class ImageDataset(BatchedDataset):
         return f"image {row}"
 
     def batch(self, rows: Rows) -> list[Tensor]:
-        pixels = as_tensor(self.pixels(rows))
+        pixels = as_tensor(self.pixels(rows)).contiguous()  # a file may hold them channels-last
         images = pixels.float() if self.preparation is None else self.preparation(pixels)
         return [images, as_tensor(self.labels[rows])]
 

@@ -102,8 +102,8 @@ class ImageFiles(ImageDataset):
         for pictures, causes in self._on_threads(self._read, np.arange(len(self)), batch_size):
             unreadable |= causes
             if pictures:
-                images = self.preparation(as_tensor(_stacked(list(pictures.values()))))
-                yield [self.paths[row] for row in pictures], images
+                pixels = as_tensor(_stacked(list(pictures.values()))).contiguous()
+                yield [self.paths[row] for row in pictures], self.preparation(pixels)
         if unreadable:
             raise UnreadablePictures(unreadable)
 
