@@ -50,11 +50,11 @@ def parser_for(
 
 
 def start(parser: argparse.ArgumentParser) -> tuple[Digits, Digits, argparse.Namespace]:
-    """Read the command line and seed the generator. Returns both halves, and the options."""
+    """Read the command line and seed the generator. Returns both splits, and the options."""
     options = parser.parse_args()
     rl.manual_seed(options.seed)
-    halves = rl.data.read_idx_folder(options.data)
-    train, test = (Digits(*half.batch(np.arange(len(half)))) for half in halves)
+    splits = rl.data.read_idx_folder(options.data)
+    train, test = (Digits(*split.batch(np.arange(len(split)))) for split in splits)
     return train, test, options
 
 

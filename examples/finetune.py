@@ -32,11 +32,11 @@ def main() -> None:
     model.fc = nn.Identity()
     body = rl.freeze(model, example)
     train, test = (
-        half._replace(
-            images=rl.cat([body(as_photos(x)) for x in half.images[:count].split(100)]),
-            labels=half.labels[:count],
+        split._replace(
+            images=rl.cat([body(as_photos(x)) for x in split.images[:count].split(100)]),
+            labels=split.labels[:count],
         )
-        for half, count in [(train, options.images), (test, 1000)]
+        for split, count in [(train, options.images), (test, 1000)]
     )
 
     model.fc = head = nn.Linear(512, 10)

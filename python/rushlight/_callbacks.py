@@ -14,8 +14,8 @@ def _task_of(model: object) -> object:
     return rl.training.Task.of(model)
 
 
-def _attach_task(module: object, record: Any) -> None:
-    rl.training.Task.from_record(record).attach_to(module)
+def _attach_task(module: object, fields: Any) -> None:
+    rl.training.Task.from_dict(fields).attach_to(module)
 
 
 def register() -> None:

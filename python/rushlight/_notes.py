@@ -18,7 +18,7 @@ class Note:
     def of(cls, model: object) -> Self | None:
         """The one that a module or a frozen model has."""
         if isinstance(model, FrozenModel):
-            return cls.from_record(model._notes[cls.KEY]) if cls.KEY in model._notes else None
+            return cls.from_dict(model._notes[cls.KEY]) if cls.KEY in model._notes else None
         return next((note for note in _held_by(model) if isinstance(note, cls)), None)
 
     def attach_to(self, model: object) -> None:
@@ -28,15 +28,15 @@ class Note:
         is_free = isinstance(present, Note) or not hasattr(model, self.KEY)
         setattr(model, self.KEY if is_free else f"_noted_{self.KEY}", self)
 
-    def as_record(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         """In plain values."""
         return {name: getattr(self, name) for name in self._saved_fields()}
 
     @classmethod
-    def from_record(cls, record: Any) -> Self:
-        """The inverse of `as_record`. It passes over keys that it does not know."""
+    def from_dict(cls, fields: Any) -> Self:
+        """The inverse of `as_dict`. It passes over keys that it does not know."""
         try:
-            return cls(**{name: record[name] for name in cls._saved_fields() if name in record})
+            return cls(**{name: fields[name] for name in cls._saved_fields() if name in fields})
         except (TypeError, ValueError) as error:
             raise FormatError(f"the file's '{cls.KEY}' is damaged: {error}") from error
 
@@ -45,7 +45,7 @@ class Note:
         return [field.name for field in dataclasses.fields(cls) if field.compare]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_record, (self.as_record(),)
+        return self.from_dict, (self.as_dict(),)
 
 
 def _held_by(model: object) -> list[Note]:
@@ -55,4 +55,4 @@ def _held_by(model: object) -> list[Note]:
 
 def notes_of(model: object) -> dict[str, Any]:
     """For its file."""
-    return {note.KEY: note.as_record() for note in _held_by(model)}
+    return {note.KEY: note.as_dict() for note in _held_by(model)}

@@ -44,9 +44,9 @@ def test_a_model_knows_its_data_away_from_its_run(pictures, rushlight):
     assert "were in the training" in rushlight("eval", "moved", "elsewhere")
     write_tree(Path("new"), *stripes(["cat", "dog"], 20, seed=1))
     assert not summary(rushlight, "moved", "new")["includes_training_images"]
-    for half in "train", "test":
-        shutil.copytree("elsewhere", f"halves/{half}")
-    assert summary(rushlight, "moved", "halves")["includes_training_images"]
+    for split in "train", "test":
+        shutil.copytree("elsewhere", f"splits/{split}")
+    assert summary(rushlight, "moved", "splits")["includes_training_images"]
 
 
 def test_so_does_one_that_fit_trained(pictures, rushlight):

@@ -20,12 +20,12 @@ def idx_bytes(array):
     return header + array.astype(array.dtype.newbyteorder(">")).tobytes()
 
 
-def write_set(folder, images, labels, name="{half}-{part}-idx{rank}-ubyte", rename=str):
-    """The same images and labels as both halves of a data set."""
+def write_set(folder, images, labels, name="{split}-{part}-idx{rank}-ubyte", rename=str):
+    """The same images and labels as both splits of a data set."""
     folder.mkdir(parents=True, exist_ok=True)
-    for half in "train", "t10k":
+    for split in "train", "t10k":
         for part, array in ("images", images), ("labels", np.asarray(labels, np.uint8)):
-            path = folder / rename(name.format(half=half, part=part, rank=array.ndim))
+            path = folder / rename(name.format(split=split, part=part, rank=array.ndim))
             pack = gzip.compress if path.suffix.lower() == ".gz" else bytes
             path.write_bytes(pack(idx_bytes(array)))
     return folder

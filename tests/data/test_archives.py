@@ -43,8 +43,8 @@ ARCHIVES = {
 @pytest.mark.parametrize("arrays", ARCHIVES.values(), ids=ARCHIVES)
 def test_archives_in_their_usual_forms(arrays, tmp_path):
     np.savez_compressed(tmp_path / "a.npz", **arrays)
-    for half in open_dataset(tmp_path / "a.npz"):
-        images, labels = everything(half)
+    for split in open_dataset(tmp_path / "a.npz"):
+        images, labels = everything(split)
         assert_array_equal(images, IMAGES.transpose(0, 3, 1, 2) / np.float32(255))
         assert_array_equal(labels, LABELS, strict=True)
 

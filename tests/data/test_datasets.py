@@ -120,11 +120,11 @@ def test_a_broken_link_is_named(link, is_circular, tmp_path):
     ],
 )
 @pytest.mark.parametrize(
-    "halves", [[""], ["train/"], ["train/", "test/"], ["zip/train/", "zip/val/"]]
+    "splits", [[""], ["train/"], ["train/", "test/"], ["zip/train/", "zip/val/"]]
 )
-def test_classes_may_end_like_halves(classes, halves, tmp_path):
-    data = open_dataset(tree_of(tmp_path, *(f"{h}{c}/1.png" for h in halves for c in classes)))
-    assert (data.classes, len(data.test)) == (classes, len(classes) * (len(halves) - 1))
+def test_classes_may_end_like_splits(classes, splits, tmp_path):
+    data = open_dataset(tree_of(tmp_path, *(f"{h}{c}/1.png" for h in splits for c in classes)))
+    assert (data.classes, len(data.test)) == (classes, len(classes) * (len(splits) - 1))
 
 
 def test_such_classes_may_have_folders_of_their_own(tmp_path):
@@ -143,7 +143,7 @@ def test_such_classes_may_have_folders_of_their_own(tmp_path):
         ("seg_train/seg_train", "seg_test/seg_test"),
     ],
 )
-def test_a_test_half_that_lacks_a_class_keeps_the_training_labels(train, test, tmp_path):
+def test_a_test_split_that_lacks_a_class_keeps_the_training_labels(train, test, tmp_path):
     # macOS writes the accent as a character of its own.
     tree_of(
         tmp_path,
@@ -155,7 +155,7 @@ def test_a_test_half_that_lacks_a_class_keeps_the_training_labels(train, test, t
     assert (data.test.labels.tolist(), data.validation) == ([2], None)
 
 
-def test_halves_are_told_from_classes_of_such_names(tmp_path):
+def test_splits_are_told_from_classes_of_such_names(tmp_path):
     pictures = [f"{name}/{number}.png" for name in ("car", "test", "train") for number in range(5)]
     assert open_dataset(tree_of(tmp_path / "vehicles", *pictures)).classes == [
         "car",
@@ -200,14 +200,14 @@ def test_a_seeded_split_takes_a_fifth_of_each_class_and_stays_put(tmp_path):
 @pytest.mark.parametrize(
     ("pictures", "message"),
     [
-        (["train/a/1.png", "extra/a/1.png"], "whether extra is a class or a half"),
-        (["bus/train/1.png", "bus/test/1.png", "car/train/1.png"], "halves must hold the classes"),
+        (["train/a/1.png", "extra/a/1.png"], "whether extra is a class or a split"),
+        (["bus/train/1.png", "bus/test/1.png", "car/train/1.png"], "splits must hold the classes"),
         (["loose.png"], "found neither IDX files.*nor pictures in folders"),
         (["train/1.png", "test/1.png"], "must lie in folders of their classes"),
         (["cats_train/1.png", "cats_test/1.png"], "must lie in folders of their classes"),
         (["seg_test/1.png", "seg_pred/1.png"], "must lie in folders of their classes"),
         (["seg_test/1.png", "pred/1.png"], "must lie in folders of their classes"),
-        (["learn/a/1.png", "my_test/a/1.png"], "there must be a training half"),
+        (["learn/a/1.png", "my_test/a/1.png"], "there must be a training split"),
         (
             ["train/cat/1.png", "test/Cat/1.png"],
             "'Cat' is not one of the classes of the training, 'cat'",
@@ -243,11 +243,11 @@ def damage(folder):
 
 
 @pytest.mark.parametrize("cache_bytes", [0, 10**6])
-@pytest.mark.parametrize("halves", [["."], ["train", "val", "test"]])
-def test_unreadable_pictures_are_all_named_or_left_out(halves, cache_bytes, tmp_path):
+@pytest.mark.parametrize("splits", [["."], ["train", "val", "test"]])
+def test_unreadable_pictures_are_all_named_or_left_out(splits, cache_bytes, tmp_path):
     bad = []
-    for seed, half in enumerate(halves):
-        bad += damage(write_tree(tmp_path / half, *stripes("ab", 10, seed)))
+    for seed, split in enumerate(splits):
+        bad += damage(write_tree(tmp_path / split, *stripes("ab", 10, seed)))
     with pytest.raises(UnreadablePictures, match=f"^{len(bad)} pictures cannot") as caught:
         open_dataset(tmp_path, check=True, cache_bytes=cache_bytes)
     assert sorted(caught.value.paths) == sorted(bad)
@@ -305,10 +305,10 @@ def test_digits_as_idx_and_as_png_are_the_same_tensors(tmp_path):
     order = np.argsort(sample.labels[:300], kind="stable")
     images, labels = sample.images[order, 0], sample.labels[order]
     (tmp_path / "idx").mkdir()
-    for half in "train", "test":
-        write_tree(tmp_path / "png" / half, images, labels)
-        rl.data.write_idx(tmp_path / "idx" / f"{half}-images-idx3-ubyte.gz", images)
-        rl.data.write_idx(tmp_path / "idx" / f"{half}-labels-idx1-ubyte", labels)
+    for split in "train", "test":
+        write_tree(tmp_path / "png" / split, images, labels)
+        rl.data.write_idx(tmp_path / "idx" / f"{split}-images-idx3-ubyte.gz", images)
+        rl.data.write_idx(tmp_path / "idx" / f"{split}-labels-idx1-ubyte", labels)
     for options in {}, {"size": (20, 14), "channels": 3}:
         from_idx, from_png = (
             everything(open_dataset(tmp_path / kind, **options).test) for kind in ("idx", "png")

@@ -36,28 +36,28 @@ def test_every_element_type(tmp_path, dtype, pack):
 @pytest.mark.parametrize("rename", [str, str.upper])
 @pytest.mark.parametrize("name", ["-idx{rank}-ubyte", ".idx{rank}-ubyte", "-idx{rank}-ubyte.gz"])
 def test_the_usual_names_and_places(tmp_path, place, rename, name):
-    write_set(tmp_path / place, IMAGES, LABELS, "{half}-{part}" + name, rename)
+    write_set(tmp_path / place, IMAGES, LABELS, "{split}-{part}" + name, rename)
     (tmp_path / place / "._train-images-idx3-ubyte").write_bytes(b"left by macOS")
-    for half in read_idx_folder(tmp_path):
-        assert_array_equal(half.images, IMAGES[:, None], strict=True)
-        assert half.labels.tolist() == LABELS
+    for split in read_idx_folder(tmp_path):
+        assert_array_equal(split.images, IMAGES[:, None], strict=True)
+        assert split.labels.tolist() == LABELS
 
 
 def test_gzipped_and_unpacked_files_side_by_side(tmp_path):
     write_set(tmp_path, IMAGES, LABELS)
-    write_set(tmp_path, IMAGES, LABELS, "{half}-{part}-idx{rank}-ubyte.gz")
+    write_set(tmp_path, IMAGES, LABELS, "{split}-{part}-idx{rank}-ubyte.gz")
     assert len(read_idx_folder(tmp_path)[0]) == 3
 
 
 def test_emnist_comes_out_upright(tmp_path):
-    name = "emnist-letters-{half}-{part}-idx{rank}-ubyte.gz"
+    name = "emnist-letters-{split}-{part}-idx{rank}-ubyte.gz"
     write_set(tmp_path, IMAGES.swapaxes(1, 2), LABELS, name, lambda n: n.replace("t10k", "test"))
     assert_array_equal(read_idx_folder(tmp_path)[1].images[:, 0], IMAGES)
 
 
 def test_several_sets_in_one_folder_are_not_mixed(tmp_path):
     for name in "digits", "letters":
-        write_set(tmp_path, IMAGES, LABELS, f"emnist-{name}-{{half}}-{{part}}-idx{{rank}}-ubyte")
+        write_set(tmp_path, IMAGES, LABELS, f"emnist-{name}-{{split}}-{{part}}-idx{{rank}}-ubyte")
     with pytest.raises(
         DataError, match=r"several data sets \(emnist-digits-\*, emnist-letters-\*\)"
     ):

@@ -143,9 +143,9 @@ def test_tables_whose_rows_repeat(values, labels, counts, divided):
     assert len(set(values[rest]) & set(values[held])) == divided
 
 
-def test_copies_across_the_users_halves_are_counted(tmp_path):
-    for seed, half in enumerate(["train", "val", "test"]):
-        write_tree(tmp_path / half, *stripes("ab", 5, seed))
+def test_copies_across_the_users_splits_are_counted(tmp_path):
+    for seed, split in enumerate(["train", "val", "test"]):
+        write_tree(tmp_path / split, *stripes("ab", 5, seed))
     for source, copy in (
         ("train/a/0", "test/a/x"),
         ("train/a/2", "test/b/x"),

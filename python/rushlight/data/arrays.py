@@ -24,37 +24,37 @@ class Stored(NamedTuple):
     place: str
 
 
-Halves = Mapping[str, tuple[Stored, Stored]]  # the (N, C, H, W) images and the labels of each
+StoredSplits = Mapping[str, tuple[Stored, Stored]]  # the (N, C, H, W) images and the labels of each
 
 
-def as_datasets(halves: Halves, has_rows: bool = False) -> dict[str, LabelledImages]:
-    """All halves share one scale and the classes. `has_rows` marks rows of features."""
-    first = next(iter(halves.values()))[0]
-    for images, labels in halves.values():
+def as_datasets(splits: StoredSplits, has_rows: bool = False) -> dict[str, LabelledImages]:
+    """All splits share one scale and the classes. `has_rows` marks rows of features."""
+    first = next(iter(splits.values()))[0]
+    for images, labels in splits.values():
         _check_images(images, first)
         if len(images.values) != len(labels.values):
             raise DataError(
                 f"{images.place} has {len(images.values)} images, but {labels.place} has "
                 f"{len(labels.values)} labels"
             )
-    are_bytes = all(_are_bytes(images.values) for images, _ in halves.values()) and any(
-        images.values.max() > 1 or images.values.dtype == np.uint8 for images, _ in halves.values()
+    are_bytes = all(_are_bytes(images.values) for images, _ in splits.values()) and any(
+        images.values.max() > 1 or images.values.dtype == np.uint8 for images, _ in splits.values()
     )
-    numbers, classes = _numbered([labels for _, labels in halves.values()])
+    numbers, classes = _numbered([labels for _, labels in splits.values()])
     datasets = {}
-    for (half, (images, _)), own in zip(halves.items(), numbers, strict=True):
+    for (split, (images, _)), own in zip(splits.items(), numbers, strict=True):
         if images.values.dtype == np.uint8 and not are_bytes and not has_rows:
             raise DataError(f"{images.place} holds bytes, but the other images do not")
-        datasets[half] = LabelledImages(
+        datasets[split] = LabelledImages(
             images.values.astype(np.uint8 if are_bytes else np.float32, copy=False), own, classes
         )
-        datasets[half].has_rows = has_rows
+        datasets[split].has_rows = has_rows
     return datasets
 
 
-def refuse_measurements(halves: Halves, has_rows: bool = False) -> None:
+def refuse_measurements(splits: StoredSplits, has_rows: bool = False) -> None:
     """A classifier would take each age or price for a class of its own."""
-    stored = [labels for _, labels in halves.values()]
+    stored = [labels for _, labels in splits.values()]
     if all(labels.values.dtype.kind in "iuf" for labels in stored):
         targets = np.concatenate([labels.values for labels in stored])
         if are_measurements(targets, has_rows):
@@ -94,16 +94,16 @@ def _are_bytes(values: NDArray[Any]) -> bool:
     )
 
 
-def _numbered(halves: list[Stored]) -> tuple[list[NDArray[np.int64]], list[str]]:
-    if all(labels.values.dtype.kind in "US" for labels in halves):
+def _numbered(splits: list[Stored]) -> tuple[list[NDArray[np.int64]], list[str]]:
+    if all(labels.values.dtype.kind in "US" for labels in splits):
         names = [
             np.strings.decode(v, errors="backslashreplace") if v.dtype.kind == "S" else v
-            for v, _ in halves
+            for v, _ in splits
         ]
-        classes = sorted({name for half in names for name in half.tolist()}, key=natural_key)
+        classes = sorted({name for split in names for name in split.tolist()}, key=natural_key)
         numbers = {name: number for number, name in enumerate(classes)}
-        return [np.array([numbers[name] for name in half.tolist()]) for half in names], classes
-    checked = list(map(_whole_numbers, halves))
+        return [np.array([numbers[name] for name in split.tolist()]) for split in names], classes
+    checked = list(map(_whole_numbers, splits))
     return checked, list(map(str, range(max(int(labels.max()) for labels in checked) + 1)))
 
 

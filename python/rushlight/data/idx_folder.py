@@ -18,7 +18,7 @@ DIGITS_SAMPLE = Path(__file__).with_name("digits_sample")
 """10,000 training and 2,000 test digits of MNIST. The NOTICE file there gives the credit."""
 
 _FILE_NAME = re.compile(
-    r"(?P<set>(?:[^.].*[-_])?)(?P<half>train|t10k|test)[-_](?P<part>images|labels)"
+    r"(?P<set>(?:[^.].*[-_])?)(?P<split>train|t10k|test)[-_](?P<part>images|labels)"
     r"[-.]idx\d(?:-\w+)?(?:\.gz)?",
     re.IGNORECASE,
 )
@@ -27,14 +27,14 @@ _PLACES = ("*", "raw/*", "*/raw/*")
 
 
 def read_idx_folder(folder: str | os.PathLike[str]) -> tuple[LabelledImages, LabelledImages]:
-    """Read the training half and the test half of the data set in `folder`."""
-    halves = as_datasets(read_idx_halves(Path(folder)))
-    return halves["train"], halves["test"]
+    """Read the training split and the test split of the data set in `folder`."""
+    splits = as_datasets(read_idx_splits(Path(folder)))
+    return splits["train"], splits["test"]
 
 
-def read_idx_halves(folder: Path) -> dict[str, tuple[Stored, Stored]]:
+def read_idx_splits(folder: Path) -> dict[str, tuple[Stored, Stored]]:
     files = _find_files(folder)
-    return {half: _read_half(folder, files, half) for half in ("train", "test")}
+    return {split: _read_split(folder, files, split) for split in ("train", "test")}
 
 
 def has_idx_files(folder: Path) -> bool:
@@ -55,23 +55,23 @@ def _find_files(folder: Path) -> dict[tuple[str, str], Path]:
             raise DataError(f"{folder}: holds several data sets ({names}); name a folder with one")
         if matches:
             return {
-                (match["half"].lower().replace("t10k", "test"), match["part"].lower()): path
+                (match["split"].lower().replace("t10k", "test"), match["part"].lower()): path
                 for path, match in matches.items()
             }
     return {}
 
 
-def _read_half(
-    folder: Path, files: dict[tuple[str, str], Path], half: str
+def _read_split(
+    folder: Path, files: dict[tuple[str, str], Path], split: str
 ) -> tuple[Stored, Stored]:
     for part, rank in ("images", 3), ("labels", 1):
-        if (half, part) not in files:
+        if (split, part) not in files:
             for path in (path for place in _PLACES for path in folder.glob(place)):
                 if _FILE_NAME.fullmatch(path.name):
                     check_link(path)
-            example = f"{half.replace('test', 't10k')}-{part}-idx{rank}-ubyte"
-            raise DataError(f"{folder}: found no {half} {part}, such as {example} or {example}.gz")
-    return _read_images(files[half, "images"]), _read_labels(files[half, "labels"])
+            example = f"{split.replace('test', 't10k')}-{part}-idx{rank}-ubyte"
+            raise DataError(f"{folder}: found no {split} {part}, such as {example} or {example}.gz")
+    return _read_images(files[split, "images"]), _read_labels(files[split, "labels"])
 
 
 def _read_images(path: Path) -> Stored:

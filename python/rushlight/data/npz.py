@@ -10,25 +10,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rushlight.data.arrays import REGRESSION_ADVICE, Halves, Stored
+from rushlight.data.arrays import REGRESSION_ADVICE, Stored, StoredSplits
 from rushlight.data.errors import DataError
-from rushlight.data.halves import HALF_OF_WORD
 from rushlight.data.labels import are_one_hot
 from rushlight.data.notes import counted, examples
+from rushlight.data.split_names import SPLIT_OF_WORD
 
 MOST_BYTES = 32 << 30
 
 _PARTS = dict.fromkeys(
     ["x", "images", "imgs", "data", "inputs", "features", "arr_0"], "images"
 ) | dict.fromkeys(["y", "labels", "label", "target", "targets", "arr_1"], "labels")
-_HALF = re.compile(
-    rf"^({'|'.join(sorted(HALF_OF_WORD, reverse=True))})_?|_?({'|'.join(HALF_OF_WORD)})$"
+_SPLIT = re.compile(
+    rf"^({'|'.join(sorted(SPLIT_OF_WORD, reverse=True))})_?|_?({'|'.join(SPLIT_OF_WORD)})$"
 )
 _CHANNELS = (1, 2, 3, 4)
 
 
 class Archive(NamedTuple):
-    halves: Halves  # "train", and perhaps "validation" and "test"
+    splits: StoredSplits  # "train", and perhaps "validation" and "test"
     has_rows: bool  # of features
     has_pictures: bool
     notes: list[str]
@@ -36,25 +36,25 @@ class Archive(NamedTuple):
 
 def read_npz(path: Path) -> Archive:
     arrays, names = _read_arrays(path)
-    halves = {}
-    for half in dict.fromkeys(HALF_OF_WORD.values()):
-        images, labels = arrays.get((half, "images")), arrays.get((half, "labels"))
+    splits = {}
+    for split in dict.fromkeys(SPLIT_OF_WORD.values()):
+        images, labels = arrays.get((split, "images")), arrays.get((split, "labels"))
         if images is not None and labels is not None:
-            halves[half] = _channels_first(images), _one_each(labels)
-        elif labels is not None or (images is not None and half == "train"):
+            splits[split] = _channels_first(images), _one_each(labels)
+        elif labels is not None or (images is not None and split == "train"):
             raise DataError(
-                f"{path}: has {half} "
+                f"{path}: has {split} "
                 f"{'images but no labels' if labels is None else 'labels but no images'}"
             )
-    first = next(iter(halves))
+    first = next(iter(splits))
     if first != "train":
-        halves = {"train": halves[first]}
-    used = {array.place for half in halves.values() for array in half}
+        splits = {"train": splits[first]}
+    used = {array.place for split in splits.values() for array in split}
     unused = [name for name in names if _place(path, name) not in used]
     notes = [f"Passed over {counted(len(unused), 'array')}: {examples(unused)}."] if unused else []
     has_rows = arrays[first, "images"].values.ndim == 2
-    has_pictures = not has_rows and any(_may_be_pixels(images) for images, _ in halves.values())
-    return Archive(halves, has_rows, has_pictures, notes)
+    has_pictures = not has_rows and any(_may_be_pixels(images) for images, _ in splits.values())
+    return Archive(splits, has_rows, has_pictures, notes)
 
 
 def _may_be_pixels(images: Stored) -> bool:
@@ -70,9 +70,9 @@ def _place(path: Path, name: str) -> str:
 
 
 def _role_of(name: str) -> tuple[str, str] | None:
-    half = _HALF.search(name.lower())
-    part = _PARTS.get(_HALF.sub("", name.lower(), count=1))
-    return (HALF_OF_WORD[half[1] or half[2]] if half else "train", part) if part else None
+    split = _SPLIT.search(name.lower())
+    part = _PARTS.get(_SPLIT.sub("", name.lower(), count=1))
+    return (SPLIT_OF_WORD[split[1] or split[2]] if split else "train", part) if part else None
 
 
 def _read_arrays(path: Path) -> tuple[dict[tuple[str, str], Stored], list[str]]:

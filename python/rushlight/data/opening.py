@@ -1,4 +1,4 @@
-"""`open_dataset`: from whatever a user has to a training half and a test half."""
+"""`open_dataset`: from whatever a user has to a training split and a test split."""
 
 from __future__ import annotations
 
@@ -13,17 +13,17 @@ from typing import Any
 import numpy as np
 
 from rushlight._core import Preparation
-from rushlight.data.arrays import Halves, as_datasets, refuse_measurements
+from rushlight.data.arrays import StoredSplits, as_datasets, refuse_measurements
 from rushlight.data.datasets import ImageDataset, LabelledImages, Subset, digests_of, hold_out
 from rushlight.data.downloads import DOWNLOADS, fetch
 from rushlight.data.errors import DataError, UnreadablePictures
 from rushlight.data.folders import check_link, passed_over
-from rushlight.data.halves import find_halves
-from rushlight.data.idx_folder import has_idx_files, read_idx_halves
+from rushlight.data.idx_folder import has_idx_files, read_idx_splits
 from rushlight.data.image_files import CACHE_BYTES, ImageFiles, list_classes, survey
 from rushlight.data.images import as_size
 from rushlight.data.notes import counted, examples
 from rushlight.data.npz import read_npz
+from rushlight.data.split_names import find_splits
 
 TEST_FRACTION = 0.2
 _MOST_NAMED = 20  # of the pictures that were left out
@@ -69,11 +69,11 @@ def open_dataset(
 ) -> Splits:
     """Open a folder of IDX files or of class folders, an `.npz`, "mnist" or "fashion-mnist".
 
-    Without a test half, `seed` chooses a fifth of each class for it. Without a `size`, picture
+    Without a test split, `seed` chooses a fifth of each class for it. Without a `size`, picture
     files shrink to `longest_side`. `channels`, `classes` and `preparation` fit a trained model.
 
     `check` reads every picture now, names all unreadable ones, and counts the copies across the
-    halves. `skip_unreadable` does so too, but leaves those pictures out. `legacy` lists, scales
+    splits. `skip_unreadable` does so too, but leaves those pictures out. `legacy` lists, scales
     and splits as version 0.1.0 did, for its runs.
     """
     for_pictures = preparation or Preparation()
@@ -89,10 +89,10 @@ def open_dataset(
         cache_bytes=cache_bytes,
         legacy=legacy,
     )
-    halves, notes = _read_halves(source, wishes)
+    splits, notes = _read_splits(source, wishes)
     # Copies can be kept on one side only once all pictures are known.
-    check = check or skip_unreadable or (len(halves) == 1 and not legacy)
-    files = [half for half in halves.values() if isinstance(half, ImageFiles)]
+    check = check or skip_unreadable or (len(splits) == 1 and not legacy)
+    files = [split for split in splits.values() if isinstance(split, ImageFiles)]
     unreadable = _read_files(files, skip_unreadable, progress) if check and files else []
     if unreadable:
         notes.append(
@@ -100,16 +100,16 @@ def open_dataset(
             f"{examples(unreadable, _MOST_NAMED)}."
         )
 
-    train = halves["train"]
-    if len(halves) == 1:
-        splits = Splits(*hold_out(train, TEST_FRACTION, _shuffled(train, seed), legacy=legacy))
-    elif "test" in halves:
-        splits = Splits(train, halves["test"], halves.get("validation"))
+    train = splits["train"]
+    if len(splits) == 1:
+        data = Splits(*hold_out(train, TEST_FRACTION, _shuffled(train, seed), legacy=legacy))
+    elif "test" in splits:
+        data = Splits(train, splits["test"], splits.get("validation"))
     else:
-        splits = Splits(train, halves["validation"])
+        data = Splits(train, splits["validation"])
     if check:
-        notes += _copies_across(splits)
-    return replace(splits, notes=tuple(notes), unreadable=tuple(unreadable))
+        notes += _copies_across(data)
+    return replace(data, notes=tuple(notes), unreadable=tuple(unreadable))
 
 
 @dataclass(frozen=True)
@@ -124,15 +124,15 @@ class _Wishes:
     legacy: bool
 
 
-def _read_files(halves: list[ImageFiles], skip: bool, progress: ShowProgress | None) -> list[str]:
+def _read_files(splits: list[ImageFiles], skip: bool, progress: ShowProgress | None) -> list[str]:
     """Read every picture, and give the paths that were left out."""
-    with progress(sum(map(len, halves))) if progress else contextlib.nullcontext() as bar:
-        failures = [half.read_all(None if bar is None else bar.advance) for half in halves]
+    with progress(sum(map(len, splits))) if progress else contextlib.nullcontext() as bar:
+        failures = [split.read_all(None if bar is None else bar.advance) for split in splits]
     unreadable = {path: cause for causes in failures for path, cause in causes.items()}
     if unreadable and not skip:
         raise UnreadablePictures(unreadable)
-    for half, causes in zip(halves, failures, strict=True):
-        half.leave_out(causes)
+    for split, causes in zip(splits, failures, strict=True):
+        split.leave_out(causes)
     return list(unreadable)
 
 
@@ -162,21 +162,21 @@ def _shuffled(data: ImageDataset, seed: int) -> Any:
     return np.argsort([hashlib.sha256(name).digest()[:8] for name in names], kind="stable")
 
 
-def _read_halves(
+def _read_splits(
     source: str | os.PathLike[str], wishes: _Wishes
 ) -> tuple[dict[str, ImageDataset], list[str]]:
-    """The halves that the data came with, and the notes on what was passed over."""
+    """The splits that the data came with, and the notes on what was passed over."""
     if not os.fspath(source):
         raise DataError("the name of the data set is empty")
     path = Path(source).expanduser()
     notes: list[str] = []
     check_link(path)
     if not path.exists() and (name := str(source).lower()) in DOWNLOADS:
-        arrays = as_datasets(read_idx_halves(fetch(name)))
+        arrays = as_datasets(read_idx_splits(fetch(name)))
         # Its numbers are known, so it also suits a model that has no names for them.
         if not wishes.classes or not all(map(str.isdecimal, wishes.classes)):
-            for half in arrays.values():
-                half.classes = DOWNLOADS[name].classes
+            for split in arrays.values():
+                split.classes = DOWNLOADS[name].classes
     elif not path.exists():
         raise DataError(
             f"{path}: no such folder or file; the known names are {', '.join(DOWNLOADS)}"
@@ -184,21 +184,21 @@ def _read_halves(
     elif path.is_file():
         arrays, notes = _read_archive(path, wishes)
     elif has_idx_files(path):
-        arrays = _as_classified(read_idx_halves(path), wishes)
+        arrays = _as_classified(read_idx_splits(path), wishes)
     else:
-        files = _read_folders(find_halves(path), wishes)
+        files = _read_folders(find_splits(path), wishes)
         return dict(files), passed_over(
-            path, (one for half in files.values() for one in half.paths)
+            path, (one for split in files.values() for one in split.paths)
         )
-    return {half: _adapted(data, wishes, path) for half, data in arrays.items()}, notes
+    return {split: _adapted(data, wishes, path) for split, data in arrays.items()}, notes
 
 
 def _as_classified(
-    halves: Halves, wishes: _Wishes, has_rows: bool = False
+    splits: StoredSplits, wishes: _Wishes, has_rows: bool = False
 ) -> dict[str, LabelledImages]:
-    datasets = as_datasets(halves, has_rows)
+    datasets = as_datasets(splits, has_rows)
     if wishes.classes is None and not wishes.legacy:
-        refuse_measurements(halves, has_rows)
+        refuse_measurements(splits, has_rows)
     return datasets
 
 
@@ -208,11 +208,11 @@ def _read_archive(path: Path, wishes: _Wishes) -> tuple[dict[str, LabelledImages
             f"{path}: a data set is a folder or an .npz file; name the folder, or unpack this file"
         )
     archive = read_npz(path)
-    arrays = _as_classified(archive.halves, wishes, archive.has_rows)
+    arrays = _as_classified(archive.splits, wishes, archive.has_rows)
     is_resized = wishes.size is not None and not archive.has_rows
     if not (archive.has_pictures or wishes.wants_pictures or is_resized):
-        for half in arrays.values():
-            half.preparation = None
+        for split in arrays.values():
+            split.preparation = None
     return arrays, archive.notes
 
 
@@ -220,9 +220,9 @@ def _read_folders(folders: dict[str, Path], wishes: _Wishes) -> dict[str, ImageF
     listed = {"train": list_classes(folders["train"], wishes.classes, by_suffix=wishes.legacy)}
     paths, _, classes = listed["train"]
     listed |= {
-        half: list_classes(path, classes, by_suffix=wishes.legacy)
-        for half, path in folders.items()
-        if half != "train"
+        split: list_classes(path, classes, by_suffix=wishes.legacy)
+        for split, path in folders.items()
+        if split != "train"
     }
 
     (height, width), channels, _ = survey(paths, find_channels=wishes.channels is None)
@@ -230,14 +230,14 @@ def _read_folders(folders: dict[str, Path], wishes: _Wishes) -> dict[str, ImageF
     size = wishes.size or (max(round(height * scale), 1), max(round(width * scale), 1))
     total = sum(len(files) for files, _, _ in listed.values())
     return {
-        half: ImageFiles(
+        split: ImageFiles(
             *listing,
             size=size,
             channels=wishes.channels or channels,
             preparation=wishes.preparation,
             cache_bytes=wishes.cache_bytes * len(listing[0]) // total,
         )
-        for half, listing in listed.items()
+        for split, listing in listed.items()
     }
 
 

@@ -131,7 +131,7 @@ class Training:
             self.monitor = position.recipe.get("monitor", self.monitor)
         self.epochs = position.epochs = position.epochs if "epochs" in defaulted else self.epochs
         if position.task is not None:
-            Task.from_record(position.task).attach_to(self.model)
+            Task.from_dict(position.task).attach_to(self.model)
 
     def run(self, shows_progress: bool) -> None:
         """Train until the last epoch, a stop or a signal."""
@@ -246,7 +246,7 @@ class Training:
             raise ValueError("fit: distributed training needs a loss with reduction='mean'")
         task = verdict.task()
         task.attach_to(self.model)
-        self.position.task, self._knows_task = task.as_record(), True
+        self.position.task, self._knows_task = task.as_dict(), True
 
     def _measure_statistics(self) -> None:
         if self.world.rank == 0:

@@ -27,10 +27,10 @@ class Origin(Note):
     KEY = "trained_on"
 
     source: str | None = None  # as `open_dataset` takes it
-    fingerprint: str | None = None  # of the training half, with its validation part
+    fingerprint: str | None = None  # of the training split, with its validation part
     witnesses: list[str] = field(default_factory=list)  # the digests of a few of its pictures
     is_transformed: bool = False  # by code of the user's own
-    # The keywords with which `open_dataset` finds the same halves again.
+    # The keywords with which `open_dataset` finds the same splits again.
     skip_unreadable: bool = False
     legacy: bool = False
     _preparation: Preparation | None = field(default=None, compare=False, repr=False)
@@ -66,11 +66,11 @@ def describe_data(model: Module, loader: Any, given: Any) -> None:
 
     if not are_pictures:
         return Origin().attach_to(model)
-    half = dataset if given is loader else given
+    split = dataset if given is loader else given
     source, rows = rows_in_source(dataset)
     return Origin(
-        # Only a subset can be the training half of data that came without a test half.
-        fingerprint=fingerprint(half) if isinstance(half, Subset) else None,
+        # Only a subset can be the training split of data that came without a test split.
+        fingerprint=fingerprint(split) if isinstance(split, Subset) else None,
         witnesses=list(_digests(source, rows[:: len(rows) // _WITNESSES + 1])),
         is_transformed=is_transformed,
         _preparation=preparation,
