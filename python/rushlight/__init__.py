@@ -4,9 +4,8 @@ from math import inf as inf, nan as nan, pi as pi
 from typing import TYPE_CHECKING
 
 from rushlight import (
-    _callbacks,
     _core,
-    _lazy,
+    _setup,
     autograd as autograd,
     classic as classic,
     nn as nn,
@@ -15,17 +14,17 @@ from rushlight import (
 from rushlight._core import *
 from rushlight._core import __version__ as __version__
 from rushlight._core.autograd import is_grad_enabled as is_grad_enabled
-from rushlight._embedding import cmake_dir as cmake_dir
 from rushlight._export import export_onnx as export_onnx
-from rushlight._grad_mode import (
+from rushlight._runtime.embedding import cmake_dir as cmake_dir
+from rushlight._runtime.profile import profile as profile
+from rushlight.autograd.grad_mode import (
     enable_grad as enable_grad,
     inference_mode as inference_mode,
     no_grad as no_grad,
     set_grad_enabled as set_grad_enabled,
 )
-from rushlight._profile import profile as profile
 
-_callbacks.register()
+_setup.connect()
 
 FloatTensor = _core.Tensor
 bool = _core.dtype.bool
@@ -49,5 +48,5 @@ if TYPE_CHECKING:
     from rushlight import data as data, distributed as distributed
     from rushlight.training import evaluate as evaluate, fit as fit, predict as predict
 else:
-    __getattr__, __dir__ = _lazy.lazy_names(__name__)
-    __all__ = list(_lazy.exported_names(globals()))
+    __getattr__, __dir__ = _setup.lazy_names(__name__)
+    __all__ = list(_setup.exported_names(globals()))

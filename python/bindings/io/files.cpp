@@ -46,7 +46,7 @@ class FileObjectBuffer final : public std::streambuf {
   py::handle file_;
 };
 
-/// An Attachment of rushlight._state.
+/// An Attachment of rushlight._io.attachments.
 class PythonAttachment final : public Stateful {
  public:
   explicit PythonAttachment(py::object attachment) : attachment_(std::move(attachment)) {}

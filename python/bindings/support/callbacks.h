@@ -1,4 +1,4 @@
-// What C++ leaves to Python. rushlight._callbacks registers these once, as the package is imported.
+// What C++ leaves to Python. rushlight._setup.callbacks registers these once, as the package is imported.
 #pragma once
 
 #include <pybind11/pybind11.h>

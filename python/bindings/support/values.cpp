@@ -1,4 +1,4 @@
-// Python objects as Values. rushlight._values knows the types that stand behind a label.
+// Python objects as Values. rushlight._io.values knows the types that stand behind a label.
 #include "bindings/support/values.h"
 
 namespace rushlight::python {

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from rushlight._core import Tensor, cat, get_num_threads, set_num_threads, tensor, zeros_like
-from rushlight._grad_mode import no_grad
+from rushlight.autograd.grad_mode import no_grad
 from rushlight.distributed import launcher
 from rushlight.distributed.base import T, World
 

@@ -12,7 +12,7 @@ from rushlight._core import Parameter, Tensor
 from rushlight._core.lr_scheduler import LRScheduler
 from rushlight._core.nn import Module
 from rushlight._core.optim import Optimizer
-from rushlight._state import Attachment, HasState
+from rushlight._io.attachments import Attachment, HasState
 
 _CONTAINERS = list, tuple, dict, deque, UserList, UserDict
 _BUFFERS = "_buffer_is_persistent"

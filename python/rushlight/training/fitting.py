@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal
 
-from rushlight._grad_mode import enable_grad
+from rushlight.autograd.grad_mode import enable_grad
 from rushlight.data import Splits
 from rushlight.data.datasets import hold_out
 from rushlight.distributed import job_for

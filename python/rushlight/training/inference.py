@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from rushlight._core import FrozenModel, Tensor, cat
-from rushlight._grad_mode import no_grad
 from rushlight._modes import evaluation_mode
+from rushlight.autograd.grad_mode import no_grad
 from rushlight.data import ImageFiles
 from rushlight.distributed import World
 from rushlight.training.batches import as_loader, check_classes, device_of, fields_of, split_batch

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rushlight._core import Preparation
-from rushlight._notes import Note
+from rushlight._io.notes import Note
 from rushlight.data import ImageFiles, Subset
 from rushlight.data.datasets import ImageDataset, Rows, is_batched, rows_in_source, source_of
 from rushlight.nn import Module

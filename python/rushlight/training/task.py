@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rushlight._core import Tensor, tensor
-from rushlight._notes import Note
+from rushlight._io.notes import Note
 from rushlight.nn import functional
 
 Loss = Callable[[Any, Any], Tensor]

@@ -1,4 +1,4 @@
-"""Gradients of several outputs or of chosen inputs, and ops of your own."""
+"""Ops of your own."""
 
 from __future__ import annotations
 
@@ -8,17 +8,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rushlight._core import RemovableHandle, Tensor, as_tensor, cat, device, zeros
+from rushlight._core import Tensor, as_tensor, cat, device, zeros
 from rushlight._core.autograd import (
     announce_function,
-    backward,
-    grad,
     is_grad_enabled,
     record_function,
 )
-from rushlight._grad_mode import no_grad
-
-__all__ = ["Function", "FunctionContext", "RemovableHandle", "backward", "grad"]
+from rushlight.autograd.grad_mode import no_grad
 
 
 class FunctionContext:

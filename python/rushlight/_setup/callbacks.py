@@ -5,8 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import rushlight as rl
-from rushlight import _core, _modes, _notes, _numpy_dispatch, _pickling, _results, _state, _values
+from rushlight import _core, _modes
+from rushlight._io import attachments, notes, pickling, values
+from rushlight._ops import numpy_dispatch, results
 from rushlight.nn import _hooks, _reflection, _state_dicts
+from rushlight.optim._fixed_list import FixedList
 
 
 # These two name `rl.training` only when they are called, since it is imported on first use.
@@ -21,11 +24,11 @@ def _attach_task(module: object, fields: Any) -> None:
 def register() -> None:
     _core._register_callbacks(
         # Tensors
-        array_ufunc=_numpy_dispatch.array_ufunc,
-        array_function=_numpy_dispatch.array_function,
-        reduce_tensor=_pickling.reduce_tensor,
-        copy_tensor=_pickling.copy_tensor,
-        values_and_indices=_results.ValuesAndIndices,
+        array_ufunc=numpy_dispatch.array_ufunc,
+        array_function=numpy_dispatch.array_function,
+        reduce_tensor=pickling.reduce_tensor,
+        copy_tensor=pickling.copy_tensor,
+        values_and_indices=results.ValuesAndIndices,
         # Modules
         members_of=_reflection.members_of,
         attachments_of=_reflection.attachments_of,
@@ -35,28 +38,28 @@ def register() -> None:
         describe=_reflection.describe,
         describe_settings=_reflection.describe_settings,
         register_hook=_hooks.register,
-        reduce_module=_pickling.reduce_module,
-        module_state=_pickling.module_state,
-        restore_attributes=_pickling.restore_attributes,
+        reduce_module=pickling.reduce_module,
+        module_state=pickling.module_state,
+        restore_attributes=pickling.restore_attributes,
         has_state_overrides=_state_dicts.has_overrides,
         state_dict=_state_dicts.state_dict,
         load_state_dict=_state_dicts.load_state_dict,
         load_saved_state=_state_dicts.load_saved,
         # Optimizers and schedules
-        fixed_list=_results.FixedList,
-        plain_attributes=_state.plain_attributes,
-        restore_plain_attributes=_state.restore_plain_attributes,
-        reduce_optimizer=_pickling.reduce_optimizer,
-        restore_optimizer=_pickling.restore_optimizer,
-        reduce_schedule=_pickling.reduce_schedule,
+        fixed_list=FixedList,
+        plain_attributes=attachments.plain_attributes,
+        restore_plain_attributes=attachments.restore_plain_attributes,
+        reduce_optimizer=pickling.reduce_optimizer,
+        restore_optimizer=pickling.restore_optimizer,
+        reduce_schedule=pickling.reduce_schedule,
         # Files
-        encode_value=_values.encode,
-        decode_value=_values.decode,
-        notes_of=_notes.notes_of,
+        encode_value=values.encode,
+        decode_value=values.decode,
+        notes_of=notes.notes_of,
         task_of=_task_of,
         attach_task=_attach_task,
         # Frozen models
         call_in_evaluation_mode=_modes.call_in_evaluation_mode,
-        class_names=_values.class_names,
-        reduce_frozen=_pickling.reduce_frozen,
+        class_names=values.class_names,
+        reduce_frozen=pickling.reduce_frozen,
     )

@@ -1,16 +1,7 @@
-"""The Python classes that C++ functions return."""
+"""The lists of parameter groups and parameters that an optimizer shows."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, NoReturn
-
-from rushlight._core import Tensor
-
-
-class ValuesAndIndices(NamedTuple):
-    """What `max`, `min`, `topk` and `sort` chose along a dimension, and where they found it."""
-
-    values: Tensor
-    indices: Tensor
+from typing import Any, NoReturn
 
 
 class FixedList(list[Any]):

@@ -1,0 +1,1 @@
+"""The Python side of saving: what a file holds of Python's objects, and pickling."""

@@ -1,0 +1,1 @@
+"""The Python side of ops: their result types, and NumPy's functions on tensors."""
