@@ -1,4 +1,4 @@
-"""Runs the table in op_cases.py on the CPU."""
+"""Runs the table in tests/ops/table.py on the CPU."""
 
 import pytest
 

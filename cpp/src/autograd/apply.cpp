@@ -82,7 +82,7 @@ class Application {
     } else {
       present(result->data);
     }
-    result->node = record(result->data);
+    result->node = node_for(result->data);
     return Tensor(std::move(result));
   }
 
@@ -115,7 +115,7 @@ class Application {
     call_.in_place_ = true;
     op_->forward(call_);
     finish_write(data, call_.input(0));
-    std::shared_ptr<Node> node = record(data);
+    std::shared_ptr<Node> node = node_for(data);
     if (node == nullptr) return;
     if (target.base == nullptr) return target.replace_node(std::move(node));
     // The view's own node is renewed from the base when it is next needed.
@@ -171,7 +171,7 @@ class Application {
     }
   }
 
-  std::shared_ptr<Node> record(const Array& result) {
+  std::shared_ptr<Node> node_for(const Array& result) {
     return call_.recording() && is_floating(result.dtype()) ? make_node(result) : nullptr;
   }
 
