@@ -128,9 +128,8 @@ class Program:
     def some_shape(self, sizes):
         """The same elements: neighbouring axes are merged, and others split."""
         shape = []
-        for size in sizes:
-            if shape and self.random.random() < 0.35:
-                size *= shape.pop()
+        for own in sizes:
+            size = own * shape.pop() if shape and self.random.random() < 0.35 else own
             factor = self.random.choice([1, 2, 3])
             splits = size % factor == 0 and self.random.random() < 0.25
             shape += [factor, size // factor] if splits else [size]
@@ -215,9 +214,8 @@ class Program:
             check_gradient(f"leaf {number}", *leaves)
         for name in dict.fromkeys([watched, "t0"]):
             tensor = self.tensor(name)
-            if (
-                (name == "t0" and tensor.is_leaf) or tensor.retains_grad
-            ) and tensor.grad is not None:
+            keeps_grad = tensor.retains_grad or (name == "t0" and tensor.is_leaf)
+            if keeps_grad and tensor.grad is not None:
                 tensor.grad = with_definite_strides(tensor.grad, tensor)
                 self.define(f"{name}.grad")
 
