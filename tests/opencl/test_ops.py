@@ -1,4 +1,4 @@
-"""Runs the table in tests/ops/table.py on the first OpenCL device. Without one, these tests fail."""
+"""Runs the op table on the first OpenCL device. Without one, these tests fail."""
 
 import pytest
 
