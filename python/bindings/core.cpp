@@ -1,4 +1,5 @@
-#include <set>
+#include <algorithm>
+#include <string_view>
 
 #include "bindings/support/bindings.h"
 
@@ -17,8 +18,8 @@ void guard(py::handle scope) {
 }
 
 /// Classes that Python's package exports elsewhere, as a subclass, or not at all.
-const std::set<std::string> kUnlisted{"Parameter",   "RemovableHandle", "Sequential",
-                                      "SkippedKeys", "Record",          "States"};
+constexpr std::string_view kUnlisted[]{"Parameter",   "RemovableHandle", "Sequential",
+                                       "SkippedKeys", "Record",          "States"};
 
 /// Gives a module, and each below it, the `__all__` from which the package takes its names.
 void list_exports(py::handle module) {
@@ -27,7 +28,7 @@ void list_exports(py::handle module) {
     const std::string name = py::str(key);
     if (py::isinstance<py::module_>(member)) {
       list_exports(member);
-    } else if (!name.starts_with('_') && !kUnlisted.contains(name)) {
+    } else if (!name.starts_with('_') && std::ranges::count(kUnlisted, name) == 0) {
       names.append(name);
     }
   }
