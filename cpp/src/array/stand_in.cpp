@@ -1,5 +1,7 @@
 #include "array/stand_in.h"
 
+#include <utility>
+
 #include "array/compute.h"
 #include "core/thread_pool.h"
 

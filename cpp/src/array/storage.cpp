@@ -1,5 +1,7 @@
 #include "array/storage.h"
 
+#include <utility>
+
 #include "array/stand_in.h"
 #include "backend/backend.h"
 

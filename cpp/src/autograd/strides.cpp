@@ -1,6 +1,7 @@
 #include "autograd/strides.h"
 
 #include <cstdlib>
+#include <utility>
 
 namespace rushlight {
 namespace {
