@@ -83,7 +83,7 @@ def with_parameters(layer, *names, then=()):
                 name,
                 parameter if type(parameter) is nn.Parameter else nn.Parameter(parameter),
             )
-        return nn.Sequential(layer, *then).to(x.device)(x)
+        return nn.Sequential(layer, *then).to(x.device, x.dtype)(x)
 
     return run
 

@@ -46,7 +46,7 @@ def test_other_instruction_sets(name):
         ).stdout
         == f"{name}\n"
     )
-    files = ["tests/ops", "tests/optim"]
+    files = ["tests/ops", "tests/optim", "--ignore=tests/ops/test_wide_dtypes.py"]
     result = run_python(
         "-m", "pytest", "-q", "-x", *files, "-k", "not other_instruction_sets", RUSHLIGHT_ISA=name
     )

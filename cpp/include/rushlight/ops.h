@@ -18,9 +18,11 @@ Tensor ones(const Dims& shape, DType dtype = DType::Float32, Device device = {})
 /// Copies row-major values. T is float, double, Index or std::uint8_t.
 template <class T>
 Tensor tensor(const Dims& shape, const std::vector<T>& values, Device device = {});
-/// start, start + step, ... before `end`. Int64 if all three are integers.
-Tensor arange(Scalar start, Scalar end, Scalar step = 1, Device device = {});
-Tensor linspace(double start, double end, Index steps, Device device = {});
+/// start, start + step, ... before `end`. By default Int64 if all three are integers.
+Tensor arange(Scalar start, Scalar end, Scalar step = 1, Device device = {},
+              std::optional<DType> dtype = {});
+Tensor linspace(double start, double end, Index steps, Device device = {},
+                DType dtype = DType::Float32);
 Tensor eye(Index rows, Index columns, DType dtype = DType::Float32, Device device = {});
 
 // Element by element, with broadcasting

@@ -157,6 +157,7 @@ class Fuser {
         !has_constant_operands(old_, std::span(node.inputs).subspan(1))) {
       return std::nullopt;
     }
+    if (types_[number].dtype != DType::Float32) return std::nullopt;  // no other is packed
     Tensor weight = constant_at(old_, node.inputs[1]);
     if (weight.numel() == 0 || (!is_convolution && weight.rank() != 2)) return std::nullopt;
     if (node.op == "matmul") weight = transpose(weight, 0, 1);

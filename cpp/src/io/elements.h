@@ -16,7 +16,7 @@ struct ElementFormat {
 };
 
 /// Fails if there is none with that code.
-const ElementFormat& element_format(std::string_view code);
+ElementFormat element_format(std::string_view code);
 const char* code_of(DType dtype);
 
 }  // namespace rushlight

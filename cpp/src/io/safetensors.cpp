@@ -5,6 +5,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "array/compute.h"
 #include "core/system.h"
 #include "io/elements.h"
 #include "io/json.h"
@@ -215,12 +216,16 @@ Tensor SafetensorsReader::read(const std::string& name) {
   const auto found = entries_.find(name);
   if (found == entries_.end()) fail(ErrorKind::Format, "it has no tensor '", name, "'");
   const Entry& entry = found->second;
-  const ElementFormat& format = element_format(entry.dtype);
+  const ElementFormat format = element_format(entry.dtype);
   Tensor tensor(Array::empty(entry.shape, format.dtype));
   read_elements(name, static_cast<char*>(tensor.host_data()));
   if (format.widen != nullptr)
     explained([&] { format.widen(tensor.host_data(), tensor.numel()); }, "tensor '", name, "'");
-  return tensor;
+  // What Rushlight saved comes back as it was. Others' weights come ready for arithmetic.
+  if (traits_of(format.dtype).takes_arithmetic || checksums_.covers(name, entry.dtype))
+    return tensor;
+  return Tensor(
+      converted(tensor.array(), is_floating(format.dtype) ? DType::Float32 : DType::Int64));
 }
 
 void SafetensorsReader::check_unread() {

@@ -21,7 +21,7 @@ class SafetensorsReader {
   const Metadata& metadata() const { return metadata_; }
   /// In the header's order.
   const std::vector<std::string>& names() const { return names_; }
-  /// A dtype that tensors lack is widened to one that holds its values.
+  /// In a file from another writer, a dtype that takes no arithmetic is widened to one that does.
   Tensor read(const std::string& name);
   /// Compares the tensors that were not read with their checksums, as read() does the others.
   void check_unread();

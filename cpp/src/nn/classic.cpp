@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/checks.h"
+#include "ops/promotion.h"
 #include "ops/elementwise.h"
 #include "ops/images.h"
 #include "rushlight/ops.h"
@@ -39,7 +40,7 @@ Tensor shaped_like(std::string_view op, const Tensor& x, const Tensor& target) {
     fail(ErrorKind::Shape, op, ": the input has shape ", x.shape(), " but the target has shape ",
          target.shape(), "; they need the same batch, and as many values per sample");
   }
-  return rushlight::reshape(to(target, DType::Float32), x.shape());
+  return rushlight::reshape(to(target, real_dtype(x.dtype())), x.shape());
 }
 
 }  // namespace
@@ -184,7 +185,7 @@ Tensor MSEloss(const Tensor& x, const Tensor& target) {
 
 Tensor BCEloss(const Tensor& x, const Tensor& target) {
   constexpr double kMargin = 1e-7;
-  check_float("BCEloss", "the input", x.array());
+  check_real("BCEloss", "the input", x.array());
   return mean(map({Formula::binary_cross_entropy},
                   {clamp(x, kMargin, 1 - kMargin), shaped_like("BCEloss", x, target)}));
 }

@@ -53,13 +53,13 @@ double calculate_gain(std::string_view nonlinearity, double slope) {
 Tensor constant_(const Tensor& tensor, Scalar value) { return assign(tensor, value); }
 
 Tensor uniform_(const Tensor& tensor, double low, double high) {
-  check_float("uniform_", "the tensor", tensor.array());
-  return assign(tensor, rand(tensor.shape(), low, high, tensor.device()));
+  check_real("uniform_", "the tensor", tensor.array());
+  return assign(tensor, rand(tensor.shape(), low, high, tensor.device(), tensor.dtype()));
 }
 
 Tensor normal_(const Tensor& tensor, double mean, double deviation) {
-  check_float("normal_", "the tensor", tensor.array());
-  return assign(tensor, randn(tensor.shape(), mean, deviation, tensor.device()));
+  check_real("normal_", "the tensor", tensor.array());
+  return assign(tensor, randn(tensor.shape(), mean, deviation, tensor.device(), tensor.dtype()));
 }
 
 Tensor xavier_uniform_(const Tensor& tensor, double gain) {

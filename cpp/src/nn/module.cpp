@@ -72,6 +72,39 @@ Named<T> distinct(const Module& root, bool recurse, T Member::* field, MemberKin
   return result;
 }
 
+/// Gives each parameter and buffer the data that `convert` makes of it.
+void replace_data(const Module& root, const std::function<Tensor(const Tensor&)>& convert) {
+  // All are copied first, so that a lack of memory leaves the model as it was.
+  std::vector<std::pair<Tensor, Tensor>> changes;
+  for (const auto& [name, tensor] :
+       distinct(root, true, &Member::tensor, MemberKind::Parameter, MemberKind::TransientBuffer)) {
+    // Tensors that look at the same memory go on doing so.
+    const auto twin = std::ranges::find_if(changes, [&](const auto& change) {
+      return change.first.array().is_same_window(tensor.array());
+    });
+    const Tensor data = tensor.detach();
+    const Tensor copy = twin != changes.end() ? twin->second : convert(data);
+    if (!copy.is(data)) changes.emplace_back(tensor, copy);
+  }
+  for (const auto& [tensor, copy] : changes) tensor.set_data(copy);
+}
+
+/// Unlike a Walk it stops early, since every call with an array of float64 asks for it.
+std::optional<DType> first_dtype(const Module& module, std::vector<const Module*>& ancestors) {
+  if (std::ranges::count(ancestors, &module) > 0) return std::nullopt;
+  const std::vector<Member> own = module.members();
+  const auto parameter = std::ranges::find(own, MemberKind::Parameter, &Member::kind);
+  if (parameter != own.end()) return parameter->tensor.dtype();
+  ancestors.push_back(&module);
+  check_depth(ancestors.size());
+  for (const Member& member : own) {
+    if (member.kind != MemberKind::Child) continue;
+    if (const auto dtype = first_dtype(*member.module, ancestors)) return dtype;
+  }
+  ancestors.pop_back();
+  return std::nullopt;
+}
+
 std::string quoted_list(const std::vector<std::string>& names) {
   constexpr std::size_t kMostShown = 12;
   std::string list;
@@ -198,18 +231,20 @@ void Module::train(bool mode) {
 void Module::zero_grad(bool set_to_none) const { clear_gradients(parameters(), set_to_none); }
 
 void Module::to(Device device) const {
-  // All are copied first, so that a lack of memory leaves the model as it was.
-  std::vector<std::pair<Tensor, Tensor>> moves;
-  for (const auto& [name, tensor] :
-       distinct(*this, true, &Member::tensor, MemberKind::Parameter, MemberKind::TransientBuffer)) {
-    if (tensor.device() == device) continue;
-    // Tensors that look at the same memory go on doing so.
-    const auto twin = std::ranges::find_if(
-        moves, [&](const auto& move) { return move.first.array().is_same_window(tensor.array()); });
-    moves.emplace_back(tensor,
-                       twin != moves.end() ? twin->second : rushlight::to(tensor.detach(), device));
-  }
-  for (const auto& [tensor, copy] : moves) tensor.set_data(copy);
+  replace_data(*this, [&](const Tensor& tensor) { return rushlight::to(tensor, device); });
+}
+
+void Module::to(DType dtype) const {
+  if (!is_floating(dtype))
+    fail(ErrorKind::DType, "Module.to: the dtype must be one of floats, but is ", dtype);
+  replace_data(*this, [&](const Tensor& tensor) {
+    return is_floating(tensor.dtype()) ? rushlight::to(tensor, dtype) : tensor;
+  });
+}
+
+std::optional<DType> Module::dtype() const {
+  std::vector<const Module*> ancestors;
+  return first_dtype(*this, ancestors);
 }
 
 std::optional<Device> Module::device() const {

@@ -15,7 +15,7 @@ Tensor drop(std::string_view op, const Tensor& input, const Dims& noise_shape, d
             bool training, bool in_place) {
   if (!(p >= 0 && p <= 1)) fail(ErrorKind::Value, op, ": p must lie in [0, 1], but got ", p);
   if (!training || p == 0) return input;
-  check_float(op, "the input", input.array());
+  check_real(op, "the input", input.array());
   // Drawn in the input's layout, so that the two are read side by side.
   const Dims order = input.array().order();
   const Tensor noise = permute(rand(noise_shape.pick(order), 0, 1, input.device()), inverse(order));

@@ -2,19 +2,25 @@
 
 namespace rushlight {
 
-void check_float(std::string_view op, std::string_view role, const Array& array) {
+void check_float(std::string_view op, std::string_view role, const Array& array, DType wanted) {
   if (!array.defined())
     fail(ErrorKind::DType, op, ": ", role, " must be a tensor, but none was given");
-  if (array.dtype() != DType::Float32) {
-    fail(ErrorKind::DType, op, ": ", role, " must be float32, but is ", array.dtype(), " (shape ",
-         array.shape(), "); convert it with .float()");
+  if (array.dtype() != wanted) {
+    fail(ErrorKind::DType, op, ": ", role, " must be ", wanted, ", but is ", array.dtype(),
+         " (shape ", array.shape(), "); convert it with ",
+         wanted == DType::Float32 ? ".float()" : text(".to(rushlight.", wanted, ")"));
   }
 }
 
+DType check_real(std::string_view op, std::string_view role, const Array& array) {
+  if (array.dtype() != DType::Float64) check_float(op, role, array);
+  return array.dtype();
+}
+
 void check_optional_vector(std::string_view op, std::string_view role, const Array& array,
-                           Index size) {
+                           Index size, DType wanted) {
   if (!array.defined()) return;
-  check_float(op, role, array);
+  check_float(op, role, array, wanted);
   if (array.shape() != Dims{size}) {
     fail(ErrorKind::Shape, op, ": ", role, " must have shape ", Dims{size}, ", but has shape ",
          array.shape());
@@ -28,9 +34,8 @@ Index positive(std::string_view op, std::string_view name, Index value) {
 
 void check_arithmetic(std::string_view op, const Array& array) {
   if (!array.defined()) fail(ErrorKind::DType, op, ": a tensor is required, but none was given");
-  if (!traits_of(array.dtype()).takes_arithmetic || array.dtype() == DType::Float64 ||
-      array.dtype() == DType::Int32) {
-    fail(ErrorKind::DType, op, ": a ", array.dtype(), " tensor (shape ", array.shape(),
+  if (!traits_of(array.dtype()).takes_arithmetic) {
+    fail(ErrorKind::DType, op, ": a tensor of ", array.dtype(), " (shape ", array.shape(),
          ") can only be held and converted; call ",
          is_floating(array.dtype()) ? ".float()" : ".long()", " first");
   }

@@ -9,12 +9,16 @@
 namespace rushlight {
 
 /// `role` names the operand, as in "the weight".
-void check_float(std::string_view op, std::string_view role, const Array& array);
+void check_float(std::string_view op, std::string_view role, const Array& array,
+                 DType wanted = DType::Float32);
 
-/// An undefined array passes. A defined one must be float32, with `size` elements along its one
-/// axis.
+/// The same for an operand that may be float32 or float64. Returns which.
+DType check_real(std::string_view op, std::string_view role, const Array& array);
+
+/// An undefined array passes. A defined one must be of that dtype, with `size` elements along its
+/// one axis.
 void check_optional_vector(std::string_view op, std::string_view role, const Array& array,
-                           Index size);
+                           Index size, DType wanted = DType::Float32);
 
 /// Returns `value`, which must be at least 1.
 Index positive(std::string_view op, std::string_view name, Index value);

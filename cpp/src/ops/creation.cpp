@@ -4,6 +4,7 @@
 #include "array/host.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
+#include "ops/promotion.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 
@@ -43,14 +44,25 @@ Array sequence(SequenceArgs args, Device device) {
   return result;
 }
 
+/// Only float64 is named, since files without the attribute mean float32.
+Record with_real_dtype(Record attributes, DType real) {
+  if (real == DType::Float64) attributes.set("dtype", name_of(real));
+  return attributes;
+}
+
+std::optional<DType> optional_dtype(const StoredCall& call) {
+  return call.find("dtype") != nullptr ? std::optional(dtype_from(call)) : std::nullopt;
+}
+
 class Arange final : public Op {
  public:
-  Arange(Scalar start, Scalar end, Scalar step, Device device)
-      : start_(start), end_(end), step_(step), device_(device) {}
+  Arange(Scalar start, Scalar end, Scalar step, DType real, Device device)
+      : start_(start), end_(end), step_(step), real_(real), device_(device) {}
 
   std::string_view name() const override { return "arange"; }
   Record attributes() const override {
-    return {{"start", field_of(start_)}, {"end", field_of(end_)}, {"step", field_of(step_)}};
+    return with_real_dtype(
+        {{"start", field_of(start_)}, {"end", field_of(end_)}, {"step", field_of(step_)}}, real_);
   }
 
   Array forward(ForwardCall& /*call*/) const override {
@@ -65,7 +77,7 @@ class Arange final : public Op {
       fail(ErrorKind::Value, "arange: steps of ", pace, " do not lead from ", first, " to ",
            end_.real());
     }
-    return sequence({real ? DType::Float32 : DType::Int64,
+    return sequence({real ? real_ : DType::Int64,
                      static_cast<Index>(count),
                      start_.integer(),
                      step_.integer(),
@@ -78,28 +90,29 @@ class Arange final : public Op {
 
  private:
   Scalar start_, end_, step_;
+  DType real_;
   Device device_;
 };
 
 class Linspace final : public Op {
  public:
-  Linspace(double start, double end, Index steps, Device device)
-      : start_(start), end_(end), steps_(steps), device_(device) {}
+  Linspace(double start, double end, Index steps, DType real, Device device)
+      : start_(start), end_(end), steps_(steps), real_(real), device_(device) {}
 
   std::string_view name() const override { return "linspace"; }
   Record attributes() const override {
-    return {{"start", start_}, {"end", end_}, {"steps", steps_}};
+    return with_real_dtype({{"start", start_}, {"end", end_}, {"steps", steps_}}, real_);
   }
 
   Array forward(ForwardCall& /*call*/) const override {
     const double pace = steps_ > 1 ? (end_ - start_) / static_cast<double>(steps_ - 1) : 0;
-    return sequence({DType::Float32, steps_, 0, 0, start_, pace, steps_ > 1 ? end_ : start_, {}},
-                    device_);
+    return sequence({real_, steps_, 0, 0, start_, pace, steps_ > 1 ? end_ : start_, {}}, device_);
   }
 
  private:
   double start_, end_;
   Index steps_;
+  DType real_;
   Device device_;
 };
 
@@ -133,12 +146,15 @@ template Tensor tensor(const Dims&, const std::vector<double>&, Device);
 template Tensor tensor(const Dims&, const std::vector<Index>&, Device);
 template Tensor tensor(const Dims&, const std::vector<std::uint8_t>&, Device);
 
-Tensor arange(Scalar start, Scalar end, Scalar step, Device device) {
-  return apply_op<Arange>({}, start, end, step, device);
+Tensor arange(Scalar start, Scalar end, Scalar step, Device device, std::optional<DType> dtype) {
+  const bool is_real = start.is_real() || end.is_real() || step.is_real();
+  const DType real = is_real && dtype ? computed_as(*dtype) : DType::Float32;
+  const Tensor values = apply_op<Arange>({}, start, end, step, real, device);
+  return to(values, dtype.value_or(values.dtype()));
 }
 
-Tensor linspace(double start, double end, Index steps, Device device) {
-  return apply_op<Linspace>({}, start, end, steps, device);
+Tensor linspace(double start, double end, Index steps, Device device, DType dtype) {
+  return to(apply_op<Linspace>({}, start, end, steps, computed_as(dtype), device), dtype);
 }
 
 CatalogEntries creation_entries() {
@@ -146,12 +162,14 @@ CatalogEntries creation_entries() {
            [](const StoredCall& c) {
              return full(c.dims("shape"), c.scalar("value"), dtype_from(c), c.device);
            }},
-          {"arange", "", "start end step",
+          {"arange", "", "start end step dtype?",
            [](const StoredCall& c) {
-             return arange(c.scalar("start"), c.scalar("end"), c.scalar("step"), c.device);
+             return arange(c.scalar("start"), c.scalar("end"), c.scalar("step"), c.device,
+                           optional_dtype(c));
            }},
-          {"linspace", "", "start end steps", [](const StoredCall& c) {
-             return linspace(c.number("start"), c.number("end"), c.integer("steps"), c.device);
+          {"linspace", "", "start end steps dtype?", [](const StoredCall& c) {
+             return linspace(c.number("start"), c.number("end"), c.integer("steps"), c.device,
+                             optional_dtype(c).value_or(DType::Float32));
            }}};
 }
 

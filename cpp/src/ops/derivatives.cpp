@@ -46,7 +46,7 @@ class LinearTerm final : public Op {
         call.give(input, broadcast_zeros(call.input_shape(input), gradient.device()).array());
         continue;
       }
-      const Product product = slope.as_product(gradient.device());
+      const Product product = slope.as_product(gradient);
       give_term(
           call, input, product.term(),
           {physical(product.x.array()), physical(product.y.array()), physical(product.g.array())});
@@ -63,7 +63,7 @@ class LinearTerm final : public Op {
       const Symbol slope = slope_along(input, {variable(kG), variable(kX), variable(kY)}, gradient);
       const Dims& shape = call.input_shape(input);
       call.give(input, slope.is_zero() ? broadcast_zeros(shape, gradient.device())
-                                       : summed_to(slope.value(gradient.device()), shape));
+                                       : summed_to(slope.value(gradient.array()), shape));
     }
     if (call.wants(kG)) {
       call.give(kG, summed_to(derivative(term_, variable(kX), variable(kY), gradient),
@@ -92,7 +92,7 @@ void give_term(BackwardCall& call, Index input, const Expression& term, const Va
   const Dims& shape = call.input_shape(input);
   if (shape == call.gradient().shape())
     return call.write(input, call.input_order(input), kernel, spare);
-  const Array unsummed = empty_like(call.gradient(), DType::Float32);
+  const Array unsummed = empty_like(call.gradient(), call.gradient().dtype());
   kernel(unsummed, Write::Overwrite);
   call.give(input, summed_to(unsummed, shape));
 }

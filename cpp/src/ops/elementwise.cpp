@@ -67,8 +67,7 @@ class Map : public Op {
  public:
   explicit Map(const Elementwise& function)
       : facts_(kFacts[static_cast<int>(function.formula)]),
-        expression_{function.formula, static_cast<float>(function.p),
-                    static_cast<float>(function.q)} {}
+        expression_{function.formula, function.p, function.q} {}
 
   std::string_view name() const override { return facts_.name; }
   OpTraits traits() const override {
@@ -83,14 +82,16 @@ class Map : public Op {
   }
 
   Array forward(ForwardCall& call) const override {
-    for (const Array& input : call.inputs()) check_arithmetic(name(), input);
+    const bool compares = facts_.kind == FormulaKind::Test;
+    for (const Array& input : call.inputs()) {
+      if (!compares || !input.defined()) check_arithmetic(name(), input);
+    }
     const Array& x = call.input(0);
     Array y = facts_.arity > 1 ? call.input(1) : Array();
     const Dims shape = broadcast_shapes(name(), x.shape(), y.shape());
-    const DType common = facts_.kind == FormulaKind::Real ? DType::Float32
-                         : y.defined()                    ? promote(x, y)
-                                                          : x.dtype();
-    const DType dtype = facts_.kind == FormulaKind::Test ? DType::Bool : common;
+    const DType promoted = y.defined() ? promote(x, y) : x.dtype();
+    const DType common = facts_.kind == FormulaKind::Real ? real_dtype(promoted) : promoted;
+    const DType dtype = compares ? DType::Bool : common;
     if (facts_.kind == FormulaKind::Bits && is_floating(common)) {
       fail(ErrorKind::DType, name(), ": takes bools and integers, but got ", x.dtype(), " and ",
            y.dtype());
@@ -111,7 +112,12 @@ class Map : public Op {
         call.in_place() ? x : Array::empty(shape, model.expanded(shape).order(), dtype, x.device());
     Expression expression = expression_;
     expression.arithmetic = arithmetic_for(common, x, y);
-    evaluate(expression, {x, y}, result);
+    if (compares && is_floating(common) && common != expression.arithmetic) {
+      // Floats of 16 bits: so that half(0.1) equals 0.1, the number is rounded alike.
+      evaluate(expression, {converted(x, common), converted(y, common)}, result);
+    } else {
+      evaluate(expression, {x, y}, result);
+    }
     return result;
   }
 
@@ -159,10 +165,12 @@ class Map : public Op {
  private:
   /// Bytes compute as bytes only among themselves, so that no other operand wraps around.
   DType arithmetic_for(DType common, const Array& x, const Array& y) const {
-    if (is_floating(common)) return DType::Float32;
+    if (is_floating(common)) return computed_as(common);
     if (common == DType::Bool && facts_.kind == FormulaKind::Bits) return common;
-    const bool bytes = size_of(x.dtype()) == 1 && (!y.defined() || size_of(y.dtype()) == 1);
-    return bytes ? DType::UInt8 : DType::Int64;
+    const auto holds_bytes = [](const Array& array) {
+      return !array.defined() || array.dtype() == DType::UInt8 || array.dtype() == DType::Bool;
+    };
+    return holds_bytes(x) && holds_bytes(y) ? DType::UInt8 : DType::Int64;
   }
 
   void check_fits(const Array& target, const Dims& shape, DType dtype) const {
@@ -170,7 +178,7 @@ class Map : public Op {
       fail(ErrorKind::Shape, name(), "_: the result has shape ", shape,
            ", which cannot be written in place to shape ", target.shape());
     }
-    if (kind_of(dtype) > kind_of(target.dtype())) {
+    if (!can_cast(dtype, target.dtype())) {
       fail(ErrorKind::DType, name(), "_: the result is ", dtype,
            ", which cannot be written in place to ", target.dtype());
     }
@@ -244,7 +252,7 @@ class Where final : public Op {
     const Array zero = constant(0.0, gradient.device());
     for (const Index input : {0, 1}) {
       if (!call.wants(input)) continue;
-      const Array share = empty_like(gradient, DType::Float32);
+      const Array share = empty_like(gradient, gradient.dtype());
       evaluate({Formula::choose},
                {input == 0 ? gradient : zero, input == 0 ? zero : gradient, call.kept(0)}, share);
       call.give(input, summed_to(share, call.input_shape(input)));
@@ -308,10 +316,7 @@ Tensor squared_deviations(const Tensor& x, const Dims& dims) {
 Tensor Operand::beside(const Operand& other) const {
   if (!number_) return tensor_;
   if (other.number_) return full({}, *number_, number_->dtype());
-  // Beside bytes, a number that fits is a byte, so that it widens nothing.
-  const bool is_byte = other.tensor_.dtype() == DType::UInt8 && number_->dtype() == DType::Int64 &&
-                       number_->integer() >= 0 && number_->integer() <= 255;
-  return full({}, *number_, is_byte ? DType::UInt8 : number_->dtype(), other.tensor_.device());
+  return full({}, *number_, dtype_beside(*number_, other.tensor_.dtype()), other.tensor_.device());
 }
 
 #define RUSHLIGHT_DEFINE(name, meaning)                              \
@@ -356,7 +361,10 @@ Tensor bitwise_not(const Tensor& x) {
 }
 
 Tensor where(const Tensor& condition, const Operand& x, const Operand& y) {
-  return apply_op<Where>({x.beside(condition), y.beside(condition), condition}, false);
+  const auto choice = [&](const Operand& own, const Operand& other) {
+    return other.number() ? own.beside(condition) : own.beside(other);
+  };
+  return apply_op<Where>({choice(x, y), choice(y, x), condition}, false);
 }
 
 Tensor masked_fill(const Tensor& x, const Tensor& mask, const Operand& value) {

@@ -4,7 +4,6 @@
 #include "array/compute.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
-#include "ops/derivatives.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -23,6 +22,11 @@ struct Selection {
   /// Runs the gather or scatter kernel between `values` and the elements of `x`.
   void run(void (*Kernels::*kernel)(const IndexedArgs&), const Array& values, const Array& x,
            std::span<const Array> indices, Write write = Write::Overwrite) const {
+    if (write == Write::Add && !traits_of(x.dtype()).takes_arithmetic) {  // a gradient of 16 bits
+      const Array sums = converted(x, DType::Float32);
+      run(kernel, converted(values, DType::Float32), sums, indices, write);
+      return copy(x, sums);
+    }
     // One index that never counts from the end can serve as it is, unless the kernel overwrites it.
     const bool direct = indices.size() == 1 && !wraps() && !indices[0].may_overlap(x) &&
                         x.numel() > 0 && values.numel() > 0;
@@ -152,6 +156,7 @@ class Put final : public Op {
   Array forward(ForwardCall& call) const override {
     const Array& x = call.input(0);
     const Array& values = call.input(1);
+    if (write_ == Write::Add) check_arithmetic("scatter_add", x);
     selection_.check(x, std::span(call.inputs()).subspan(2));
     selection_.run(&Kernels::scatter, values.may_overlap(x) ? copy_of(values) : values, x,
                    keep_indices(call, 2), write_);
@@ -169,8 +174,7 @@ class Put final : public Op {
     if (!call.wants(0)) return;
     if (write_ == Write::Add) return call.give(0, gradient);
     Array rest = gradient.is_exclusive() ? gradient : copy_of(gradient);
-    selection_.run(&Kernels::scatter, constant(0.0, rest.device()).expanded(selection_.shape), rest,
-                   indices);
+    selection_.run(&Kernels::scatter, zeros_beside(rest), rest, indices);
     call.give(0, std::move(rest));
   }
 
@@ -182,12 +186,16 @@ class Put final : public Op {
           1, apply_op(std::make_shared<Take>(selection_), with_indices({gradient}, call, count)));
     if (!call.wants(0)) return;
     if (write_ == Write::Add) return call.give(0, gradient);
-    const Tensor zeros = broadcast_zeros(selection_.shape, gradient.device());
+    const Tensor zeros(zeros_beside(gradient.array()));
     call.give(0, apply_op_in_place(std::make_shared<Put>(selection_, write_),
                                    with_indices({clone(gradient), zeros}, call, count)));
   }
 
  private:
+  Array zeros_beside(const Array& gradient) const {
+    return converted(constant(0.0, gradient.device()), gradient.dtype()).expanded(selection_.shape);
+  }
+
   Selection selection_;
   Write write_;
 };

@@ -24,8 +24,7 @@ Tensor reduce(const Tensor& losses, Reduce reduction) {
 /// The losses of input and target, element by element.
 Tensor compare(std::string_view op, const Elementwise& loss, const Tensor& input,
                const Tensor& target) {
-  check_float(op, "the input", input.array());
-  check_float(op, "the target", target.array());
+  check_float(op, "the target", target.array(), check_real(op, "the input", input.array()));
   if (input.shape() != target.shape()) {
     fail(ErrorKind::Shape, op, ": the input has shape ", input.shape(),
          " but the target has shape ", target.shape(), "; they must be equal");
@@ -43,11 +42,12 @@ void check_probabilities(const char* op, const char* role, const Array& values) 
   if (values.numel() == 0 || Watcher::current() != nullptr) return;  // a graph holds no such check
   const Array lowest = reduced(values, Dims::ascending(values.rank()), Reduction::Min);
   const Array highest = reduced(values, Dims::ascending(values.rank()), Reduction::Max);
-  kernels_of(values).check_probabilities({op, role, buffer_of(lowest), buffer_of(highest)});
+  kernels_of(values).check_probabilities(
+      {op, role, buffer_of(lowest), buffer_of(highest), values.dtype()});
 }
 
 int class_axis(std::string_view op, const Array& scores) {
-  check_float(op, "the input", scores);
+  check_real(op, "the input", scores);
   if (scores.rank() == 0)
     fail(ErrorKind::Shape, op, ": the input must be (C) or (N, C, ...), but has shape []");
   return scores.rank() > 1 ? 1 : 0;
@@ -125,7 +125,8 @@ class Nll final : public Op {
       fail(ErrorKind::Shape, caller_, ": an input of shape ", shape, " needs labels of shape ",
            shape.without(axis), ", but they have shape ", labels.shape());
     }
-    check_optional_vector(caller_, "the class weights", call.input(2), shape[axis]);
+    check_optional_vector(caller_, "the class weights", call.input(2), shape[axis],
+                          call.input(0).dtype());
     if (call.wants(2))
       fail(ErrorKind::Unsupported, caller_, ": the class weights cannot require grad");
   }
@@ -137,7 +138,8 @@ class Nll final : public Op {
             scores.size(axis), scores.size(axis) > 1 ? scores.strides()[axis] : 1,
             ignored_label_,    buffer_of(scores),
             buffer_of(labels), buffer_of(class_weights),
-            buffer_of(losses), {}};
+            buffer_of(losses), {},
+            scores.dtype()};
   }
 
   const char* caller_;
@@ -161,7 +163,8 @@ Tensor plain_cross_entropy(const Tensor& input, const Tensor& target, const Tens
   const bool probabilities = is_floating(target.dtype()) && target.shape() == input.shape();
   if (!probabilities && smoothing == 0) return nll(scores, options.reduction);
 
-  if (weight.defined()) check_optional_vector(kOp, "the class weights", weight.array(), classes);
+  if (weight.defined())
+    check_optional_vector(kOp, "the class weights", weight.array(), classes, input.dtype());
   const Dims along_classes = Dims::filled(input.rank(), 1).with(axis, classes);
   const Tensor surprises = weight.defined() ? scores * -reshape(weight, along_classes) : -scores;
   const double share = smoothing / static_cast<double>(classes);

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "array/compute.h"
+#include "array/stand_in.h"
 #include "autograd/node.h"
 #include "autograd/strides.h"
 #include "ops/catalog.h"
@@ -14,14 +15,18 @@
 namespace rushlight {
 namespace {
 
-/// What batch and group norm share. Inputs: x, weight, bias.
+/// What batch and group norm share. Inputs: x, weight, bias. The kernels take float32, and float64
+/// is composed of other ops.
 class Normalizing : public Op {
  public:
+  Normalizing(double epsilon, double slope) : epsilon_(epsilon), slope_(slope) {}
+
   Dims result_strides(Inputs inputs, const Dims& shape) const override {
     return image_strides(shape, suggests_channels_last(inputs[0].array()));
   }
 
   void backward(BackwardCall& call) const override {
+    if (call.gradient().dtype() == DType::Float64) return Op::backward(call);
     const Operands kept{call.kept(0), call.kept(1), call.kept(2), call.kept(3), call.kept(4)};
     const Dims order = order_for(kept.x);
     const Array& gradient = call.gradient(order);
@@ -48,35 +53,20 @@ class Normalizing : public Op {
 
   void backward_on_tensors(TensorBackwardCall& call) const override {
     const Tensor x = call.as_input(0, call.kept(0));
-    const NormArgs args = sizes_for(x.shape());
-    const Dims along_channels = Dims::filled(x.rank(), 1).with(1, args.channels);
-    const auto per_channel = [&](const Tensor& vector) {
-      return vector.defined() ? reshape(vector, along_channels) : vector;
-    };
-    const Tensor scale = per_channel(call.as_input(1, call.kept(1)));
-    const auto scaled = [&](const Tensor& values) {
-      return scale.defined() ? values * scale : values;
-    };
-
-    // Measured statistics are functions of x.
-    const Tensor centred = x - (args.measure ? average(x) : per_channel(Tensor(call.kept(3))));
-    const Tensor variance =
-        args.measure ? average(square(centred)) : per_channel(Tensor(call.kept(4)));
-    const Tensor precision = rsqrt(variance + args.epsilon);
-    const Tensor normal = centred * precision;
+    const Tensor scale = per_channel(call.as_input(1, call.kept(1)), x);
+    const auto [centre, variance, precision, normal] = standardized(x, call.kept(3), call.kept(4));
 
     Tensor dy = call.gradient();
-    if (args.slope != 1) {
-      const Tensor shift = per_channel(Tensor(call.kept(2)));
-      const Tensor y = shift.defined() ? scaled(normal) + shift : scaled(normal);
-      dy = derivative({Formula::leaky_relu, args.slope, 0, Term::Dx}, y, {}, dy);
+    if (slope_ != 1) {
+      const Tensor y = affine(normal, scale, per_channel(Tensor(call.kept(2)), x));
+      dy = derivative({Formula::leaky_relu, slope_, 0, Term::Dx}, y, {}, dy);
     }
     const Dims others = Dims::ascending(x.rank()).without(1);
     if (call.wants(1)) call.give(1, sum(dy * normal, others));
     if (call.wants(2)) call.give(2, sum(dy, others));
     if (!call.wants(0)) return;
-    const Tensor dnormal = scaled(dy);
-    call.give(0, precision * (args.measure
+    const Tensor dnormal = affine(dy, scale, {});
+    call.give(0, precision * (sizes_for(x.shape()).measure
                                   ? dnormal - average(dnormal) - normal * average(dnormal * normal)
                                   : dnormal));
   }
@@ -86,7 +76,7 @@ class Normalizing : public Op {
     Array x, scale, shift, mean, variance;
   };
 
-  /// Fills in the sizes and constants.
+  /// Fills in the sizes, and whether it measures.
   virtual NormArgs sizes_for(const Dims& shape) const = 0;
   /// The means of the values that share their statistics, in a shape that broadcasts to x's.
   virtual Tensor average(const Tensor& x) const = 0;
@@ -95,7 +85,7 @@ class Normalizing : public Op {
 
   Operands checked_operands(const ForwardCall& call) const {
     const Array& x = call.input(0);
-    check_float(name(), "the input", x);
+    const DType dtype = check_real(name(), "the input", x);
     if (x.rank() < 2)
       fail(ErrorKind::Shape, name(), ": the input must be (N, C, ...), but has shape ", x.shape());
     for (const Array& vector : std::span(call.inputs()).subspan(1)) {
@@ -103,7 +93,8 @@ class Normalizing : public Op {
         fail(ErrorKind::Shape, name(), ": input has ", x.size(1), " channels (shape ", x.shape(),
              ") but the layer expects ", vector.size(0));
       }
-      check_optional_vector(name(), "each of the weight, bias and statistics", vector, x.size(1));
+      check_optional_vector(name(), "each of the weight, bias and statistics", vector, x.size(1),
+                            dtype);
     }
     return {
         laid_out(x, order_for(x)), contiguous(call.input(1)), contiguous(call.input(2)), {}, {}};
@@ -112,18 +103,60 @@ class Normalizing : public Op {
   Array normalize(ForwardCall& call, const Operands& operands) const {
     const auto& [x, scale, shift, mean, variance] = operands;
     Array y = floats_beside(x, x.shape(), order_for(x));
-    if (y.numel() > 0) kernels_of(x).norm(describe(operands, y));
+    if (y.numel() > 0 && y.dtype() == DType::Float32) kernels_of(x).norm(describe(operands, y));
+    if (y.numel() > 0 && y.dtype() == DType::Float64) compose(operands, y);
     call.keep({x, scale, shift, mean, variance});
     return y;
   }
 
  private:
+  struct Standardized {
+    Tensor centre, variance, precision, normal;
+  };
+
+  static Tensor per_channel(const Tensor& vector, const Tensor& x) {
+    return vector.defined() ? reshape(vector, Dims::filled(x.rank(), 1).with(1, x.size(1)))
+                            : vector;
+  }
+
+  static Tensor affine(const Tensor& x, const Tensor& scale, const Tensor& shift) {
+    const Tensor scaled = scale.defined() ? x * scale : x;
+    return shift.defined() ? scaled + shift : scaled;
+  }
+
+  /// Measured statistics are functions of x.
+  Standardized standardized(const Tensor& x, const Array& given_mean,
+                            const Array& given_variance) const {
+    const bool measures = sizes_for(x.shape()).measure;
+    const Tensor centre = measures ? average(x) : per_channel(Tensor(given_mean), x);
+    const Tensor centred = x - centre;
+    const Tensor variance =
+        measures ? average(square(centred)) : per_channel(Tensor(given_variance), x);
+    const Tensor precision = rsqrt(variance + epsilon_);
+    return {centre, variance, precision, centred * precision};
+  }
+
+  void compose(const Operands& operands, const Array& y) const {
+    const Tensor x(operands.x);
+    const auto [centre, variance, precision, normal] =
+        standardized(x, operands.mean, operands.variance);
+    const Tensor result = affine(normal, per_channel(Tensor(operands.scale), x),
+                                 per_channel(Tensor(operands.shift), x));
+    evaluate({Formula::leaky_relu, slope_}, {physical(result.array())}, y);
+    // Of the measured statistics, only a batch norm's vectors are read again.
+    if (!sizes_for(x.shape()).measure || operands.mean.rank() != 1) return;
+    copy(operands.mean, reshaped(centre.array(), operands.mean.shape()));
+    copy(operands.variance, reshaped(variance.array(), operands.variance.shape()));
+  }
+
   Dims order_for(const Array& x) const {
     return is_planar(x) ? Dims::ascending(x.rank()) : channels_last(x.rank());
   }
 
   NormArgs describe(const Operands& operands, const Array& y) const {
     NormArgs args = sizes_for(y.shape());
+    args.epsilon = static_cast<float>(epsilon_);
+    args.slope = static_cast<float>(slope_);
     args.planar = is_planar(operands.x);
     args.mean = buffer_of(operands.mean);
     args.variance = buffer_of(operands.variance);
@@ -133,13 +166,17 @@ class Normalizing : public Op {
     args.y = buffer_of(y);
     return args;
   }
+
+  double epsilon_, slope_;
 };
 
 /// Further inputs: the running mean and variance, which training updates in place.
 class BatchNorm final : public Normalizing {
  public:
   BatchNorm(const nn::BatchNormOptions& options, bool has_statistics)
-      : options_(options), updates_statistics_(options.training && has_statistics) {}
+      : Normalizing(options.eps, options.slope),
+        options_(options),
+        updates_statistics_(options.training && has_statistics) {}
 
   std::string_view name() const override { return "batch_norm"; }
   OpTraits traits() const override { return {.updates_statistics = updates_statistics_}; }
@@ -200,9 +237,7 @@ class BatchNorm final : public Normalizing {
     args.slabs = args.group_size = 1;
     args.rows = shape.without(1).product();
     args.channels = shape[1];
-    args.epsilon = static_cast<float>(options_.eps);
     args.measure = options_.training;
-    args.slope = static_cast<float>(options_.slope);
     return args;
   }
 
@@ -212,8 +247,7 @@ class BatchNorm final : public Normalizing {
 
   void update(const Array& running, const Array& measured, double correction) const {
     check_writable(name(), running);
-    evaluate({Formula::weighted_sum, static_cast<float>(1 - options_.momentum),
-              static_cast<float>(options_.momentum * correction)},
+    evaluate({Formula::weighted_sum, 1 - options_.momentum, options_.momentum * correction},
              {running, measured}, running);
     running.note_write();
   }
@@ -224,7 +258,8 @@ class BatchNorm final : public Normalizing {
 
 class GroupNorm final : public Normalizing {
  public:
-  explicit GroupNorm(const nn::GroupNormOptions& options) : options_(options) {}
+  explicit GroupNorm(const nn::GroupNormOptions& options)
+      : Normalizing(options.eps, options.slope), options_(options) {}
 
   std::string_view name() const override { return "group_norm"; }
   Record attributes() const override {
@@ -250,9 +285,7 @@ class GroupNorm final : public Normalizing {
     args.rows = shape.slice(2, shape.size()).product();
     args.channels = shape[1];
     args.group_size = std::min(options_.group_size, shape[1]);
-    args.epsilon = static_cast<float>(options_.eps);
     args.measure = true;
-    args.slope = static_cast<float>(options_.slope);
     return args;
   }
 
@@ -310,7 +343,7 @@ Tensor nn::group_norm(const Tensor& input, Index num_groups, const Tensor& weigh
 
 Tensor nn::layer_norm(const Tensor& input, const Dims& shape, const Tensor& weight,
                       const Tensor& bias, double eps) {
-  check_float("layer_norm", "the input", input.array());
+  check_real("layer_norm", "the input", input.array());
   const int leading = input.rank() - shape.size();
   if (shape.empty() || leading < 0 || input.shape().slice(leading, input.rank()) != shape ||
       shape.product() == 0) {

@@ -16,6 +16,12 @@ Array as_matrix(const Array& array) {
                   {array.shape().slice(0, array.rank() - 1).product(), array.shape().back()});
 }
 
+/// The dtype of a product with this operand: its own if it is of floats or of wide integers.
+DType product_dtype(DType dtype) {
+  const bool is_multiplied = traits_of(dtype).takes_arithmetic && size_of(dtype) > 1;
+  return is_multiplied ? dtype : DType::Float32;
+}
+
 class Linear final : public Op {
  public:
   std::string_view name() const override { return "linear"; }
@@ -23,8 +29,9 @@ class Linear final : public Op {
   Array forward(ForwardCall& call) const override {
     const Array& input = call.input(0);
     const Array& weight = call.input(1);
-    check_float(name(), "the input", input);
-    check_float(name(), "the weight", weight);
+    const DType dtype = product_dtype(weight.dtype());
+    check_float(name(), "the input", input, dtype);
+    check_float(name(), "the weight", weight, dtype);
     if (input.rank() == 0 || weight.rank() != 2) {
       fail(ErrorKind::Shape,
            "linear: the input needs a dimension and the weight needs two, but they have shapes ",
@@ -35,7 +42,7 @@ class Linear final : public Op {
            input.shape(), ") but the weight expects ", weight.size(1), " (shape ", weight.shape(),
            ")");
     }
-    check_optional_vector(name(), "the bias", call.input(2), weight.size(0));
+    check_optional_vector(name(), "the bias", call.input(2), weight.size(0), dtype);
 
     const Array rows = as_matrix(input);
     Array result = floats_beside(input, input.shape().with(input.rank() - 1, weight.size(0)));
@@ -131,8 +138,9 @@ Tensor nn::linear(const Tensor& input, const Tensor& weight, const Tensor& bias)
 }
 
 Tensor matmul(const Tensor& left, const Tensor& right) {
-  check_float("matmul", "the left operand", left.array());
-  check_float("matmul", "the right operand", right.array());
+  const DType dtype = product_dtype(promote(left.dtype(), right.dtype()));
+  check_float("matmul", "the left operand", left.array(), dtype);
+  check_float("matmul", "the right operand", right.array(), dtype);
   if (left.rank() == 0 || right.rank() == 0 ||
       left.size(-1) != right.size(right.rank() > 1 ? -2 : 0)) {
     fail(ErrorKind::Shape, "matmul: the columns of the left operand (shape ", left.shape(),

@@ -12,8 +12,10 @@ DType promote(const Array& a, const Array& b) {
 
 DType real_dtype(DType dtype) { return is_floating(dtype) ? dtype : DType::Float32; }
 
+DType computed_as(DType dtype) { return dtype == DType::Float64 ? dtype : DType::Float32; }
+
 DType dtype_beside(Scalar number, DType other) {
-  if (number.is_real()) return other == DType::Float64 ? other : DType::Float32;
+  if (number.is_real()) return computed_as(other);
   if (number.dtype() == DType::Bool) return DType::Bool;
   // One that does not fit stays wide, so that it does not wrap around before a comparison.
   const bool fits = (other == DType::UInt8 && std::in_range<std::uint8_t>(number.integer())) ||

@@ -12,6 +12,9 @@ DType promote(const Array& a, const Array& b);
 /// What a function of real numbers gives for `dtype`: integers and bools become float32.
 DType real_dtype(DType dtype);
 
+/// The floats in which values for that dtype are worked out: float64 for itself, or else float32.
+DType computed_as(DType dtype);
+
 /// The dtype that a plain number takes beside a tensor of dtype `other`, so that it widens nothing
 /// of its own kind and loses no digits.
 DType dtype_beside(Scalar number, DType other);

@@ -7,6 +7,7 @@
 
 #include "array/compute.h"
 #include "ops/checks.h"
+#include "ops/promotion.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 
@@ -43,11 +44,13 @@ class Generator {
 
 class Random final : public Op {
  public:
-  Random(Distribution distribution, const Dims& shape, double offset, double scale, Device device)
+  Random(Distribution distribution, const Dims& shape, double offset, double scale, DType dtype,
+         Device device)
       : distribution_(distribution),
         shape_(shape),
         offset_(offset),
         scale_(scale),
+        dtype_(dtype),
         device_(device) {}
 
   std::string_view name() const override {
@@ -59,10 +62,10 @@ class Random final : public Op {
   }
 
   Array forward(ForwardCall& /*call*/) const override {
-    Array result = Array::empty(shape_, DType::Float32, device_);
+    Array result = Array::empty(shape_, dtype_, device_);
     const RandomState state = Generator::instance().advance(1);
-    kernels_of(result).random({distribution_, state.seed, state.draws, static_cast<float>(offset_),
-                               static_cast<float>(scale_), 0, result.numel(), buffer_of(result)});
+    kernels_of(result).random({distribution_, state.seed, state.draws, offset_, scale_, 0,
+                               result.numel(), buffer_of(result), dtype_});
     return result;
   }
 
@@ -70,6 +73,7 @@ class Random final : public Op {
   Distribution distribution_;
   Dims shape_;
   double offset_, scale_;
+  DType dtype_;
   Device device_;
 };
 
@@ -98,10 +102,18 @@ class RandomIntegers final : public Op {
   Device device_;
 };
 
+Tensor draw(Distribution distribution, const Dims& shape, double offset, double scale, DType dtype,
+            Device device) {
+  if (!is_floating(dtype))
+    fail(ErrorKind::DType, "rand and randn make floats, but the dtype is ", dtype);
+  return to(apply_op<Random>({}, distribution, shape, offset, scale, computed_as(dtype), device),
+            dtype);
+}
+
 constexpr Index kWideBound = Index{1} << 53;  // the integers that a double holds exactly
 
 void check_weights(const Tensor& weights, Index samples, bool replacement) {
-  check_float("multinomial", "the weights", weights.array());
+  check_real("multinomial", "the weights", weights.array());
   if ((weights.rank() != 1 && weights.rank() != 2) || weights.size(-1) == 0 || samples < 1) {
     fail(ErrorKind::Shape,
          "multinomial: needs a vector or matrix and at least one sample, but got shape ",
@@ -145,16 +157,19 @@ void manual_seed(std::uint64_t seed) { set_random_state({seed, 0}); }
 RandomState random_state() { return Generator::instance().advance(0); }
 void set_random_state(RandomState state) { Generator::instance().reset(state); }
 
-Tensor rand(const Dims& shape, double low, double high, Device device) {
+Tensor rand(const Dims& shape, double low, double high, Device device, DType dtype) {
   if (!(low <= high))
     fail(ErrorKind::Value, "rand: the range from ", low, " to ", high, " is empty");
-  return apply_op<Random>({}, Distribution::Uniform, shape, low, high - low, device);
+  const Tensor draws = draw(Distribution::Uniform, shape, low, high - low, dtype, device);
+  if (dtype == computed_as(dtype)) return draws;
+  // Rounding to 16 bits may have reached the end of the range.
+  return to(where(lt(draws, high), to(draws, DType::Float32), low), dtype);
 }
 
-Tensor randn(const Dims& shape, double mean, double deviation, Device device) {
+Tensor randn(const Dims& shape, double mean, double deviation, Device device, DType dtype) {
   if (!(deviation >= 0))
     fail(ErrorKind::Value, "randn: the deviation cannot be negative, but got ", deviation);
-  return apply_op<Random>({}, Distribution::Normal, shape, mean, deviation, device);
+  return draw(Distribution::Normal, shape, mean, deviation, dtype, device);
 }
 
 Tensor randint(Index low, Index high, const Dims& shape, Device device) {

@@ -71,7 +71,7 @@ class Sum final : public Reducing {
       : Reducing(averages ? "mean" : "sum", axes, keepdim), averages_(averages) {}
 
   Array forward(ForwardCall& call) const override {
-    if (averages_) check_float(name(), "the input", call.input(0));
+    if (averages_) check_real(name(), "the input", call.input(0));
     const Array& x = operand(call);
     return without_axes(reduced(x, axes(), Reduction::Sum, divisor(x.shape())));
   }
@@ -126,7 +126,7 @@ class Extreme final : public Reducing {
  private:
   /// Ones where x has its extremes, and zeros elsewhere.
   Array places_of(const Array& extremes, const Array& x) const {
-    Array places = empty_like(x, DType::Float32);
+    Array places = empty_like(x, x.dtype());
     evaluate({Formula::eq}, {x, with_axes(extremes, x.shape())}, places);
     return places;
   }
@@ -147,7 +147,7 @@ class Locate final : public Reducing {
     if (axes().size() == 1) order = with_innermost(x.order(), static_cast<int>(axes()[0]));
     Dims shape = x.shape();
     for (const Index axis : axes()) shape[axis] = 1;
-    const Array rows = laid_out(x, order);
+    const Array rows = laid_out(reducible(x), order);
     const Array result = Array::empty(shape, order, DType::Int64, x.device());
     kernels_of(x).reduce({reduction_, rows.dtype(), result.numel(), count_in(x.shape()), 1, 1,
                           buffer_of(rows), buffer_of(result)});
@@ -192,7 +192,7 @@ Tensor mean(const Tensor& x, const Dims& dims, bool keepdim) {
 }
 
 Tensor var(const Tensor& x, const Dims& dims, double correction, bool keepdim) {
-  check_float("var", "the input", x.array());
+  check_real("var", "the input", x.array());
   const auto count = static_cast<double>(x.shape().pick(axes_of("var", x, dims)).product());
   return sum(squared_deviations(x, dims), dims, keepdim) / std::max(count - correction, 0.0);
 }
@@ -228,14 +228,15 @@ Tensor all(const Tensor& x, const Dims& dims, bool keepdim) {
 }
 
 Tensor logsumexp(const Tensor& x, const Dims& dims, bool keepdim) {
-  constexpr double kLargest = std::numeric_limits<float>::max();
-  const Tensor top = clamp(amax(x.detach(), dims, true), -kLargest, kLargest);
+  const double largest = x.dtype() == DType::Float64 ? std::numeric_limits<double>::max()
+                                                     : std::numeric_limits<float>::max();
+  const Tensor top = clamp(amax(x.detach(), dims, true), -largest, largest);
   const Tensor logarithm = log(sum(exp(x - top), dims, keepdim));
   return logarithm + reshape(top, logarithm.shape());
 }
 
 Tensor norm(const Tensor& x, double order, const Dims& dims, bool keepdim) {
-  check_float("norm", "the input", x.array());
+  check_real("norm", "the input", x.array());
   if (!(order > 0))
     fail(ErrorKind::Unsupported, "norm: the order must be positive, but got ", order);
   if (order == 1) return sum(abs(x), dims, keepdim);

@@ -16,7 +16,7 @@ class Softmax final : public Op {
   Record attributes() const override { return {{"dim", dim_}}; }
 
   Array forward(ForwardCall& call) const override {
-    check_float(name(), "the input", call.input(0));
+    check_real(name(), "the input", call.input(0));
     const Dims order = order_for(call.input(0));
     const Array x = laid_out(call.input(0), order);
     Array y = floats_beside(x, x.shape(), order);
@@ -56,7 +56,8 @@ class Softmax final : public Op {
             buffer_of(x),
             buffer_of(y),
             buffer_of(dy),
-            write};
+            write,
+            y.dtype()};
   }
 
   Index dim_;

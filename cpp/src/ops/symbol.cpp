@@ -9,13 +9,14 @@ namespace rushlight {
 
 /// A variable, or a formula of other expressions.
 struct Symbol::Factor {
-  const Tensor& value(Device device) {
-    if (!known.defined()) known = compute(device);
+  const Tensor& value(const Array& like) {
+    if (operands.empty()) known = to(known, like.dtype());
+    if (!known.defined()) known = compute(like);
     return known;
   }
 
-  Tensor compute(Device device) const {
-    const auto operand = [&](int index) { return operands[index].value(device); };
+  Tensor compute(const Array& like) const {
+    const auto operand = [&](int index) { return operands[index].value(like); };
     if (function.formula == Formula::choose) return where(operand(2), operand(0), operand(1));
     return operands.size() == 1 ? map(function, {operand(0)})
                                 : map(function, {operand(0), operand(1)});
@@ -26,11 +27,7 @@ struct Symbol::Factor {
   std::vector<Symbol> operands;  ///< none for a variable
 };
 
-Symbol::Symbol(const Tensor& tensor) {
-  const bool is_whole = tensor.defined() && !is_floating(tensor.dtype());
-  factors_ = {
-      std::make_shared<Factor>(Factor{is_whole ? to(tensor, DType::Float32) : tensor, {}, {}})};
-}
+Symbol::Symbol(const Tensor& tensor) : factors_{std::make_shared<Factor>(Factor{tensor, {}, {}})} {}
 
 Symbol::Symbol(const Elementwise& function, std::vector<Symbol> operands)
     : factors_{std::make_shared<Factor>(Factor{{}, function, std::move(operands)})} {}
@@ -136,19 +133,19 @@ Symbol Symbol::slope_of(const SharedFactor& factor, const Symbol& variable, cons
          read({function.formula, function.p, function.q, Term::Dy}, operands[0], y, dy);
 }
 
-Tensor Symbol::value(Device device) const {
-  if (factors_.empty()) return full({}, scale_, DType::Float32, device);
-  if (factors_.size() == 1 && scale_ == 1) return factors_[0]->value(device);
-  const Product product = as_product(device);
+Tensor Symbol::value(const Array& like) const {
+  if (factors_.empty()) return full({}, scale_, like.dtype(), like.device());
+  if (factors_.size() == 1 && scale_ == 1) return factors_[0]->value(like);
+  const Product product = as_product(like);
   return derivative(product.term(), product.x, product.y, product.g);
 }
 
-Product Symbol::as_product(Device device) const {
+Product Symbol::as_product(const Array& like) const {
   const auto factor = [&](std::size_t index) {
-    return index < factors_.size() ? factors_[index]->value(device) : Symbol(1).value(device);
+    return index < factors_.size() ? factors_[index]->value(like) : Symbol(1).value(like);
   };
   const auto rest = factors_.begin() + std::min<Index>(2, std::ssize(factors_));
-  return {scale_, factor(0), factor(1), Symbol(1, {rest, factors_.end()}).value(device)};
+  return {scale_, factor(0), factor(1), Symbol(1, {rest, factors_.end()}).value(like)};
 }
 
 }  // namespace rushlight

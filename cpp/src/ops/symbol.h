@@ -12,7 +12,7 @@ namespace rushlight {
 
 /// scale * x * y * g, which one kernel call computes.
 struct Product {
-  Expression term() const { return {Formula::product, static_cast<float>(scale)}; }
+  Expression term() const { return {Formula::product, scale}; }
 
   double scale;
   Tensor x, y, g;
@@ -36,10 +36,10 @@ class Symbol {
   /// Its derivative by `variable`, times `seed`.
   Symbol slope(const Symbol& variable, const Symbol& seed) const;
 
-  /// Computed by ops.
-  Tensor value(Device device) const;
+  /// Computed by ops, in the dtype and on the device of `like`.
+  Tensor value(const Array& like) const;
   /// The same, but for the last multiplications.
-  Product as_product(Device device) const;
+  Product as_product(const Array& like) const;
 
   friend Symbol operator+(const Symbol& a, const Symbol& b);
   friend Symbol operator*(const Symbol& a, const Symbol& b);

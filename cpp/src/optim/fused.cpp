@@ -44,18 +44,24 @@ AdamOptions decoupled(AdamOptions options) {
   return options;
 }
 
-/// A parameter's state of that name, made or brought to its device and layout if need be.
+bool are_alike(const Array& a, const Array& b) {
+  return a.dtype() == b.dtype() && a.device() == b.device();
+}
+
+/// A parameter's state of that name, made or brought to its dtype, device and layout if need be.
 Array state_array(Record& state, const char* name, const Array& parameter) {
   const auto* held = std::get_if<Tensor>(state.find(name));
   if (held == nullptr) {
-    Array zeros = empty_like(parameter, DType::Float32);
+    Array zeros = empty_like(parameter, parameter.dtype());
     fill(zeros, 0);
     state.set(name, Tensor(zeros));
     return zeros;
   }
   Array array = held->array();
-  if (!array.is_dense_in(parameter.order()) || array.device() != parameter.device())
-    state.set(name, Tensor(array = laid_out(moved(array, parameter.device()), parameter.order())));
+  if (!array.is_dense_in(parameter.order()) || !are_alike(array, parameter)) {
+    array = moved(converted(array, parameter.dtype()), parameter.device());
+    state.set(name, Tensor(array = laid_out(array, parameter.order())));
+  }
   check_writable("optimizer", array);
   return array;
 }
@@ -76,7 +82,7 @@ void FusedOptimizer::check_state(const Tensor& parameter, const Record& state) c
     const auto* tensor = std::get_if<Tensor>(&value);
     if (name == "step") checked(name, state.number(name), 1e18);
     if (tensor == nullptr || name == "step") continue;
-    check_float("optimizer", name, tensor->array());
+    check_real("optimizer", name, tensor->array());
     if (tensor->shape() != parameter.shape()) {
       fail(ErrorKind::Shape, "optimizer: ", name, " has shape ", tensor->shape(),
            " but its parameter has shape ", parameter.shape());
@@ -93,7 +99,7 @@ void FusedOptimizer::step() {
     for (const Tensor& parameter : std::vector(group->tensors("params"))) {
       if (!parameter.grad().defined()) continue;
       const Array data = parameter.array();
-      check_float("optimizer", "a parameter", data);
+      check_real("optimizer", "a parameter", data);
       check_writable("optimizer", data);
       const Dims order = data.order();
       Operands& own = operands.emplace_back(
@@ -118,10 +124,11 @@ void FusedOptimizer::step() {
         slot.state[i] = buffer_of(own.state[i]);
       }
     }
-    // One call for each run of parameters on one device.
+    // One call for each run of parameters of one dtype on one device.
     for (std::size_t first = 0, last = 0; first < slots.size(); first = last) {
       const Array& leader = operands[first].parameter;
-      while (last < slots.size() && operands[last].parameter.device() == leader.device()) ++last;
+      while (last < slots.size() && are_alike(operands[last].parameter, leader)) ++last;
+      args.dtype = leader.dtype();
       args.slots = &slots[first];
       args.slot_count = static_cast<Index>(last - first);
       kernels_of(leader).update(args);

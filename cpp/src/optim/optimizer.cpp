@@ -9,12 +9,17 @@
 namespace rushlight::optim {
 namespace {
 
-Record deep_copy(const Record& state, Device device) {
+/// As in PyTorch, floats take the parameter's dtype.
+Record deep_copy(const Record& state, const Tensor& parameter) {
   Record copy = state;
   for (const auto& [name, value] : state.entries()) {
     const auto* tensor = std::get_if<Tensor>(&value);
     if (tensor == nullptr) continue;
-    copy.set(name, clone(to(tensor->detach(), name == "step" ? Device() : device)));
+    const bool is_count = name == "step";
+    const bool converts =
+        !is_count && is_floating(tensor->dtype()) && is_floating(parameter.dtype());
+    const Tensor values = to(tensor->detach(), converts ? parameter.dtype() : tensor->dtype());
+    copy.set(name, clone(to(values, is_count ? Device() : parameter.device())));
   }
   return copy;
 }
@@ -108,8 +113,7 @@ void Optimizer::load_state_dict(const OptimizerState& saved) {
     }
     for (std::size_t j = 0; j < own.size(); ++j) {
       const auto found = saved.state.find(numbers[j]);
-      Record state =
-          found != saved.state.end() ? deep_copy(found->second, own[j].device()) : Record();
+      Record state = found != saved.state.end() ? deep_copy(found->second, own[j]) : Record();
       check_state(own[j], state);
       replacements.emplace_back(state_of(own[j]).get(), std::move(state));
     }

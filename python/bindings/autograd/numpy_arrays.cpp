@@ -2,6 +2,7 @@
 // through NumPy.
 #include "bindings/autograd/numpy_arrays.h"
 
+#include "bindings/support/array_precision.h"
 #include "bindings/support/bindings.h"
 
 namespace rushlight::python {
@@ -186,9 +187,10 @@ py::array values_for_numpy(const Tensor& tensor) { return to_numpy(readable(tens
 
 Tensor operand_from(const py::array& array, Sharing sharing) {
   if (!holds_numbers(array.dtype())) return {};
-  const DType dtype = working_dtype(array.dtype());
-  const bool shareable =
-      equal_dtype(array.dtype()) == dtype && obstacle_to_sharing(array) == nullptr;
+  const std::optional<DType> own = equal_dtype(array.dtype());
+  DType dtype = working_dtype(array.dtype());
+  if (own && own != dtype && call_computes_in(*own)) dtype = *own;
+  const bool shareable = own == dtype && obstacle_to_sharing(array) == nullptr;
   return shareable ? share(array, dtype, sharing) : copy_as(array, dtype);
 }
 

@@ -16,7 +16,8 @@ enum class Sharing : std::uint8_t {
   ForOneCall,  ///< the caller may reuse the array, so whatever outlasts the call takes a copy
 };
 
-/// Shares the array if ops can take it as it is. Otherwise floats become float32, integers int64.
+/// Shares the array if ops can take it as it is. Otherwise floats become float32, integers int64,
+/// unless the call computes in the array's own dtype.
 /// Undefined unless it holds real numbers or bools.
 Tensor operand_from(const py::array& array, Sharing sharing);
 

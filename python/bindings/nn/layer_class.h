@@ -110,9 +110,8 @@ class LayerClass {
   LayerClass& init_placed(PythonLayer<Layer>* (*make)(Arguments...), const Extra&... extra) {
     return init(
         [make](Arguments... arguments, std::optional<Device> device, std::optional<DType> dtype) {
-          require_default("a layer", "dtype", dtype.value_or(DType::Float32) == DType::Float32,
-                          "float32");
           std::unique_ptr<PythonLayer<Layer>> layer(make(arguments...));
+          if (dtype) layer->to(*dtype);
           if (device) layer->to(*device);
           return layer.release();
         },

@@ -178,17 +178,21 @@ void bind_changes(ModuleClass& type) {
           "to",
           [](const py::object& self, const py::args& arguments, const py::kwargs& keywords) {
             const Conversion wanted = conversion_from(arguments, keywords);
-            require_default("Module.to", "dtype",
-                            wanted.dtype.value_or(DType::Float32) == DType::Float32, "float32");
+            if (wanted.dtype) self.cast<const Module&>().to(*wanted.dtype);
             if (wanted.device) self.cast<const Module&>().to(*wanted.device);
             return self;
           },
-          "Move the parameters and buffers to a device.")
-      .def(
-          "cpu", [](const py::object& self) { return self.attr("to")("cpu"); }, "`to('cpu')`")
-      .def(
-          "float", [](const py::object& self) { return self; },
-          "This module, whose parameters are always float32.");
+          "Move the parameters and buffers to a device, or convert those of floats to a dtype.")
+      .def("cpu", [](const py::object& self) { return self.attr("to")("cpu"); }, "`to('cpu')`");
+  const std::pair<const char*, DType> conversions[] = {{"float", DType::Float32},
+                                                       {"double", DType::Float64},
+                                                       {"half", DType::Float16},
+                                                       {"bfloat16", DType::BFloat16}};
+  for (const auto& [name, dtype] : conversions) {
+    type.def(
+        name, [wanted = dtype](const py::object& self) { return self.attr("to")(wanted); },
+        text("`to(rushlight.", dtype, ")`").c_str());
+  }
   const auto def_setter = [&](const char* name, bool takes_parameters) {
     type.def(
         name,

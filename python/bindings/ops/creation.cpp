@@ -32,17 +32,11 @@ void def_maker(py::module_& module, const char* name, Tensor (*make)(const Wishe
 
 using Filler = Tensor (*)(const Dims&, DType, Device);
 
-Tensor real_draws(const Tensor& draws, DType dtype) {
-  if (!is_floating(dtype))
-    fail(ErrorKind::DType, "rand and randn make floats, but the dtype is ", dtype);
-  return to(draws, dtype);
-}
-
 Tensor uniform(const Dims& shape, DType dtype, Device device) {
-  return real_draws(rand(shape, 0, 1, device), dtype);
+  return rand(shape, 0, 1, device, dtype);
 }
 Tensor standard_normal(const Dims& shape, DType dtype, Device device) {
-  return real_draws(randn(shape, 0, 1, device), dtype);
+  return randn(shape, 0, 1, device, dtype);
 }
 
 /// Binds `name(*size)` and `name_like(input)`.
@@ -76,15 +70,14 @@ void bind_sequences(py::module_& module) {
   def_maker(
       module, "arange",
       +[](const Wishes& wishes, Scalar start, std::optional<Scalar> end, Scalar step) {
-        return wishes.applied_to(
-            arange(end ? start : 0, end.value_or(start), step, wishes.place()));
+        return arange(end ? start : 0, end.value_or(start), step, wishes.place(), wishes.dtype);
       },
       "start, start + step, ... before `end`. One argument alone is the end.", "start"_a = 0,
       "end"_a = py::none(), "step"_a = 1, py::kw_only());
   def_maker(
       module, "linspace",
       +[](const Wishes& wishes, double start, double end, Index steps) {
-        return wishes.applied_to(linspace(start, end, steps, wishes.place()));
+        return linspace(start, end, steps, wishes.place(), wishes.dtype.value_or(DType::Float32));
       },
       "Evenly spaced values, both ends included.", "start"_a, "end"_a, "steps"_a, py::kw_only());
   def_maker(
@@ -155,8 +148,7 @@ void bind_creation(py::module_& module, TensorClass& tensor) {
       module, "normal",
       +[](const Wishes& wishes, const Operand& mean, const Operand& deviation,
           std::optional<Dims> size) {
-        return real_draws(normal(mean, deviation, size, wishes.device),
-                          wishes.dtype.value_or(DType::Float32));
+        return normal(mean, deviation, size, wishes.device, wishes.dtype);
       },
       "Normal draws, with numbers or tensors for their means and deviations.", "mean"_a, "std"_a,
       "size"_a = py::none(), py::kw_only());

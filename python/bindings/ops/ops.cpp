@@ -16,8 +16,10 @@ void bind_copies(py::module_& module, TensorClass& tensor) {
       .def("cpu", [](const Tensor& self) { return to(self, Device()); }, "This tensor on the CPU.");
 
   const std::pair<const char*, DType> conversions[] = {
-      {"bool", DType::Bool},  {"byte", DType::UInt8},    {"int", DType::Int32},
-      {"long", DType::Int64}, {"float", DType::Float32}, {"double", DType::Float64}};
+      {"bool", DType::Bool},        {"byte", DType::UInt8},    {"int", DType::Int32},
+      {"long", DType::Int64},       {"float", DType::Float32}, {"double", DType::Float64},
+      {"char", DType::Int8},        {"short", DType::Int16},   {"half", DType::Float16},
+      {"bfloat16", DType::BFloat16}};
   for (const auto& [name, dtype] : conversions) {
     tensor.def(
         name, [wanted = dtype](const Tensor& self) { return to(self, wanted); },

@@ -6,6 +6,10 @@
 namespace rushlight::python {
 namespace {
 
+DType dtype_of_draws(const Tensor& target) {
+  return is_floating(target.dtype()) ? target.dtype() : DType::Float32;
+}
+
 void bind_generator(py::module_& module) {
   module.def(
       "manual_seed",
@@ -47,13 +51,14 @@ void bind_random(py::module_& module, TensorClass& tensor) {
       .def(
           "uniform_",
           [](const Tensor& self, double low, double high) {
-            return copy_(self, rand(self.shape(), low, high, self.device()));
+            return copy_(self, rand(self.shape(), low, high, self.device(), dtype_of_draws(self)));
           },
           "a"_a = 0.0, "b"_a = 1.0, "Fill with uniform draws from [a, b).")
       .def(
           "normal_",
           [](const Tensor& self, double mean, double deviation) {
-            return copy_(self, randn(self.shape(), mean, deviation, self.device()));
+            return copy_(self,
+                         randn(self.shape(), mean, deviation, self.device(), dtype_of_draws(self)));
           },
           "mean"_a = 0.0, "std"_a = 1.0, "Fill with normal draws.")
       .def("bernoulli_", bernoulli_, "p"_a = 0.5,

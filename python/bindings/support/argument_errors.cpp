@@ -130,7 +130,12 @@ struct Function {
 };
 
 std::unordered_map<const void*, Function> functions;
-thread_local const void* running = nullptr;
+
+struct Call {
+  const void* function = nullptr;
+  const Arguments* arguments = nullptr;
+};
+thread_local Call running;
 
 /// Returns only if NotImplemented is the function's own result.
 void refuse_call(Overloads overloads, const Arguments& arguments) {
@@ -159,7 +164,7 @@ void refuse_call(Overloads overloads, const Arguments& arguments) {
 }
 
 PyObject* call_explained(Overloads overloads, const Arguments& arguments) {
-  const void* const caller = std::exchange(running, overloads.identity());
+  const Call caller = std::exchange(running, {overloads.identity(), &arguments});
   PyObject* result = overloads.call(arguments);
   if (result == Py_NotImplemented) [[unlikely]] {
     try {
@@ -195,9 +200,11 @@ void explain_wrong_arguments(py::handle scope, const std::string& name, py::hand
 }
 
 std::string running_function() {
-  const auto found = functions.find(running);
+  const auto found = functions.find(running.function);
   return found != functions.end() ? found->second.name : "rushlight";
 }
+
+const Arguments* running_arguments() { return running.arguments; }
 
 void refuse_argument(std::string_view name, std::string_view wanted, py::handle given) {
   fail(ErrorKind::DType, running_function(), ": ", name, " must be ", wanted, ", but got ",

@@ -11,6 +11,9 @@ void explain_wrong_arguments(py::handle scope, const std::string& name, py::hand
 /// The innermost bound function that this thread is in, as "conv2d" or "Module.load".
 std::string running_function();
 
+/// Its arguments, or null outside any.
+const Arguments* running_arguments();
+
 /// For a parameter that takes any object, and that the function checks by itself.
 [[noreturn]] void refuse_argument(std::string_view name, std::string_view wanted, py::handle given);
 

@@ -431,6 +431,10 @@ class Tensor:
         """
         Fill with ones, each with probability p, and zeros.
         """
+    def bfloat16(self: Tensor | np.ndarray) -> Tensor:
+        """
+        This tensor as bfloat16.
+        """
     def bitwise_and(self: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
         input & other
@@ -474,6 +478,10 @@ class Tensor:
     def ceil_(self: Tensor | np.ndarray) -> Tensor:
         """
         `ceil` in place.
+        """
+    def char(self: Tensor | np.ndarray) -> Tensor:
+        """
+        This tensor as int8.
         """
     def chunk(self: Tensor | np.ndarray, chunks: builtins.int, dim: builtins.int = 0) -> tuple:
         """
@@ -642,6 +650,10 @@ class Tensor:
     def gt_(self: Tensor | np.ndarray, other: Tensor | np.ndarray | builtins.float) -> Tensor:
         """
         `gt` in place.
+        """
+    def half(self: Tensor | np.ndarray) -> Tensor:
+        """
+        This tensor as float16.
         """
     def index_select(self: Tensor | np.ndarray, dim: builtins.int, index: Tensor | np.ndarray) -> Tensor:
         """
@@ -972,6 +984,10 @@ class Tensor:
     def select(self: Tensor | np.ndarray, dim: builtins.int, index: builtins.int) -> Tensor:
         """
         A view of one position along `dim`, without that dimension.
+        """
+    def short(self: Tensor | np.ndarray) -> Tensor:
+        """
+        This tensor as int16.
         """
     def sigmoid(self: Tensor | np.ndarray) -> Tensor:
         """

@@ -56,6 +56,10 @@ class Module:
         """
         Call `fn` on every module, children before their parents.
         """
+    def bfloat16(self) -> typing.Any:
+        """
+        `to(rushlight.bfloat16)`
+        """
     def buffers(self, recurse: builtins.bool = True) -> collections.abc.Iterator[rushlight._core.Tensor]:
         """
         Every buffer, once each.
@@ -68,6 +72,10 @@ class Module:
         """
         `to('cpu')`
         """
+    def double(self) -> typing.Any:
+        """
+        `to(rushlight.float64)`
+        """
     def eval(self) -> typing.Any:
         """
         `train(False)`
@@ -78,11 +86,15 @@ class Module:
         """
     def float(self) -> typing.Any:
         """
-        This module, whose parameters are always float32.
+        `to(rushlight.float32)`
         """
     def forward(self, *args, **kwargs) -> typing.Any:
         """
         Compute the module's result. Call the module itself rather than this.
+        """
+    def half(self) -> typing.Any:
+        """
+        `to(rushlight.float16)`
         """
     def load(self, path: typing.Any, strict: builtins.bool = True) -> SkippedKeys:
         """
@@ -154,7 +166,7 @@ class Module:
         """
     def to(self, *args, **kwargs) -> typing.Any:
         """
-        Move the parameters and buffers to a device.
+        Move the parameters and buffers to a device, or convert those of floats to a dtype.
         """
     def train(self, mode: builtins.bool = True) -> Module:
         """

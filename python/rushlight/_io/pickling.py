@@ -35,10 +35,11 @@ def _construct(cls: type, *arguments: Any, **keywords: Any) -> Any:
 def reduce_tensor(tensor: Tensor) -> Reduced:
     order = sorted(range(tensor.ndim), key=lambda dim: -abs(tensor.stride(dim)))
     facts = tensor.device, isinstance(tensor, Parameter), tensor.requires_grad
+    values = (tensor.float() if tensor.dtype == _core.dtype.bfloat16 else tensor).cpu().numpy()
     if tensor.is_contiguous() or 0 in tensor.stride():
-        return _rebuild_tensor, (tensor.cpu().numpy(), *facts)
+        return _rebuild_tensor, (values, *facts, None, tensor.dtype)
     places = [order.index(dim) for dim in range(tensor.ndim)]
-    return _rebuild_tensor, (tensor.cpu().numpy().transpose(order), *facts, places)
+    return _rebuild_tensor, (values.transpose(order), *facts, places, tensor.dtype)
 
 
 def _rebuild_tensor(
@@ -47,8 +48,9 @@ def _rebuild_tensor(
     is_parameter: bool,
     requires_grad: bool,
     dims: list[int] | None = None,
+    dtype: _core.dtype | None = None,
 ) -> Tensor:
-    tensor = _core.tensor(array, dtype=getattr(_core.dtype, array.dtype.name), device=device)
+    tensor = _core.tensor(array, dtype or getattr(_core.dtype, array.dtype.name), device)
     return _as_leaf(tensor.permute(dims) if dims else tensor, is_parameter, requires_grad)
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import onnx
 from onnx import helper
 
-from rushlight._core import FrozenModel, __version__
+from rushlight._core import FrozenModel, __version__, dtype as DType
 from rushlight._onnx import arrays, formulas, layers
 from rushlight._onnx.builder import Builder, Node, Wire, numpy_dtype
+from rushlight._onnx.dtypes import check_dtypes
 
 _PROBE = 1031  # a batch size that no other size is likely to equal
 OPSET = 19
@@ -22,8 +23,11 @@ def translate(model: FrozenModel) -> onnx.ModelProto:
     builder = Builder()
     input_names = _numbered("input", len(model.inputs))
     wires: list[Wire] = []
+    dtypes: list[DType] = []
     results: dict[int, tuple[Wire, ...]] = {}
     for op, inputs, attributes, per_sample, (shape, dtype) in model._nodes:
+        check_dtypes(op, [dtype, *(dtypes[number] for number in inputs if number >= 0)])
+        dtypes.append(dtype)
         operands = [wires[number] if number >= 0 else None for number in inputs]
         node = Node(builder, op, operands, attributes, per_sample, shape, numpy_dtype(dtype))
         if op == "input":

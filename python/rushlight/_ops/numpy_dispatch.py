@@ -67,7 +67,7 @@ def array_ufunc(_self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **opt
             try:
                 return _OPERATORS[ufunc](*inputs)
             except _core.DTypeError:
-                pass  # only NumPy computes in float64, for one
+                pass  # only NumPy computes in float16, for one
         if ufunc in _ELEMENTWISE and any(map(_is_tracked, inputs)):
             return _ELEMENTWISE[ufunc](*inputs)
     targets = inputs[:1] if method == "at" else options.get("out", ())

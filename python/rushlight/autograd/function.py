@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rushlight._core import Tensor, as_tensor, cat, device, zeros
+from rushlight._core import Tensor, as_tensor, cat, device, dtype, zeros
 from rushlight._core.autograd import (
     announce_function,
     is_grad_enabled,
@@ -72,7 +72,7 @@ class Function:
 
         home = next((value.device for value in arguments if isinstance(value, Tensor)), None)
         outputs = [
-            _from_numpy(value, home)
+            _from_numpy(value, _dtypes_of(arguments), home)
             for value in (result if isinstance(result, tuple) else [result])
         ]
         if learners:
@@ -80,10 +80,16 @@ class Function:
         return tuple(outputs) if isinstance(result, tuple) else outputs[0]
 
 
-def _from_numpy(value: Any, place: device | None = None) -> Any:
+def _dtypes_of(arguments: Sequence[Any]) -> set[dtype]:
+    return {value.dtype for value in arguments if isinstance(value, Tensor)}
+
+
+def _from_numpy(value: Any, given: set[dtype], place: device | None = None) -> Any:
     if not isinstance(value, np.ndarray | np.generic):
         return value
-    return as_tensor(value.copy(), device=place)  # the function may reuse its array
+    # As for any op, an array stays float64 only beside such a tensor.
+    wanted = dtype.float64 if value.dtype == np.float64 and dtype.float64 in given else None
+    return as_tensor(value.copy(), wanted, place)  # the function may reuse its array
 
 
 class _Call:
@@ -98,9 +104,10 @@ class _Call:
     ) -> None:
         self.function = function
         self.context = context
+        self.dtypes = _dtypes_of(arguments)
         self.shapes = [output.shape if isinstance(output, Tensor) else None for output in outputs]
         self.differentiable = {
-            index: output.shape
+            index: (output.shape, output.dtype)
             for index, output in enumerate(outputs)
             if isinstance(output, Tensor)
             and output.is_floating_point()
@@ -133,9 +140,11 @@ class _Call:
     def cut(self, joined: Tensor) -> dict[int, Tensor]:
         if len(self.differentiable) == 1:
             return dict.fromkeys(self.differentiable, joined)
-        parts = joined.split([math.prod(shape) for shape in self.differentiable.values()])
+        parts = joined.split([math.prod(shape) for shape, _ in self.differentiable.values()])
         places = zip(self.differentiable.items(), parts, strict=True)
-        return {index: part.view(shape).clone() for (index, shape), part in places}
+        return {
+            index: part.view(shape).to(kind, copy=True) for (index, (shape, kind)), part in places
+        }
 
     def backward(
         self, joined: Tensor, saved: list[Tensor | None], outputs: Tensor | None
@@ -171,4 +180,4 @@ class _Call:
                 f"{self.function.__name__}.backward returned a NumPy array, which has no history: "
                 "create_graph=True needs gradients that are computed from tensors"
             )
-        return [_from_numpy(gradient) for gradient in wanted]
+        return [_from_numpy(gradient, self.dtypes) for gradient in wanted]

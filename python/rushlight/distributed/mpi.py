@@ -76,7 +76,7 @@ class MpiWorld(World):
         means = flat[len(counts) :].to(counts.device).div_(all_samples)
         sizes = [parameter.numel() for parameter in learned]
         for parameter, used, mean in zip(learned, uses, means.split(sizes), strict=True):
-            parameter.grad = mean.view_as(parameter) if used else None
+            parameter.grad = mean.view_as(parameter).to(parameter.dtype) if used else None
 
     def abort(self, status: int = 1) -> None:
         if self.size > 1:

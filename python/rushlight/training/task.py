@@ -75,7 +75,7 @@ class Task(Note):
         ):
             return default_loss(output, target)
         options = {
-            name: tensor(value, device=output.device).float() if "weight" in name else value
+            name: tensor(value, output.dtype, output.device) if "weight" in name else value
             for name, value in self.options.items()
         }
         if self.kind != "classes":
@@ -131,7 +131,7 @@ def as_real_targets(output: Tensor, target: Tensor) -> Tensor:
     """Floats, in the output's shape if only sizes of 1 differ, as in (N) against (N, 1)."""
     if target.shape != output.shape and target.squeeze().shape == output.squeeze().shape:
         target = target.reshape(output.shape)
-    return target.float()
+    return target.to(output.dtype)
 
 
 def are_labels_of(output: Any, target: Tensor) -> bool:

@@ -91,6 +91,10 @@ class Module {
   void to(Device device) const;
   /// Of the first parameter or buffer. Without one, nothing.
   std::optional<Device> device() const;
+  /// Converts those of them that hold floats, in the same way.
+  void to(DType dtype) const;
+  /// Of the first parameter. Without one, nothing.
+  std::optional<DType> dtype() const;
 
   /// This module, if its forward() is that of Layer or of one of the Presets that derive from it.
   /// Any other subclass may compute something else.

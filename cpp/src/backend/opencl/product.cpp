@@ -1,5 +1,6 @@
 // Fits a Product's tiles to its shape and to the hardware.
 #include "backend/opencl/product.h"
+#include "rushlight/error.h"
 
 namespace rushlight::opencl {
 namespace {
@@ -186,7 +187,11 @@ void multiply(Product product, const ProductBuffers& buffers) {
 }
 
 void matmul(const MatmulArgs& args) {
-  refuse_float64(args.dtype, args.out);
+  if (args.dtype != DType::Float32) {
+    fail(ErrorKind::DType, "a product on ", device_of(args.out).name(),
+         " must be of float32, but is of ", args.dtype,
+         "; convert the tensors with .float(), or move them with .cpu()");
+  }
   const Matrices& left = args.left;
   const Matrices right =
       args.fusion.packed ? Matrices{args.right.buffer, 0, args.columns, 1} : args.right;

@@ -276,7 +276,7 @@ Index pack_matrix(const MatmulArgs& args, Buffer to) {
 }
 
 void matmul(const MatmulArgs& args) {
-  if (args.dtype == DType::Float64) return plain::matmul(args);
+  if (args.dtype != DType::Float32) return plain::matmul(args);
   if (args.fusion.packed) {
     MatmulArgs by_columns = args;
     by_columns.right = {args.right.buffer, 0, 1, args.depth};

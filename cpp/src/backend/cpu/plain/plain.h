@@ -13,11 +13,13 @@ void convert(const Tile& to, const Tile& from, Index rows, Index columns);
 // For float64.
 RowsFunction function_for(Formula formula, Term term);
 void reduce(const ReduceArgs& args);
-void matmul(const MatmulArgs& args);
 void softmax(const SoftmaxArgs& args);
 void softmax_gradient(const SoftmaxArgs& args);
 void random(const RandomArgs& args);
 void update(const UpdateArgs& args);
+
+/// For float64, int64 and int32.
+void matmul(const MatmulArgs& args);
 
 // For float32 too, since vectors would not help.
 void nll(const NllArgs& args);
