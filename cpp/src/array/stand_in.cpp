@@ -21,7 +21,7 @@ Array presented(Array values, const Dims& strides) {
 Array physical(Array array) {
   if (!array.defined() || !array.storage()->has_stand_in()) return array;
   if (Array window = physical_if_free(array); window.defined()) return window;
-  array.storage()->link()->settle();
+  array.storage()->settle();
   return array;
 }
 
@@ -102,17 +102,16 @@ Array StandIn::as_runs(std::shared_ptr<Storage> storage, Index Run::* stride) co
   return {std::move(storage), dtype_, shape, strides, 0};
 }
 
-void StandIn::settle() {
+void StandIn::settle(Storage& shown) {
   // The mutex's holder must not need the interpreter's lock, which a thread may hold as it waits.
   run_as_long_work([&] {
     const std::scoped_lock lock(mutex_);
-    const std::shared_ptr<Storage> shown = shown_.lock();
-    if (!shown->has_stand_in()) return;
-    const auto memory = std::make_shared<Storage>(shown->device_, shown->bytes_);
-    copy(as_runs(memory, &Run::stride), as_runs(shown->twin_, &Run::physical_stride));
+    if (!shown.has_stand_in()) return;
+    const auto memory = std::make_shared<Storage>(shown.device_, shown.bytes_);
+    copy(as_runs(memory, &Run::stride), as_runs(shown.twin_, &Run::physical_stride));
     is_stale_ = false;
-    std::exchange(shown->twin_, nullptr)->twin_ = shown;
-    shown->take_memory_of(*memory);
+    std::exchange(shown.twin_, nullptr)->twin_ = shown_.lock();
+    shown.take_memory_of(*memory);
   });
 }
 

@@ -35,7 +35,7 @@ class StandIn {
 
   /// For physical_if_free().
   Array window_for(const Array& array);
-  void settle();
+  void settle(Storage& shown);
   /// Waits for a thread that is settling the storage.
   void wait() { const std::scoped_lock lock(mutex_); }
 

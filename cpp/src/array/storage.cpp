@@ -32,7 +32,7 @@ void Storage::note_change() const {
   if (link_ != nullptr) link_->note_change();
 }
 
-void Storage::settle() const { link_->settle(); }
+void Storage::settle() { link_->settle(*this); }
 
 void Storage::take_memory_of(Storage& other) {
   handle_ = other.handle_;

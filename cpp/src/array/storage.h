@@ -22,7 +22,7 @@ class Storage {
 
   Device device() const { return device_; }
   /// Settles the storage, if it has a stand-in. The handle then never changes.
-  void* handle() const {
+  void* handle() {
     if (has_stand_in()) [[unlikely]]
       settle();
     return handle_;
@@ -32,6 +32,7 @@ class Storage {
   bool is_writable() const { return writable_; }
 
   bool has_stand_in() const { return has_stand_in_.load(std::memory_order_acquire); }
+  void settle();
   /// Null unless this storage is a stand-in, or had one.
   StandIn* link() const { return link_.get(); }
   /// Whether its values are another storage's too. Only for a storage's one holder.
@@ -49,7 +50,6 @@ class Storage {
   friend class StandIn;
   static constexpr Index kBorrowed = -1;
 
-  void settle() const;
   void take_memory_of(Storage& other);
 
   Device device_;
