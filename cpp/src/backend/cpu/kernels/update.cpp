@@ -9,24 +9,42 @@ using Coefficient = float;
 // The rules need the step's declaration.
 #include "backend/update_rules.h"
 
-template <UpdateRule Rule>
+/// Compiled for each set of states that a rule may have, so that the loop need not ask.
+template <UpdateRule Rule, bool... HasState>
 [[gnu::flatten]] void update_run(const UpdateArgs& args, const UpdateSlot& slot, Range run) {
-  const Step step = step_for(args, slot);
+  constexpr bool kHasState[kStates]{HasState...};
+  Step step = step_for(args, slot);
+  for (int s = 0; s < kStates; ++s) step.has_state[s] = kHasState[s] ? 1 : 0;
   float* parameters = data(slot.parameter);
   const float* gradients = data(slot.gradient);
   float* const states[kStates]{data(slot.state[0]), data(slot.state[1]), data(slot.state[2])};
-  constexpr int kUsed = Rule == Sgd ? 1 : kStates;
   for_each_vector(run.size(), [&](Index offset, auto lanes) {
     const Index i = run.first + offset;
     Vec state[kStates];
-    for (int s = 0; s < kUsed; ++s)
-      state[s] = step.has_state[s] != 0 ? lanes.load(states[s] + i) : Vec(0);
-    lanes.store(parameters + i,
-                updated(Rule, step, lanes.load(parameters + i), lanes.load(gradients + i), state));
-    for (int s = 0; s < kUsed; ++s) {
-      if (step.has_state[s] != 0) lanes.store(states[s] + i, state[s]);
+    for (int s = 0; s < kStates; ++s) state[s] = kHasState[s] ? lanes.load(states[s] + i) : Vec(0);
+    const Vec next =
+        updated(Rule, step, lanes.load(parameters + i), lanes.load(gradients + i), state);
+    for (int s = 0; s < kStates; ++s) {
+      if (kHasState[s]) lanes.store(states[s] + i, state[s]);
     }
+    lanes.store(parameters + i, next);
   });
+}
+
+using RunFunction = void (*)(const UpdateArgs&, const UpdateSlot&, Range);
+
+RunFunction function_for(UpdateRule rule, const UpdateSlot& slot) {
+  const auto has = [&](int state) { return slot.state[state].handle != nullptr; };
+  switch (rule) {
+    case Sgd: return has(0) ? update_run<Sgd, true> : update_run<Sgd, false>;
+    case Adam: return has(2) ? update_run<Adam, true, true, true> : update_run<Adam, true, true>;
+    case RmsProp:
+      if (has(1))
+        return has(2) ? update_run<RmsProp, true, true, true> : update_run<RmsProp, true, true>;
+      return has(2) ? update_run<RmsProp, true, false, true> : update_run<RmsProp, true>;
+    case Adadelta: break;
+  }
+  return update_run<Adadelta, true, true>;
 }
 
 }  // namespace
@@ -48,13 +66,7 @@ void update(const UpdateArgs& args) {
                    (ceil_div(slot.count, kChunk) * part + i % pieces) / pieces * kChunk);
       };
       const Range own{start_of(piece), start_of(piece + 1)};
-      if (own.size() == 0) continue;
-      switch (args.rule) {
-        case Sgd: update_run<Sgd>(args, slot, own); break;
-        case Adam: update_run<Adam>(args, slot, own); break;
-        case RmsProp: update_run<RmsProp>(args, slot, own); break;
-        case Adadelta: update_run<Adadelta>(args, slot, own); break;
-      }
+      if (own.size() > 0) function_for(args.rule, slot)(args, slot, own);
     }
   });
 }
