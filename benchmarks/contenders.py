@@ -140,8 +140,8 @@ def _onnx_runtime(workload: Workload, task: Task, threads: int = 0) -> Step:
     inputs = _inputs(workload, task)
     # Our export spells the sigmoid out for exact tails, which would slow the runtime unfairly.
     with (
-        patch("rushlight._onnx.formulas._sigmoid", lambda x: x("Sigmoid")),
-        patch.dict("rushlight._onnx.RULES", sigmoid=lambda node: node.inputs[0]("Sigmoid")),
+        patch("rushlight._graph.onnx.formulas._sigmoid", lambda x: x("Sigmoid")),
+        patch.dict("rushlight._graph.onnx.RULES", sigmoid=lambda node: node.inputs[0]("Sigmoid")),
     ):
         model = workload.build(rl.nn)[0]
         rl.export_onnx(model, inputs[0], file := io.BytesIO(), dynamic_batch=False)

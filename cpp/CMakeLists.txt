@@ -10,6 +10,7 @@ target_compile_features(rushlight PUBLIC cxx_std_20)
 target_include_directories(rushlight PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                      PRIVATE src)
 target_include_directories(rushlight SYSTEM PRIVATE ${RUSHLIGHT_JSON_INCLUDE_DIR})
+target_compile_definitions(rushlight PRIVATE RUSHLIGHT_OWN_CODE)
 target_link_libraries(rushlight PUBLIC Threads::Threads)
 # The time goes to the kernels. In the rest, -O3 would only add to the size of users' programs.
 target_compile_options(rushlight PRIVATE $<$<CONFIG:Release>:-O2> -ffunction-sections)

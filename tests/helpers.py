@@ -55,8 +55,8 @@ def correct_in(output):
     return int(re.search(r"Test accuracy: [\d.]+% \(([\d,]+) of", output)[1].replace(",", ""))
 
 
-def onnx_outputs(frozen, inputs, folder):
-    """What ONNX Runtime computes from the exported model, which must be valid."""
+def onnx_runner(frozen, folder):
+    """From inputs to what ONNX Runtime computes with the exported model, which must be valid."""
     import onnx
     import onnxruntime
 
@@ -66,4 +66,8 @@ def onnx_outputs(frozen, inputs, folder):
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(folder / "model.onnx", options)
     names = [port.name for port in session.get_inputs()]
-    return session.run(None, dict(zip(names, map(np.array, inputs), strict=True)))
+    return lambda inputs: session.run(None, dict(zip(names, map(np.array, inputs), strict=True)))
+
+
+def onnx_outputs(frozen, inputs, folder):
+    return onnx_runner(frozen, folder)(inputs)

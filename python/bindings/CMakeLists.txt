@@ -5,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 # Link-time optimisation would double the build's length, and the kernels gain nothing from it.
 pybind11_add_module(_core NO_EXTRAS ${sources})
 target_include_directories(_core PRIVATE ..)
-target_compile_definitions(_core PRIVATE RUSHLIGHT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(_core PRIVATE RUSHLIGHT_OWN_CODE RUSHLIGHT_VERSION="${PROJECT_VERSION}")
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(_core PRIVATE rushlight::rushlight)
 install(TARGETS _core DESTINATION rushlight)

@@ -16,6 +16,8 @@ foreach(source IN LISTS test_sources)
   if(TARGET test_main)
     add_executable(${name}_test ${source})
     target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+    target_compile_definitions(${name}_test
+                               PRIVATE RUSHLIGHT_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
     target_link_libraries(${name}_test PRIVATE test_main rushlight::rushlight)
   else()
     set_tests_properties(${name} PROPERTIES DISABLED ON)
@@ -26,6 +28,8 @@ add_executable(fuzz_files fuzz_files.cpp)
 target_link_libraries(fuzz_files PRIVATE rushlight::rushlight)
 add_test(NAME damaged_files
   COMMAND fuzz_files 5000 0 ${PROJECT_SOURCE_DIR}/tests/fixtures/model-v1.safetensors)
+add_test(NAME damaged_formulas
+  COMMAND fuzz_files 3000 0 ${PROJECT_SOURCE_DIR}/tests/fixtures/formulas-v2.safetensors)
 
 foreach(isa avx2 avx512)
   if(TARGET rushlight_kernels_${isa})

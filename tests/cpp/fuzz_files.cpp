@@ -114,7 +114,7 @@ class Mutator {
       header.replace(span.first, span.length, text);
     };
     const auto part = [&](Span span) { return other.substr(span.first, span.length); };
-    switch (below(12)) {
+    switch (below(13)) {
       case 0: header[below(header.size())] = any_byte(); break;
       case 1:
         if (!file.data.empty()) file.data[below(file.data.size())] = any_byte();
@@ -128,6 +128,15 @@ class Mutator {
         if (key == std::string::npos) break;
         const std::size_t name = key + kKey.size();
         replace({name, header.find('\\', name) - name}, std::string(ops_[below(ops_.size())].name));
+        break;
+      }
+      case 6: {
+        constexpr std::string_view kStart = R"([\")";
+        constexpr std::array kOperators{"+", "-", "*", "//", "%", "/", "**", "<", "==", "floor"};
+        const std::size_t list = header.find(kStart, below(header.size()));
+        if (list == std::string::npos) break;
+        const std::size_t name = list + kStart.size();
+        replace({name, header.find('\\', name) - name}, kOperators[below(kOperators.size())]);
         break;
       }
       default: replace(run_of(header, kDigits), any_number());
@@ -158,12 +167,14 @@ bool attempt(const Load& load) {
 }
 
 /// A graph may ask for large tensors. Those that do not are run too.
-void run_if_small(const rl::Graph& graph, const rl::FrozenModel& model, rl::Index batch) {
-  for (const rl::TensorType& type : graph.types(batch)) {
+void run_if_small(const rl::Graph& graph, const rl::FrozenModel& model, long round) {
+  rl::Sizes sizes;
+  for (; sizes.size() < std::ssize(graph.dims); round /= 7) sizes.push_back(round % 7);
+  for (const rl::TensorType& type : graph.types(sizes)) {
     if (type.shape.product() > 20'000) return;
   }
   std::vector<rl::Tensor> inputs;
-  for (const auto& [dtype, shape] : model.input_types(batch))
+  for (const auto& [dtype, shape] : model.input_types(sizes))
     inputs.push_back(to(rl::rand(shape, 0, 2), dtype));
   model(inputs);
 }
@@ -210,7 +221,7 @@ int main(int argc, char** argv) try {
     trainings += attempt([&] { resume_training(source); }) ? 1 : 0;
     models += attempt([&] {
       const rl::Graph graph = rl::load_graph(source);
-      run_if_small(graph, rl::FrozenModel(graph), round % 5);
+      run_if_small(graph, rl::FrozenModel(graph), round);
     })
                   ? 1
                   : 0;

@@ -1,7 +1,11 @@
 """The op table as frozen models. Run as a script, it writes them to a folder for the fuzzer."""
 
+import re
 import sys
+from collections import defaultdict
 from pathlib import Path
+
+import numpy as np
 
 import rushlight as rl
 from benchmarks.workloads import WORKLOADS
@@ -24,15 +28,67 @@ def frozen_and_inputs(case, constant_operands=False):
     return rl.freeze(lambda *xs: case.op(*xs, *weights), given, dynamic_batch=False), given
 
 
+def is_layer(case):
+    """Whether its channels are fixed, and its other operands are weights."""
+    return re.search("conv|norm|^GN", case.name.split("-")[0], re.IGNORECASE) is not None
+
+
+def resized(arrays, sizes):
+    """Tensors that repeat the arrays' values, with sizes[n] in place of every size n."""
+    for array in arrays:
+        positions = [np.arange(sizes.get(size, size)) % max(size, 1) for size in array.shape]
+        yield rl.from_numpy(np.array(array[np.ix_(*positions)]))
+
+
+class AnySize:
+    """A case, frozen with a name for each size of its inputs that the op lets grow."""
+
+    def __init__(self, case):
+        arrays = draw(case)[0]
+        self.arrays, weights = (arrays[:1], arrays[1:]) if is_layer(case) else (arrays, [])
+        self.op = lambda *xs: case.op(*xs, *map(rl.from_numpy, weights))
+        sizes = {size for array in self.arrays for size in array.shape if size > 1}
+        self.free = []
+        for size in sorted(sizes - {*arrays[0].shape[1:2]} if is_layer(case) else sizes)[:6]:
+            if self.result_at({n: 2 * n for n in [*self.free, size]}) is not None:
+                self.free.append(size)
+        self.frozen = rl.freeze(
+            self.op,
+            self.arrays,
+            dynamic_dims=[self.names_in(array.shape) for array in self.arrays],
+            check_sizes={f"n{n}": [n + 1, 2 * n] for n in self.free},
+        )
+
+    def names_in(self, shape):
+        return {axis: f"n{n}" for axis, n in enumerate(shape) if n in self.free}
+
+    def result_at(self, sizes):
+        """None if the op does not take such inputs."""
+        try:
+            return self.op(*resized(self.arrays, sizes)).detach().numpy()
+        except (RuntimeError, ValueError, IndexError):
+            return None
+
+
+def some_of_each_op(most=3):
+    # `toshape` crops a larger input and pads a smaller one, so one of its own size cannot vary.
+    families = defaultdict(list)
+    for case in FREEZABLE:
+        if not case.name.startswith("toshape"):
+            families[case.name.split("-")[0]].append(case)
+    return [
+        case
+        for name, cases in families.items()
+        for case in (cases if re.search("pool|interp", name) else cases[:: -(-len(cases) // most)])
+    ]
+
+
 def write_corpus(folder):
     folder.mkdir(parents=True, exist_ok=True)
     for number, case in enumerate(FREEZABLE):
         frozen_and_inputs(case, number % 2 == 1)[0].save(folder / f"op-{number}")
-        if len(case.inputs) == 1 and number % 2 == 0:
-            try:
-                rl.freeze(case.op, draw(case)[0]).save(folder / f"batched-{number}")
-            except (ValueError, RuntimeError):
-                continue  # its first dimension is no batch
+    for number, case in enumerate(some_of_each_op()):
+        AnySize(case).frozen.save(folder / f"dynamic-{number}")
     for name in "digits_cnn", "tiny_mlp", "autoencoder", "resnet8":
         model, _ = WORKLOADS[name].build(rl.nn)
         model.save(folder / name, rl.zeros(1, *WORKLOADS[name].input_shape))

@@ -2,13 +2,21 @@
 
 import pickle
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import rushlight as rl
-from rushlight._onnx import RULES
-from tests.graph.frozen_table import FREEZABLE, REFUSED, frozen_and_inputs
-from tests.helpers import onnx_outputs, relative_error
+from rushlight._graph.onnx import RULES
+from tests.graph.frozen_table import (
+    FREEZABLE,
+    REFUSED,
+    AnySize,
+    frozen_and_inputs,
+    resized,
+    some_of_each_op,
+)
+from tests.helpers import onnx_outputs, onnx_runner, relative_error
 from tests.ops.checks import TOLERANCE, draw
 
 
@@ -23,6 +31,28 @@ def test_a_frozen_op_computes_the_same(case, tmp_path):
         assert relative_error(result, expected) < TOLERANCE
         assert relative_error(exported, expected) < TOLERANCE
         assert_array_equal(pickle.loads(pickle.dumps(frozen))(*inputs).numpy(), result)
+
+
+@pytest.mark.parametrize("case", some_of_each_op(), ids=lambda case: case.name)
+def test_a_frozen_op_computes_the_same_at_other_sizes(case, tmp_path):
+    sized = AnySize(case)
+    frozen = pickle.loads(pickle.dumps(sized.frozen))
+    run_exported = onnx_runner(frozen, tmp_path)
+    for change in lambda n: 2 * n, lambda n: n + 1, lambda n: n // 2:
+        sizes = {size: change(size) for size in sized.free}
+        if (expected := sized.result_at(sizes)) is None:
+            continue
+        inputs = list(resized(sized.arrays, sizes))
+        try:
+            result = frozen(*inputs)
+        except rl.ShapeError:
+            assert frozen.requirements
+            continue
+        # A sum of inputs around 1 may cancel, and its error is still that of its terms.
+        bound = TOLERANCE * max(np.linalg.norm(expected), 1)
+        for values in result.numpy(), run_exported(inputs)[0]:
+            assert values.shape == expected.shape
+            assert np.linalg.norm(values.astype(float) - expected) < bound
 
 
 @pytest.mark.parametrize("case", REFUSED, ids=lambda case: case.name)

@@ -1,10 +1,12 @@
 """Files that earlier releases wrote still open, whole."""
 
+import json
 import math
 from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors import safe_open
 
 import rushlight as rl
 from rushlight import nn
@@ -62,6 +64,30 @@ def test_version_1_training_state(stored):
     step(model, stored["inputs"], stored["labels"])
     for name, tensor in model.state_dict().items():
         assert relative_error(tensor, stored["after_a_step"][name]) < 1e-5
+
+
+@pytest.mark.parametrize("name", ["transformer", "formulas"])
+def test_version_2_graphs(name):
+    frozen = rl.load_model(FIXTURES / f"{name}-v2.safetensors")
+    for inputs, outputs in rl.load(FIXTURES / "sizes-v2.safetensors")[name]:
+        assert relative_error(frozen(inputs), outputs) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("forward", "options", "version"),
+    [
+        (lambda x: x.view(len(x) * 2, -1)[-1] * (0.5 * len(x)), {}, 1),
+        (lambda x: x[:8], {"dynamic_batch": False}, 1),
+        (lambda x: x[:8], {}, 2),
+        (lambda x: x * len(x) ** 0.5, {}, 2),
+        (lambda x: x * int(x.size(0)), {"check_sizes": {"batch": [5]}}, 2),
+        (rl.relu, {"dynamic_dims": {1: "time"}}, 2),
+    ],
+)
+def test_only_a_file_that_needs_it_is_version_2(forward, options, version, tmp_path):
+    rl.freeze(forward, rl.ones(1, 4), **options).save(tmp_path / "model")
+    with safe_open(tmp_path / "model", "numpy") as file:
+        assert json.loads(file.metadata()["rushlight"])["version"] == version
 
 
 def test_version_1_ops():

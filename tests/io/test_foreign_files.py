@@ -41,6 +41,22 @@ def with_graph(*nodes, shape=(1, 1, 1, 1), **changes):
     )
 
 
+def with_formula(formula, conditions=(), examples=((3,), (4,)), size="n"):
+    """A graph whose second value has that many elements."""
+    nodes = [
+        node("input", dtype="float32", shape=[3]) | {"formulas": {"shape": [size]}},
+        huge(1) | {"formulas": {"shape": [formula]}},
+    ]
+    sizes = {"dims": [{"name": "n", "checked": []}], "conditions": conditions, "examples": examples}
+    return with_record(
+        version=2, graph={"sizes": sizes, "nodes": nodes, "outputs": [1], "result": 0}
+    )
+
+
+def nested(depth):
+    return ["+", nested(depth - 1), 1] if depth else "n"
+
+
 def huge(size):
     return node("full", shape=[size], value=1, dtype="float32")
 
@@ -108,7 +124,7 @@ REFUSED = {
     "rank": (file_of({"w": entry(shape=[1] * 7)}, bytes(4)), "'w': a tensor has at most 6"),
     "dtype": (file_of({"w": entry("F8_E4M3")}, bytes(4)), "'w': the dtype 'F8_E4M3'"),
     "overlap": (file_of({"a": entry(), "b": entry()}, bytes(4)), "overlap"),
-    "version": (with_record(version=2), "format version 2.*upgrade Rushlight"),
+    "version": (with_record(version=3), "format version 3.*upgrade Rushlight"),
     "reused tensor": (with_record(graph=[{"$tensor": "w"}] * 2), "referred to twice"),
     "absent tensor": (with_record(graph={"$tensor": "v"}), "no tensor 'v'"),
     "unknown op": (with_graph(node("system", 0)), "no op 'system'"),
@@ -122,6 +138,19 @@ REFUSED = {
     "many nodes": (with_graph(*[node("relu", 0)] * 100_000), "the limit is 100000"),
     "huge input": (with_graph(shape=[2**20, 2**20]), "exceeds the limit of 2147483648"),
     "huge tensor": (with_graph(huge(2**62)), "exceeds the limit of 2147483648"),
+    "huge product": (with_formula(["*", "n", 2**62]), "overflows"),
+    "lowest integer": (with_formula(["//", -(2**63), ["-", "n", 4]]), "overflows"),
+    "huge real": (with_formula(["floor", ["**", "n", 99]]), "overflows"),
+    "division by zero": (with_formula(["%", 1, ["-", "n", 3]]), "divides by zero"),
+    "deep formula": (with_formula(nested(70)), "nested 64 deep"),
+    "real size": (with_formula(["/", "n", 1]), "do not match"),
+    "unknown operator": (with_formula(["exec", "n"]), "no operator 'exec'"),
+    "missing operand": (with_formula(["+", "n"]), "wrong operands"),
+    "unknown dimension": (with_formula("m"), "'m', which is no dynamic dimension"),
+    "unbound dimension": (with_formula("n", size=3), "inputs do not have exactly"),
+    "computed input": (with_formula("n", size=["*", "n", 1]), "neither fixed nor one dimension"),
+    "unmet condition": (with_formula("n", [["<", "n", 3]]), "does not take its first example"),
+    "no example": (with_formula("n", examples=[]), "from 1 to 16 examples"),
     "huge in all": (
         with_graph(*[huge(2**31)] * 3, outputs=[1, 2, 3]),
         "bytes to run, and the limit",
@@ -148,6 +177,13 @@ def test_a_bad_file_is_refused_at_once(contents, message, tmp_path):
         rl.load_model(tmp_path / "bad")
     assert time.process_time() - start < 5
     assert rl.memory_stats().peak_bytes - rl.memory_stats().live_bytes < 2**20
+
+
+def test_a_formula_is_checked_at_every_size():
+    model = rl.load_model(with_formula(["//", 12, ["-", "n", 1]]))
+    assert model(rl.ones(5)).shape == (3,)
+    with pytest.raises(rl.ShapeError, match=r"does not take n = 1: .*divides by zero"):
+        model(rl.ones(1))
 
 
 def test_a_small_file_within_the_limits_takes_little_memory_to_load():

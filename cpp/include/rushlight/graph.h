@@ -2,11 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "rushlight/value.h"
+#include "rushlight/preparation.h"
+#include "rushlight/size_formula.h"
 
 namespace rushlight {
 
@@ -21,27 +23,29 @@ struct TensorType {
   friend bool operator==(const TensorType&, const TensorType&) = default;
 };
 
-/// How pictures become a model's input: fitted to its size, then (byte / 255 - mean) / deviation.
-struct Preparation {
-  /// Fails unless the values make sense for that many channels.
-  void check(std::optional<Index> channels = {}) const;
-  /// The arithmetic, on ([N,] C, H, W) of bytes, or of floats from 0 to 1.
-  Tensor operator()(const Tensor& pixels) const;
+/// A size of the inputs that may differ from run to run.
+struct DynamicDim {
+  struct Range {
+    Index first, last;
+  };
 
-  std::vector<double> mean{0}, deviation{1};  ///< one for all channels, or one for each
-  std::string resize = "stretch";  ///< or "crop": keep the proportions, and the picture's centre
+  std::string name;
+  /// If there are any, it takes only these sizes. They rise.
+  std::vector<Range> checked = {};
 };
 
 struct Graph {
   /// One value. Beside the ops of docs/file-format.md, `op` may be "input", "constant" or "result".
   struct Node {
-    Record attributes_at(Index batch) const;
+    Record attributes_at(const Sizes& sizes) const;
+    /// Null if that attribute is fixed.
+    const std::vector<SizeFormula>* formulas_of(std::string_view attribute) const;
 
     std::string op;
     std::vector<Index> inputs;  ///< earlier nodes, or -1 for an absent operand
     Record attributes;
-    /// For the attributes that follow the batch size, how much each grows with every sample.
-    Record per_sample = {};
+    /// For the attributes that follow the dynamic dimensions: a formula for each of their numbers.
+    Named<std::vector<SizeFormula>> formulas = {};
     /// Runs in place of `op`. Only the private graph of a frozen model has these.
     std::shared_ptr<const Op> packed = nullptr;
   };
@@ -49,11 +53,16 @@ struct Graph {
   /// Fails unless the graph can run, and is within the limits of a file. Computes nothing.
   void check() const;
   /// Of every node's value. Computes nothing.
-  std::vector<TensorType> types(Index batch_size) const;
+  std::vector<TensorType> types(const Sizes& sizes) const;
   /// The inputs are the first nodes.
   Index input_count() const;
-  /// Which dimension of that input is the batch, or -1.
-  int batch_dim(Index input) const;
+  /// For each axis of that input, its place in `dims`, or -1.
+  Dims dims_of(Index input) const;
+  std::vector<std::string> dim_names() const;
+  /// Whether the sizes are among the checked ones, and meet the conditions.
+  bool takes(const Sizes& sizes) const;
+  /// All that takes() asks for, such as "time <= 64".
+  std::vector<std::string> requirements() const;
   /// The constants that have a name in the model's state_dict().
   Named<Tensor> weights() const;
 
@@ -61,7 +70,11 @@ struct Graph {
   std::vector<Index> outputs;
   /// What the forward pass returned, with each tensor replaced by its place in `outputs`.
   Value result;
-  Index batch = 1;  ///< a batch size at which the graph is known to run
+
+  std::vector<DynamicDim> dims;  ///< the variables of the formulas
+  std::vector<SizeFormula> conditions;
+  /// The graph runs at these. Sizes of its values that agree at all of them agree everywhere.
+  std::vector<Sizes> examples{Sizes()};
 
   std::vector<std::string> classes;  ///< their names, if known
   std::optional<Preparation> preparation;
@@ -72,6 +85,9 @@ struct Graph {
 /// Returns a tensor, or lists and dicts of them.
 using Forward = std::function<Value(Inputs)>;
 
+/// The names of one input's dynamic dimensions, as in {{0, "batch"}, {1, "time"}}.
+using DynamicDims = std::map<Index, std::string>;
+
 struct TraceOptions {
   /// Is put in evaluation mode meanwhile, and gives the weights their names.
   nn::Module* module = nullptr;
@@ -80,12 +96,18 @@ struct TraceOptions {
   /// Which dimension of each input is the batch; the first input needs one. By default it is the
   /// first dimension of the first input, and of any other that has the same size there.
   std::vector<std::optional<Index>> batch_dims = {};
+  /// For each input, in place of those two. Equal names are equal sizes.
+  std::vector<DynamicDims> dynamic_dims = {};
+  /// If the pass has a dimension as a plain number, the graph takes only sizes at which it was
+  /// checked. These take the place of the usual ones.
+  std::map<std::string, std::vector<Index>> check_sizes = {};
 };
 
 /// Records a forward pass, with copies of the weights in the host's memory. It runs the pass
 /// several times, and fails with the reason if one graph cannot stand for it.
 Graph trace(const Forward& forward, Inputs example, const TraceOptions& options = {});
-Graph trace(nn::Module& module, const Tensor& example);
+/// Without `dynamic_dims`, the first dimension is the batch.
+Graph trace(nn::Module& module, const Tensor& example, const DynamicDims& dynamic_dims = {});
 
 /// An op that a graph can hold, as the table in docs/file-format.md shows it.
 struct GraphOp {

@@ -6,6 +6,7 @@
 #include "rushlight/error.h"
 #include "rushlight/files.h"
 #include "rushlight/nn/containers.h"
+#include "rushlight/nn/evaluation_mode.h"
 #include "rushlight/nn/init.h"
 #include "rushlight/nn/layers.h"
 #include "rushlight/nn/losses.h"
@@ -18,4 +19,5 @@
 #include "rushlight/profile.h"
 #include "rushlight/random.h"
 #include "rushlight/runtime.h"
+#include "rushlight/size_watch.h"
 #include "rushlight/subscript.h"

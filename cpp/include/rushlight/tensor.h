@@ -11,9 +11,24 @@
 #include "rushlight/hooks.h"
 #include "rushlight/scalar.h"
 
+// trace() has to know which sizes a program's forward pass reads. The library's own reads need no
+// such note, and pay for none. The tag keeps the two forms of a function apart for the linker.
+#ifdef RUSHLIGHT_OWN_CODE
+#define RUSHLIGHT_READS_SIZES
+#define RUSHLIGHT_NOTE_READ(...)
+#else
+#define RUSHLIGHT_READS_SIZES [[gnu::abi_tag("noted")]]
+#define RUSHLIGHT_NOTE_READ(...) note_plain_size(__VA_ARGS__)
+#endif
+
 namespace rushlight {
 
+class Tensor;
 struct TensorImpl;
+
+/// Tells a trace() that this thread is in, if any, that the forward pass has that size, or all of
+/// the tensor's, as a plain number.
+void note_plain_size(const Tensor& tensor, std::optional<Index> dim = {});
 
 /// An array and its history. Copies of a Tensor are the same tensor; clone() makes another.
 class Tensor {
@@ -29,14 +44,20 @@ class Tensor {
   bool is(const Tensor& other) const { return impl_ == other.impl_; }
   const std::shared_ptr<TensorImpl>& impl() const { return impl_; }
 
-  const Array& array() const;
-  const Dims& shape() const { return array().shape(); }
-  int rank() const { return array().rank(); }
+  RUSHLIGHT_READS_SIZES const Array& array() const {
+    RUSHLIGHT_NOTE_READ(*this);
+    return own_array();
+  }
+  RUSHLIGHT_READS_SIZES const Dims& shape() const { return array().shape(); }
   /// A negative `dim` counts from the end.
-  Index size(Index dim) const;
-  Index numel() const { return array().numel(); }
-  DType dtype() const { return array().dtype(); }
-  Device device() const { return array().device(); }
+  RUSHLIGHT_READS_SIZES Index size(Index dim) const {
+    RUSHLIGHT_NOTE_READ(*this, dim);
+    return own_array().size(resolve_axis("size", dim, rank()));
+  }
+  RUSHLIGHT_READS_SIZES Index numel() const { return array().numel(); }
+  int rank() const { return own_array().rank(); }
+  DType dtype() const { return own_array().dtype(); }
+  Device device() const { return own_array().device(); }
 
   /// The address of element (0, ..., 0); the others follow array().strides(). Only on the CPU.
   void* host_data() const;
@@ -72,9 +93,9 @@ class Tensor {
   RemovableHandle register_hook(Hook hook) const;
 
   /// The same memory, without history.
-  Tensor detach() const { return Tensor(array()); }
+  Tensor detach() const { return Tensor(own_array()); }
   /// The same, and autograd does not notice writes through it.
-  Tensor data() const { return Tensor(array().with_own_version()); }
+  Tensor data() const { return Tensor(own_array().with_own_version()); }
   /// Drops this tensor's history.
   void detach_() const;
   /// Points this tensor at other memory and keeps its identity. Its gradient follows to that
@@ -83,6 +104,7 @@ class Tensor {
 
  private:
   TensorImpl& state() const;
+  const Array& own_array() const;
   /// Every read by the host comes through here.
   const Array& read() const;
 

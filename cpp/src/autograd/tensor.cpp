@@ -34,8 +34,7 @@ TensorImpl& Tensor::state() const {
   return *impl_;
 }
 
-const Array& Tensor::array() const { return state().data; }
-Index Tensor::size(Index dim) const { return shape()[resolve_axis("size", dim, rank())]; }
+const Array& Tensor::own_array() const { return state().data; }
 bool Tensor::is_writable() const { return array().storage()->is_writable(); }
 
 const Array& Tensor::read() const {

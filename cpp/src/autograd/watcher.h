@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rushlight/op.h"
+#include "rushlight/size_watch.h"
 
 namespace rushlight {
 
@@ -19,8 +20,8 @@ class Watcher {
   virtual void read(const Tensor& tensor) = 0;
   /// The thread is about to compute something without ops.
   virtual void bypass(std::string_view what) = 0;
-  /// A bound of a slice lay beyond a dimension of this size, which the op that follows cannot show.
-  virtual void clamp_slice(Index size) = 0;
+  /// Null unless it follows the sizes too.
+  virtual SizeWatch* size_watch() = 0;
 
   /// This thread's, or null.
   static Watcher* current() { return current_; }

@@ -127,6 +127,8 @@ struct Fusion {
   bool packed;    ///< whether the weight is what `pack_matrix` or `pack_conv` wrote
   Buffer addend;  ///< optional, and laid out like the result
   Activation activation;
+  /// For a convolution whose packed weight serves images of any size: that of `in` to tune for.
+  Index typical_height = 0, typical_width = 0;
 };
 
 struct Matrices {

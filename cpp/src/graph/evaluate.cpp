@@ -57,14 +57,14 @@ std::vector<Index> last_uses(const Graph& graph, bool count_unused_nodes) {
 
 }  // namespace
 
-std::vector<Tensor> Evaluation::run(const Graph& graph, Index batch, Device device) {
+std::vector<Tensor> Evaluation::run(const Graph& graph, const Sizes& sizes, Device device) {
   const Watcher::Scope unwatched(nullptr);
   const NoGrad no_grad;
   const std::vector<Index> last_use = last_uses(graph, true);
   std::vector<Results> values(graph.nodes.size());
   for (Index number = 0; number < std::ssize(graph.nodes); ++number) {
     const InNode context(number);
-    values[number] = results_of(graph, number, batch, device, values);
+    values[number] = results_of(graph, number, sizes, device, values);
     // No value of a graph is written, so none has to be copied for the sake of its strides.
     for (Tensor& value : values[number]) value = Tensor(physical(value.array()));
     observe(values[number][0]);
@@ -78,12 +78,12 @@ std::vector<Tensor> Evaluation::run(const Graph& graph, Index batch, Device devi
   return outputs;
 }
 
-Evaluation::Results Evaluation::results_of(const Graph& graph, Index number, Index batch,
+Evaluation::Results Evaluation::results_of(const Graph& graph, Index number, const Sizes& sizes,
                                            Device device, const std::vector<Results>& values) {
   const Graph::Node& node = graph.nodes[number];
   if (node.op == "constant") return {constant(node.attributes.tensor("value"))};
   if (node.op == "result") return {further_result(node, values)};
-  const Record attributes = node.attributes_at(batch);
+  const Record attributes = node.attributes_at(sizes);
   if (node.op == "input") return {input(number, type_from(attributes))};
   std::vector<Tensor> operands;
   operands.reserve(node.inputs.size());
@@ -97,8 +97,16 @@ TensorType type_from(const Record& attributes) {
   return {dtype_from(attributes), Dims(attributes.integers("shape"))};
 }
 
-std::vector<Tensor> evaluate(const Graph& graph, Inputs inputs, Index batch) {
-  return PlainEvaluation(inputs).run(graph, batch, inputs[0].device());
+std::vector<Tensor> evaluate(const Graph& graph, Inputs inputs, const Sizes& sizes) {
+  return PlainEvaluation(inputs).run(graph, sizes, inputs[0].device());
+}
+
+std::string describe_sizes(SizeFormula::Names names, const Sizes& sizes) {
+  std::string list;
+  for (int dim = 0; dim < sizes.size(); ++dim)
+    list +=
+        text(dim > 0 ? ", " : "", names[dim], names[dim] == "batch" ? " size " : " = ", sizes[dim]);
+  return list;
 }
 
 void prune(Graph& graph) {

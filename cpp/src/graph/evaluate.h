@@ -14,7 +14,7 @@ class Evaluation {
   virtual ~Evaluation() = default;
 
   /// Returns the outputs.
-  std::vector<Tensor> run(const Graph& graph, Index batch, Device device);
+  std::vector<Tensor> run(const Graph& graph, const Sizes& sizes, Device device);
 
  private:
   virtual Tensor input(Index number, const TensorType& type) = 0;
@@ -23,7 +23,7 @@ class Evaluation {
 
   /// Of one node. The first is its value.
   using Results = std::vector<Tensor>;
-  Results results_of(const Graph& graph, Index number, Index batch, Device device,
+  Results results_of(const Graph& graph, Index number, const Sizes& sizes, Device device,
                      const std::vector<Results>& values);
 };
 
@@ -31,7 +31,10 @@ class Evaluation {
 TensorType type_from(const Record& attributes);
 
 /// Op by op, as the forward pass itself would.
-std::vector<Tensor> evaluate(const Graph& graph, Inputs inputs, Index batch);
+std::vector<Tensor> evaluate(const Graph& graph, Inputs inputs, const Sizes& sizes);
+
+/// As "batch size 3, time = 7", for errors.
+std::string describe_sizes(SizeFormula::Names names, const Sizes& sizes);
 
 /// Drops the nodes that no output needs, except the inputs.
 void prune(Graph& graph);

@@ -1,7 +1,5 @@
 #include "rushlight/frozen.h"
 
-#include <mutex>
-
 #include "array/compute.h"
 #include "array/host.h"
 #include "array/storage.h"
@@ -10,7 +8,7 @@
 #include "core/scratch.h"
 #include "graph/evaluate.h"
 #include "graph/optimize.h"
-#include "graph/program.h"
+#include "graph/plans.h"
 #include "ops/checks.h"
 #include "rushlight/nn/module.h"
 
@@ -18,48 +16,37 @@ namespace rushlight {
 
 class FrozenModel::Runner {
  public:
-  Runner(Graph plain, Device place) : graph(optimized(std::move(plain), place)), device(place) {
-    for (Index input = 0; input < graph.input_count(); ++input) {
-      samples_.push_back(type_from(graph.nodes[input].attributes_at(1)));
-      batch_dims_.push_back(graph.batch_dim(input));
-    }
+  Runner(Graph plain, Device place)
+      : graph(optimized(std::move(plain), place)), device(place), plans(graph) {
+    const Sizes ones = Sizes::filled(graph.examples[0].size(), 1);
+    for (Index input = 0; input < graph.input_count(); ++input)
+      inputs_.push_back(
+          {type_from(graph.nodes[input].attributes_at(ones)).shape, graph.dims_of(input)});
   }
 
-  /// Plans a batch size when it is first used, and keeps the latest plans.
-  std::shared_ptr<const Program> program_for(Index batch) const {
-    constexpr std::size_t kMostPrograms = 64;
-    if (batch_dims_[0] < 0) batch = graph.batch;
-    const std::scoped_lock lock(mutex_);
-    auto found = std::ranges::find(programs_, batch, &Planned::batch);
-    if (found == programs_.end()) {
-      auto program = std::make_shared<const Program>(graph, batch);
-      if (programs_.size() == kMostPrograms) programs_.pop_back();
-      found = programs_.insert(programs_.end(), {batch, std::move(program)});
-    }
-    std::rotate(programs_.begin(), found, found + 1);
-    return programs_.front().program;
-  }
-
-  /// Checks the inputs' shapes, and returns the plan for their batch size.
+  /// Checks the inputs' shapes, and returns the plan for their sizes.
   std::shared_ptr<const Program> program_for(std::span<const Array> inputs) const {
-    if (inputs.size() != samples_.size())
-      fail(ErrorKind::DType, "the frozen model takes ", samples_.size(), " inputs, but got ",
+    if (inputs.size() != inputs_.size())
+      fail(ErrorKind::DType, "the frozen model takes ", inputs_.size(), " inputs, but got ",
            inputs.size());
-    const Index batch = batch_dims_[0] >= 0 && inputs[0].rank() > batch_dims_[0]
-                            ? inputs[0].size(batch_dims_[0])
-                            : 1;
+    Sizes sizes = Sizes::filled(graph.examples[0].size(), kUnknown);
     for (Index i = 0; i < std::ssize(inputs); ++i) {
-      const Dims expected =
-          batch_dims_[i] >= 0 ? samples_[i].shape.with(batch_dims_[i], batch) : samples_[i].shape;
       if (inputs[i].defined()) check_device(inputs[i]);
-      if (inputs[i].shape() == expected) continue;
-      fail(ErrorKind::Shape, "the frozen model's input ", i, " must have shape ", describe_shape(i),
-           ", but has shape ", inputs[i].shape());
+      if (!inputs_[i].matches(inputs[i].shape(), sizes)) reject_shape(i, inputs[i].shape());
     }
-    return program_for(batch);
+    return plans.at(sizes);
   }
 
-  const TensorType& sample(Index input) const { return samples_[input]; }
+  /// Of a model with at most one dynamic dimension.
+  Sizes sizes_for(Index batch) const {
+    if (graph.dims.size() > 1)
+      fail(ErrorKind::Value, "the frozen model has ", graph.dims.size(),
+           " dynamic dimensions, and needs a size for each: give it arrays, or Sizes");
+    return Sizes::filled(graph.examples[0].size(), batch);
+  }
+
+  /// Of the first input, where every dynamic size is 1.
+  Index least_elements() const { return inputs_[0].shape.product(); }
 
   void check_device(const Array& array) const {
     if (array.device() != device)
@@ -69,25 +56,37 @@ class FrozenModel::Runner {
 
   const Graph graph;
   const Device device;
+  const Plans plans;
 
  private:
-  struct Planned {
-    Index batch;
-    std::shared_ptr<const Program> program;
+  static constexpr Index kUnknown = -1;
+
+  struct Input {
+    /// Fills in the sizes that are still unknown.
+    bool matches(const Dims& given, Sizes& sizes) const {
+      if (given.size() != shape.size()) return false;
+      for (int axis = 0; axis < shape.size(); ++axis) {
+        if (dims[axis] >= 0 && sizes[dims[axis]] == kUnknown) sizes[dims[axis]] = given[axis];
+        if (given[axis] != (dims[axis] >= 0 ? sizes[dims[axis]] : shape[axis])) return false;
+      }
+      return true;
+    }
+
+    Dims shape, dims;
   };
 
-  std::string describe_shape(Index input) const {
-    std::string sizes;
-    for (int dim = 0; dim < samples_[input].shape.size(); ++dim)
-      sizes += text(dim > 0 ? ", " : "",
-                    dim == batch_dims_[input] ? "batch" : text(samples_[input].shape[dim]));
-    return text('[', sizes, ']');
+  [[noreturn]] void reject_shape(Index input, const Dims& given) const {
+    const auto& [shape, dims] = inputs_[input];
+    std::string wanted;
+    for (int axis = 0; axis < shape.size(); ++axis)
+      wanted += text(axis > 0 ? ", " : "",
+                     dims[axis] >= 0 ? graph.dims[dims[axis]].name : text(shape[axis]));
+    fail(ErrorKind::Shape, "the frozen model's input ", input, " must have shape [", wanted,
+         "], but has shape ", given,
+         inputs_.size() > 1 && !graph.dims.empty() ? "; equal names are equal sizes" : "");
   }
 
-  std::vector<TensorType> samples_;  ///< the inputs at batch size 1
-  std::vector<int> batch_dims_;
-  mutable std::mutex mutex_;
-  mutable std::vector<Planned> programs_;  ///< the most recently used first
+  std::vector<Input> inputs_;
 };
 
 namespace {
@@ -175,9 +174,8 @@ void FrozenModel::run(std::span<const Array> inputs, std::span<const Array> outp
 }
 
 void FrozenModel::run(std::span<const float> input, std::span<float> output) const {
-  const Index sample = runner_->sample(0).shape.product();
-  const std::shared_ptr<const Program> program =
-      runner_->program_for(std::ssize(input) / std::max<Index>(sample, 1));
+  const Index size = std::ssize(input) / std::max<Index>(runner_->least_elements(), 1);
+  const std::shared_ptr<const Program> program = runner_->plans.at(runner_->sizes_for(size));
   const auto inputs = program->inputs();
   const auto outputs = program->outputs();
   if (inputs.size() != 1 || outputs.size() != 1 || inputs[0].dtype != DType::Float32 ||
@@ -203,23 +201,34 @@ void FrozenModel::run(std::span<const float> input, std::span<float> output) con
   program->run(ports.data(), Device());
 }
 
-std::vector<TensorType> FrozenModel::input_types(Index batch) const {
-  const std::shared_ptr<const Program> program = runner_->program_for(batch);
+std::vector<TensorType> FrozenModel::input_types(const Sizes& sizes) const {
+  const std::shared_ptr<const Program> program = runner_->plans.at(sizes);
   return {program->inputs().begin(), program->inputs().end()};
 }
 
-std::vector<TensorType> FrozenModel::output_types(Index batch) const {
-  const std::shared_ptr<const Program> program = runner_->program_for(batch);
+std::vector<TensorType> FrozenModel::output_types(const Sizes& sizes) const {
+  const std::shared_ptr<const Program> program = runner_->plans.at(sizes);
   return {program->outputs().begin(), program->outputs().end()};
 }
 
+std::vector<TensorType> FrozenModel::input_types(Index batch) const {
+  return input_types(runner_->sizes_for(batch));
+}
+
+std::vector<TensorType> FrozenModel::output_types(Index batch) const {
+  return output_types(runner_->sizes_for(batch));
+}
+
+std::vector<std::string> FrozenModel::dim_names() const { return runner_->graph.dim_names(); }
+std::vector<std::string> FrozenModel::requirements() const { return runner_->graph.requirements(); }
 const std::vector<std::string>& FrozenModel::classes() const { return runner_->graph.classes; }
 const std::optional<Preparation>& FrozenModel::preparation() const {
   return runner_->graph.preparation;
 }
 
-FrozenModel freeze(nn::Module& module, const Tensor& example) {
-  return FrozenModel(trace(module, example), module.device().value_or(example.device()));
+FrozenModel freeze(nn::Module& module, const Tensor& example, const DynamicDims& dynamic_dims) {
+  return FrozenModel(trace(module, example, dynamic_dims),
+                     module.device().value_or(example.device()));
 }
 
 }  // namespace rushlight

@@ -1,46 +1,31 @@
 #include "rushlight/graph.h"
 
-#include <cmath>
+#include <set>
 
+#include "graph/evaluate.h"
 #include "graph/limits.h"
 #include "graph/program.h"
 #include "ops/catalog.h"
 #include "rushlight/error.h"
-#include "rushlight/ops.h"
 
 namespace rushlight {
 namespace {
 
-/// base + growth * batch, for two attributes of one type.
-struct Grown {
-  Index number(Index base, Index growth) const {
-    Index result = 0;
-    if (__builtin_mul_overflow(growth, batch, &result) ||
-        __builtin_add_overflow(result, base, &result))
-      fail(ErrorKind::Shape, "'", name, "' overflows at batch size ", batch);
-    return result;
-  }
-
-  Field operator()(Index base, Index growth) const { return number(base, growth); }
-  Field operator()(double base, double growth) const {
-    return base + growth * static_cast<double>(batch);
-  }
-  Field operator()(const std::vector<Index>& base, const std::vector<Index>& growth) const {
-    if (base.size() != growth.size()) reject();
-    std::vector<Index> result;
-    result.reserve(base.size());
-    for (std::size_t i = 0; i < base.size(); ++i) result.push_back(number(base[i], growth[i]));
-    return result;
-  }
-  Field operator()(const auto& /*base*/, const auto& /*growth*/) const { reject(); }
-
-  [[noreturn]] void reject() const {
-    fail(ErrorKind::Format, "the growth of '", name, "' does not match the attribute");
-  }
-
-  std::string_view name;
-  Index batch;
-};
+/// What the formulas give, in the type of the attribute that they stand for.
+Field field_at(const std::vector<SizeFormula>& formulas, const Field* kind, const Sizes& sizes) {
+  const bool has_real = std::ranges::any_of(formulas, &SizeFormula::is_real);
+  if (std::get_if<double>(kind) != nullptr && formulas.size() == 1)
+    return formulas[0].at(sizes).real();
+  if (std::get_if<Index>(kind) != nullptr && formulas.size() == 1 && !has_real)
+    return formulas[0].at(sizes).integer();
+  const auto* list = std::get_if<std::vector<Index>>(kind);
+  if (list == nullptr || list->size() != formulas.size() || has_real)
+    fail(ErrorKind::Format, "the formulas of an attribute do not match it");
+  std::vector<Index> numbers;
+  numbers.reserve(formulas.size());
+  for (const SizeFormula& formula : formulas) numbers.push_back(formula.at(sizes).integer());
+  return numbers;
+}
 
 void check_numbering(const Graph& graph) {
   const Index count = std::ssize(graph.nodes);
@@ -70,72 +55,55 @@ void check_numbering(const Graph& graph) {
   });
 }
 
-void check_batch_dimensions(const Graph& graph) {
-  if (graph.batch < 1 || graph.batch > kMostElements)
-    fail(ErrorKind::Format, "the graph's batch size is ", graph.batch);
-  for (Index input = 0; input < graph.input_count(); ++input) {
-    if (graph.nodes[input].per_sample.entries().empty()) continue;
-    const Dims base(graph.nodes[input].attributes.integers("shape"));
-    const Dims growth(graph.nodes[input].per_sample.integers("shape"));
-    const int dim = graph.batch_dim(input);
-    if (graph.batch_dim(0) < 0 || dim < 0 || growth != Dims::filled(base.size(), 0).with(dim, 1) ||
-        base[dim] != 0)
-      fail(ErrorKind::Format, "the batch is not one dimension of input ", input);
+void check_dims(const Graph& graph) {
+  const std::vector<std::string> names = graph.dim_names();
+  const Index count = std::ssize(names);
+  if (std::set(names.begin(), names.end()).size() != names.size())
+    fail(ErrorKind::Format, "two dynamic dimensions of the graph have one name");
+  if (graph.examples.empty() || std::ssize(graph.examples) > kMostExamples)
+    fail(ErrorKind::Format, "the graph must have from 1 to ", kMostExamples, " examples");
+  for (const Sizes& sizes : graph.examples) {
+    if (sizes.size() != count ||
+        std::ranges::any_of(sizes, [](Index size) { return size < 1 || size > kMostElements; }))
+      fail(ErrorKind::Format, "the graph has the example ", sizes, " for ", count, " dimensions");
   }
+  std::set<Index> given{-1};
+  for (Index input = 0; input < graph.input_count(); ++input)
+    std::ranges::copy(graph.dims_of(input), std::inserter(given, given.end()));
+  if (std::ssize(given) != count + 1 || *given.rbegin() != count - 1)
+    fail(ErrorKind::Format, "the graph's inputs do not have exactly its dynamic dimensions");
+  if (!std::ranges::all_of(graph.conditions, &SizeFormula::is_comparison))
+    fail(ErrorKind::Format, "a condition of the graph is no comparison");
+  if (!graph.takes(graph.examples[0]))
+    fail(ErrorKind::Format, "the graph does not take its first example");
 }
 
-/// One number for each channel of ([N,] C, H, W).
-Tensor per_channel(const std::vector<double>& values, Device device) {
-  return to(tensor({std::ssize(values), 1, 1}, values, device), DType::Float32);
+std::string checked_sizes_of(const DynamicDim& dim) {
+  std::string list;
+  for (const auto& [first, last] : dim.checked)
+    list += text(list.empty() ? "" : ", ", first, first != last ? text(" to ", last) : "");
+  return text(dim.name, " is one of ", list);
 }
 
 }  // namespace
 
-void Preparation::check(std::optional<Index> channels) const {
-  for (const std::vector<double>* values : {&mean, &deviation}) {
-    if (values->size() != 1 &&
-        (values->empty() || std::ssize(*values) != channels.value_or(std::ssize(*values)))) {
-      fail(ErrorKind::Value,
-           "preparation: the mean and std need one value, or one for each channel, but one has ",
-           values->size());
-    }
-    if (!std::ranges::all_of(*values, [&](double value) {
-          return std::isfinite(value) && (values == &mean || value > 0);
-        }))
-      fail(ErrorKind::Value, "preparation: the mean must be finite, and the std positive");
-  }
-  if (resize != "stretch" && resize != "crop")
-    fail(ErrorKind::Value, "preparation: resize must be 'stretch' or 'crop', but got '", resize,
-         "'");
+Record Graph::Node::attributes_at(const Sizes& sizes) const {
+  Record at_sizes = attributes;
+  for (const auto& [name, own] : formulas)
+    at_sizes.set(name, field_at(own, attributes.find(name), sizes));
+  return at_sizes;
 }
 
-Tensor Preparation::operator()(const Tensor& pixels) const {
-  if (pixels.rank() < 3 || (pixels.dtype() != DType::UInt8 && pixels.dtype() != DType::Float32)) {
-    fail(ErrorKind::DType,
-         "preparation: pixels must be ([N,] C, H, W) of uint8 or float32, but are ", pixels.dtype(),
-         " of shape ", pixels.shape());
-  }
-  check(pixels.size(-3));
-  Tensor unit = pixels.dtype() == DType::UInt8 ? pixels / 255.0 : pixels;
-  if (mean == Preparation().mean && deviation == Preparation().deviation) return unit;
-  return div_(unit - per_channel(mean, pixels.device()), per_channel(deviation, pixels.device()));
-}
-
-Record Graph::Node::attributes_at(Index batch_size) const {
-  Record at_size = attributes;
-  for (const auto& [name, growth] : per_sample.entries()) {
-    const Grown grown{name, batch_size};
-    const Field* base = attributes.find(name);
-    if (base == nullptr) grown.reject();
-    at_size.set(name, std::visit(grown, *base, growth));
-  }
-  return at_size;
+const std::vector<SizeFormula>* Graph::Node::formulas_of(std::string_view attribute) const {
+  const auto found =
+      std::ranges::find_if(formulas, [&](const auto& entry) { return entry.first == attribute; });
+  return found != formulas.end() ? &found->second : nullptr;
 }
 
 void Graph::check() const {
   check_numbering(*this);
-  check_batch_dimensions(*this);
-  const Program program(*this, batch, Program::Limits::Enforced);
+  check_dims(*this);
+  const Program program(*this, examples[0], Program::Limits::Enforced);
   if (preparation) {
     const Dims& shape = program.inputs()[0].shape;
     if (shape.size() < 3)
@@ -145,8 +113,8 @@ void Graph::check() const {
   }
 }
 
-std::vector<TensorType> Graph::types(Index batch_size) const {
-  return Program(*this, batch_size).types();
+std::vector<TensorType> Graph::types(const Sizes& sizes) const {
+  return Program(*this, sizes).types();
 }
 
 Index Graph::input_count() const {
@@ -154,11 +122,48 @@ Index Graph::input_count() const {
          nodes.begin();
 }
 
-int Graph::batch_dim(Index input) const {
-  const auto* growth = std::get_if<std::vector<Index>>(nodes[input].per_sample.find("shape"));
-  if (growth == nullptr) return -1;
-  const auto found = std::ranges::find(*growth, 1);
-  return found != growth->end() ? static_cast<int>(found - growth->begin()) : -1;
+Dims Graph::dims_of(Index input) const {
+  const std::vector<SizeFormula>* shape = nodes[input].formulas_of("shape");
+  if (shape == nullptr) return Dims::filled(type_from(nodes[input].attributes).shape.size(), -1);
+  Dims places;
+  for (const SizeFormula& size : *shape) {
+    if (size.kind() != SizeFormula::Kind::Variable && size.kind() != SizeFormula::Kind::Integer)
+      fail(ErrorKind::Format, "a size of input ", input, " is neither fixed nor one dimension");
+    places.push_back(size.is_number() ? -1 : size.integer());
+  }
+  return places;
+}
+
+std::vector<std::string> Graph::dim_names() const {
+  std::vector<std::string> names;
+  std::ranges::transform(dims, std::back_inserter(names), &DynamicDim::name);
+  return names;
+}
+
+bool Graph::takes(const Sizes& sizes) const {
+  for (int dim = 0; dim < sizes.size(); ++dim) {
+    const auto holds_size = [&](const DynamicDim::Range& range) {
+      return range.first <= sizes[dim] && sizes[dim] <= range.last;
+    };
+    if (!dims[dim].checked.empty() && std::ranges::none_of(dims[dim].checked, holds_size))
+      return false;
+  }
+  try {
+    return std::ranges::all_of(
+        conditions, [&](const SizeFormula& condition) { return condition.at(sizes).real() != 0; });
+  } catch (const Error&) {
+    return false;  // one has no value there
+  }
+}
+
+std::vector<std::string> Graph::requirements() const {
+  std::vector<std::string> all;
+  for (const DynamicDim& dim : dims) {
+    if (!dim.checked.empty()) all.push_back(checked_sizes_of(dim));
+  }
+  const std::vector<std::string> names = dim_names();
+  for (const SizeFormula& condition : conditions) all.push_back(condition.to_text(names));
+  return all;
 }
 
 Named<Tensor> Graph::weights() const {

@@ -6,6 +6,7 @@
 namespace rushlight {
 
 inline constexpr Index kMostNodes = 100'000;
+inline constexpr Index kMostExamples = 16;
 inline constexpr Index kMostPlannedBytes = Index{16} << 30;
 
 }  // namespace rushlight

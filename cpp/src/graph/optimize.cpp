@@ -21,7 +21,7 @@ using Node = Graph::Node;
 
 Index bytes_of(const TensorType& type) { return type.shape.product() * size_of(type.dtype); }
 Node constant_node(const Tensor& value) { return {"constant", {}, {{"value", value}}}; }
-bool follows_batch(const Node& node) { return !node.per_sample.entries().empty(); }
+bool follows_sizes(const Node& node) { return !node.formulas.empty(); }
 
 /// Undefined unless that node is a constant.
 Tensor constant_at(const Graph& graph, Index number) {
@@ -58,12 +58,12 @@ class Budget {
 };
 
 void fold_constants(Graph& graph, Budget& budget) {
-  const std::vector<TensorType> types = graph.types(graph.batch);
+  const std::vector<TensorType> types = graph.types(graph.examples[0]);
   for (Index number = graph.input_count(); number < std::ssize(graph.nodes); ++number) {
     Node& node = graph.nodes[number];
     const CatalogEntry* entry = find_in_catalog(node.op);
     if (entry == nullptr || entry->traits.slides_window || entry->result_count > 1 ||
-        follows_batch(node) || !has_constant_operands(graph, node.inputs) ||
+        follows_sizes(node) || !has_constant_operands(graph, node.inputs) ||
         !budget.grants(bytes_of(types[number]))) {
       continue;
     }
@@ -86,14 +86,22 @@ struct Chain {
   Activation activation = {};
 };
 
+using Types = std::vector<TensorType>;
+
+std::vector<Types> types_at_examples(const Graph& graph) {
+  std::vector<Types> all;
+  for (const Sizes& sizes : graph.examples) all.push_back(graph.types(sizes));
+  return all;
+}
+
 class Fuser {
  public:
   Fuser(const Graph& graph, Budget& budget, Device device)
       : old_(graph),
         budget_(budget),
         device_(device),
-        types_(graph.types(graph.batch)),
-        wider_types_(graph.types(graph.batch + 1)),
+        all_types_(types_at_examples(graph)),
+        types_(all_types_[0]),
         sole_user_(graph.nodes.size(), kNobody),
         absorbed_(graph.nodes.size()),
         renumbered_(graph.nodes.size()) {
@@ -131,7 +139,19 @@ class Fuser {
   static constexpr Index kNobody = -1, kSeveral = -2;
 
   bool have_same_type(Index a, Index b) const {
-    return types_[a] == types_[b] && wider_types_[a] == wider_types_[b];
+    return std::ranges::all_of(all_types_,
+                               [&](const Types& types) { return types[a] == types[b]; });
+  }
+  /// Whether that value's axes from `first` to before `last` have one size each.
+  bool is_fixed(Index value, int first, int last) const {
+    return std::ranges::all_of(all_types_, [&](const Types& types) {
+      return types[value].shape.size() == types_[value].shape.size() &&
+             types[value].shape.slice(first, last) == types_[value].shape.slice(first, last);
+    });
+  }
+  bool has_fixed_images(const Chain& chain) const {
+    const Index input = old_.nodes[chain.layer].inputs[0];
+    return is_fixed(input, chain.channel_axis, types_[input].shape.size());
   }
   Index operand(const Node& node, std::size_t place) const {
     return place < node.inputs.size() ? node.inputs[place] : -1;
@@ -140,7 +160,7 @@ class Fuser {
   /// The one node that takes this value, if another may compute it instead.
   const Node* follower_of(Index value) const {
     const Index user = sole_user_[value];
-    return user >= 0 && !absorbed_[user] && !follows_batch(old_.nodes[user]) ? &old_.nodes[user]
+    return user >= 0 && !absorbed_[user] && !follows_sizes(old_.nodes[user]) ? &old_.nodes[user]
                                                                              : nullptr;
   }
 
@@ -153,7 +173,7 @@ class Fuser {
   std::optional<Chain> chain_from(Index number) {
     const Node& node = old_.nodes[number];
     const bool is_convolution = traits_of(node.op).convolves;
-    if ((!is_convolution && node.op != "linear" && node.op != "matmul") || follows_batch(node) ||
+    if ((!is_convolution && node.op != "linear" && node.op != "matmul") || follows_sizes(node) ||
         !has_constant_operands(old_, std::span(node.inputs).subspan(1))) {
       return std::nullopt;
     }
@@ -163,9 +183,7 @@ class Fuser {
     if (node.op == "matmul") weight = transpose(weight, 0, 1);
     const Dims& input = types_[node.inputs[0]].shape;
     const int axis = input.size() + 1 - weight.rank();
-    if (input.slice(axis, input.size()) !=
-        wider_types_[node.inputs[0]].shape.slice(axis, input.size()))
-      return std::nullopt;
+    if (!is_fixed(node.inputs[0], axis, axis + 1)) return std::nullopt;
 
     const Index channels = types_[number].shape[axis];
     Chain chain{number, number, weight, axis, {}, {}};
@@ -205,12 +223,12 @@ class Fuser {
   }
 
   bool extend_by_reshape(Chain& chain, Index user) const {
-    const auto appends_ones = [&](const std::vector<TensorType>& types) {
+    const auto appends_ones = [&](const Types& types) {
       const Dims& before = types[chain.last].shape;
       const Dims& after = types[user].shape;
       return after.size() > before.size() && after.slice(0, before.size()) == before;
     };
-    if (!appends_ones(types_) || !appends_ones(wider_types_)) return false;
+    if (!std::ranges::all_of(all_types_, appends_ones)) return false;
     chain.reshape = user;
     return true;
   }
@@ -272,13 +290,14 @@ class Fuser {
     const Node& node = old_.nodes[chain.layer];
     if (chain.weight.rank() == 2) return packed_linear(chain.weight.shape(), chain.activation);
     return packed_convolution(node.op, conv_options_from(node.attributes),
-                              types_[node.inputs[0]].shape, chain.weight.shape(), chain.activation);
+                              types_[node.inputs[0]].shape, chain.weight.shape(), chain.activation,
+                              !has_fixed_images(chain));
   }
 
   /// Equal for the layers that can share a packed weight.
   std::string packing_key(const Chain& chain) const {
     const Node& node = old_.nodes[chain.layer];
-    return text(node.inputs[1], node.op, node.attributes,
+    return text(node.inputs[1], node.op, node.attributes, has_fixed_images(chain),
                 chain.weight.rank() > 2 ? types_[node.inputs[0]].shape : Dims());
   }
 
@@ -328,7 +347,7 @@ class Fuser {
     for (Index& input : node.inputs) input = input >= 0 ? renumbered_[input] : -1;
     const Node* next = follower_of(number);
     const bool rectifies =
-        traits_of(node.op).rectifies && !follows_batch(node) &&
+        traits_of(node.op).rectifies && !follows_sizes(node) &&
         node.attributes.number("slope") == 1 && next != nullptr &&
         (next->op == "relu" || (next->op == "leaky_relu" && next->attributes.find("p") != nullptr));
     if (rectifies)
@@ -342,7 +361,8 @@ class Fuser {
   const Graph& old_;
   Budget& budget_;
   Device device_;
-  std::vector<TensorType> types_, wider_types_;  ///< at two batch sizes
+  std::vector<Types> all_types_;  ///< at each example
+  const Types& types_;            ///< at the first
   std::vector<Index> sole_user_;
   std::vector<bool> absorbed_;
   std::vector<Index> renumbered_;

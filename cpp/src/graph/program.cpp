@@ -42,9 +42,9 @@ class Slots {
 
 }  // namespace
 
-class Program::Recorder final : public Backend, public Evaluation {
+class Program::Planner final : public Backend, public Evaluation {
  public:
-  Recorder(Program& program, const Graph& graph, Limits limits)
+  Planner(Program& program, const Graph& graph, Limits limits)
       : program_(program), graph_(graph), limits_(limits) {
     note_in(program.launches_);
   }
@@ -146,20 +146,20 @@ class Program::Recorder final : public Backend, public Evaluation {
   std::vector<Event> events_;
 };
 
-Program::Program(const Graph& graph, Index batch, Limits limits)
+Program::Program(const Graph& graph, const Sizes& sizes, Limits limits)
     : input_count_(graph.input_count()) {
-  Recorder recorder(*this, graph, limits);
+  Planner planner(*this, graph, limits);
   try {
-    for (const Tensor& output : recorder.run(graph, batch, Device(recorder)))
-      recorder.bind_output(output.array());
+    for (const Tensor& output : planner.run(graph, sizes, Device(planner)))
+      planner.bind_output(output.array());
   } catch (const std::bad_alloc&) {
     if (limits == Limits::Ignored) throw;
     fail(ErrorKind::Format, "a tensor of the graph exceeds the limit of ", kMostElements,
          " elements");
   }
   ops_.resize(launches_.size(), "output");
-  recorder.plan_slots();
-  recorder.check_planned_bytes();
+  planner.plan_slots();
+  planner.check_planned_bytes();
 }
 
 void Program::run(const Buffer* ports, Device device) const {

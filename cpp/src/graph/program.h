@@ -7,14 +7,14 @@
 
 namespace rushlight {
 
-/// A graph at one batch size, as a list of kernel calls. Its ops run once, on a stand-in device
+/// A graph at one set of sizes, as a list of kernel calls. Its ops run once, on a stand-in device
 /// that notes their calls and takes no memory. A run then has no checks, shapes or tensors left.
 class Program {
  public:
   enum class Limits : std::uint8_t { Ignored, Enforced };
 
   /// The graph must outlive the program.
-  Program(const Graph& graph, Index batch, Limits limits = Limits::Ignored);
+  Program(const Graph& graph, const Sizes& sizes, Limits limits = Limits::Ignored);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
@@ -27,7 +27,7 @@ class Program {
   void run(const Buffer* ports, Device device) const;
 
  private:
-  class Recorder;
+  class Planner;
 
   /// A piece of the stand-in device's memory. Its address is its handle in the calls.
   struct Block {

@@ -11,7 +11,7 @@ namespace rushlight {
 namespace {
 
 constexpr const char* kRecordKey = "rushlight";
-constexpr Index kVersion = 1;
+constexpr Index kLatestVersion = 2;
 
 Value tagged(std::string_view tag, Value contents) {
   Value::Dict object;
@@ -39,7 +39,9 @@ double special_number(const std::string& name) {
 
 }  // namespace
 
-ArchiveWriter::ArchiveWriter() : record_{{"version", kVersion}} {}
+ArchiveWriter::ArchiveWriter() : record_{{"version", Index{1}}} {}
+
+void ArchiveWriter::set_version(Index version) { record_[0].value = version; }
 
 void ArchiveWriter::set_weights(const Named<Tensor>& weights) {
   Value::List names;
@@ -116,10 +118,10 @@ Archive::Archive(const Source& source) : reader_(source) {
   const auto record = reader_.metadata().find(kRecordKey);
   if (record == reader_.metadata().end()) return;
   record_ = parse_json(record->second);
-  if (const Index version = record_.at<Index>("version"); version != kVersion) {
+  if (const Index version = record_.at<Index>("version"); version < 1 || version > kLatestVersion) {
     fail(ErrorKind::Format, "it has format version ", version,
-         ", but this Rushlight reads version ", kVersion,
-         version > kVersion ? "; upgrade Rushlight" : "");
+         ", but this Rushlight reads versions 1 to ", kLatestVersion,
+         version > kLatestVersion ? "; upgrade Rushlight" : "");
   }
 }
 

@@ -13,6 +13,8 @@ class ArchiveWriter {
  public:
   ArchiveWriter();
 
+  /// It is 1 unless the file holds something that a reader of that version would misread.
+  void set_version(Index version);
   /// A section that holds one of these tensors refers to it by that name.
   void set_weights(const Named<Tensor>& weights);
   /// The other tensors are named by `prefix` and their path in the value.

@@ -1,32 +1,121 @@
 #include "io/graph_record.h"
 
+#include "io/batch_lines.h"
+
 namespace rushlight {
 namespace {
 
-Value value_of(const Graph::Node& node) {
-  Value::Dict entries{{"op", node.op},
-                      {"inputs", list_value(node.inputs)},
-                      {"attributes", value_of(node.attributes)}};
-  if (!node.per_sample.entries().empty())
-    entries.push_back({"per_sample", value_of(node.per_sample)});
+using Names = SizeFormula::Names;
+
+Value value_of(const std::vector<SizeFormula>& formulas, Names names) {
+  Value::List items;
+  for (const SizeFormula& formula : formulas) items.push_back(formula.to_value(names));
+  return items;
+}
+
+std::vector<SizeFormula> formulas_from(const Value& list, Names names) {
+  const auto place_of = [&](const std::string& name) -> Index {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end())
+      fail(ErrorKind::Format, "a formula names '", name, "', which is no dynamic dimension");
+    return found - names.begin();
+  };
+  std::vector<SizeFormula> formulas;
+  for (const Value& item : list.as<Value::List>("the formulas"))
+    formulas.push_back(SizeFormula::from_value(item, place_of));
+  return formulas;
+}
+
+Value value_of(const Graph::Node& node, Names names, bool as_lines) {
+  const auto [attributes, per_sample] =
+      as_lines ? batch_lines_of(node) : BatchLines{node.attributes, {}};
+  Value::Dict entries{
+      {"op", node.op}, {"inputs", list_value(node.inputs)}, {"attributes", value_of(attributes)}};
+  if (node.formulas.empty()) return entries;
+  Value::Dict formulas;
+  for (const auto& [name, own] : node.formulas) formulas.push_back({name, value_of(own, names)});
+  entries.push_back(as_lines ? Value::Entry{"per_sample", value_of(per_sample)}
+                             : Value::Entry{"formulas", std::move(formulas)});
   return entries;
 }
 
-Graph::Node node_from(const Value& value) {
-  const Value* per_sample = value.find("per_sample");
-  return {value.at<std::string>("op"), items_of<Index>(value.at("inputs"), "a node's inputs"),
-          record_of(value.at("attributes")),
-          per_sample != nullptr ? record_of(*per_sample) : Record()};
+Graph::Node node_from(const Value& value, Names names) {
+  Graph::Node node{value.at<std::string>("op"),
+                   items_of<Index>(value.at("inputs"), "a node's inputs"),
+                   record_of(value.at("attributes"))};
+  if (value.find("formulas") == nullptr) return node;
+  for (const auto& [key, list] : value.at<Value::Dict>("formulas")) {
+    const auto& name = key.as<std::string>("an attribute's name");
+    if (node.attributes.find(name) == nullptr || node.formulas_of(name) != nullptr)
+      fail(ErrorKind::Format, "the formulas of '", name, "' do not stand for one attribute");
+    node.formulas.emplace_back(name, formulas_from(list, names));
+  }
+  return node;
 }
 
-Value value_of(const Graph& graph) {
+Value sizes_value(const Graph& graph) {
+  Value::List dims, examples;
+  for (const DynamicDim& dim : graph.dims) {
+    Value::List checked;
+    for (const auto& [first, last] : dim.checked) checked.emplace_back(Value::List{first, last});
+    dims.emplace_back(Value::Dict{{"name", dim.name}, {"checked", std::move(checked)}});
+  }
+  for (const Sizes& sizes : graph.examples) examples.push_back(list_value(sizes));
+  return Value::Dict{{"dims", std::move(dims)},
+                     {"conditions", value_of(graph.conditions, graph.dim_names())},
+                     {"examples", std::move(examples)}};
+}
+
+void read_sizes(const Value& value, Graph& graph) {
+  if (std::ssize(value.at<Value::List>("dims")) > kMaxRank)
+    fail(ErrorKind::Format, "the graph has more than ", kMaxRank, " dynamic dimensions");
+  for (const Value& item : value.at<Value::List>("dims")) {
+    DynamicDim& dim = graph.dims.emplace_back(DynamicDim{item.at<std::string>("name")});
+    for (const Value& range : item.at<Value::List>("checked")) {
+      const std::vector<Index> ends = items_of<Index>(range, "a range of sizes");
+      if (ends.size() != 2) fail(ErrorKind::Format, "a range of sizes is not two numbers");
+      dim.checked.push_back({ends[0], ends[1]});
+    }
+  }
+  graph.conditions = formulas_from(value.at("conditions"), graph.dim_names());
+  graph.examples.clear();
+  for (const Value& sizes : value.at<Value::List>("examples"))
+    graph.examples.emplace_back(items_of<Index>(sizes, "an example's sizes"));
+}
+
+void read_nodes(const Value& value, Graph& graph) {
+  const Value* sizes = value.find("sizes");
+  if (sizes != nullptr) read_sizes(*sizes, graph);
+  const std::vector<std::string> names = graph.dim_names();
+  std::vector<Record> per_sample;
+  for (const Value& node : value.at<Value::List>("nodes")) {
+    graph.nodes.push_back(node_from(node, names));
+    const Value* growths = node.find("per_sample");
+    per_sample.push_back(growths != nullptr ? record_of(*growths) : Record());
+  }
+  if (sizes == nullptr) set_batch_lines(graph, per_sample, value.at<Index>("batch"));
+}
+
+/// Whether a reader of version 1 would understand it. That makes every sequence float32 or int64.
+bool suits_version_1(const Graph& graph) {
+  return has_only_batch_lines(graph) &&
+         std::ranges::none_of(graph.nodes, [](const Graph::Node& node) {
+           return (node.op == "arange" || node.op == "linspace") &&
+                  node.attributes.find("dtype") != nullptr;
+         });
+}
+
+Value value_of(const Graph& graph, bool as_lines) {
+  const std::vector<std::string> names = graph.dim_names();
   Value::List nodes;
   nodes.reserve(graph.nodes.size());
-  for (const Graph::Node& node : graph.nodes) nodes.push_back(value_of(node));
-  Value::Dict entries{{"batch", graph.batch},
-                      {"nodes", std::move(nodes)},
-                      {"outputs", list_value(graph.outputs)},
-                      {"result", graph.result}};
+  for (const Graph::Node& node : graph.nodes) nodes.push_back(value_of(node, names, as_lines));
+  const Index batch = names.empty() ? 1 : graph.examples[0][0];
+  Value::Dict entries{
+      as_lines ? Value::Entry{"batch", batch} : Value::Entry{"sizes", sizes_value(graph)},
+      {"nodes", std::move(nodes)},
+      {"outputs", list_value(graph.outputs)},
+      {"result", graph.result}};
   if (!graph.classes.empty()) entries.push_back({"classes", list_value(graph.classes)});
   if (const auto& preparation = graph.preparation) {
     entries.push_back({"preparation", Value::Dict{{"mean", list_value(preparation->mean)},
@@ -46,7 +135,9 @@ void add_graph(ArchiveWriter& writer, const Graph& graph, Named<Tensor> weights)
     if (const auto found = constants.find(name); found != constants.end()) tensor = found->second;
   }
   writer.set_weights(weights);
-  writer.add("graph", value_of(graph), "graph");
+  const bool as_lines = suits_version_1(graph);
+  if (!as_lines) writer.set_version(2);
+  writer.add("graph", value_of(graph, as_lines), "graph");
   add_notes(writer, graph.notes);
 }
 
@@ -58,8 +149,7 @@ Graph read_graph(Archive& archive) {
          "with an example input");
   }
   Graph graph;
-  graph.batch = value->at<Index>("batch");
-  for (const Value& node : value->at<Value::List>("nodes")) graph.nodes.push_back(node_from(node));
+  read_nodes(*value, graph);
   graph.outputs = items_of<Index>(value->at("outputs"), "the outputs");
   graph.result = value->at("result");
   if (const Value* classes = value->find("classes"))

@@ -245,8 +245,9 @@ void Module::save(const Destination& destination, const Graph& graph) const {
   save_state(*this, as_dict(state_dict()), &graph, {}, destination);
 }
 
-void Module::save(const Destination& destination, const Tensor& example) {
-  save(destination, trace(*this, example));
+void Module::save(const Destination& destination, const Tensor& example,
+                  const DynamicDims& dynamic_dims) {
+  save(destination, trace(*this, example, dynamic_dims));
 }
 
 SkippedKeys Module::load(const Source& source, bool strict) const {

@@ -7,7 +7,7 @@
 namespace rushlight {
 namespace {
 
-/// A graph is packed for one batch size, and a file can make it take other shapes at another.
+/// A graph is packed at its examples, and a file can make it take other shapes at other sizes.
 void expect_shape(std::string_view op, const Dims& shape, const Dims& expected) {
   if (shape != expected)
     fail(ErrorKind::Shape, op, ": the layer was packed for shape ", expected, ", but got ", shape);
@@ -65,15 +65,25 @@ class PackedLinear final : public PackedLayer {
 class PackedConvolution final : public PackedLayer {
  public:
   PackedConvolution(const ConvolutionRule& rule, const Dims& input, const Dims& weight,
-                    Activation activation)
-      : rule_(rule), input_(rule.images(input)), weight_(weight), activation_(activation) {}
+                    Activation activation, bool takes_any_size)
+      : rule_(rule),
+        input_(rule.images(input)),
+        weight_(weight),
+        takes_any_size_(takes_any_size),
+        fusion_{true, {}, activation} {
+    if (!takes_any_size) return;
+    const ImageShape typical = rule.transposed ? rule.result_shape(input_, weight) : input_;
+    fusion_.typical_height = typical.height();
+    fusion_.typical_width = typical.width();
+  }
 
   std::string_view name() const override { return rule_.name; }
 
   Array forward(ForwardCall& call) const override {
     const ImageShape from = rule_.images(call.input(0).shape());
+    const ImageShape& allowed = takes_any_size_ ? from : input_;
     expect_shape(name(), from.shape(),
-                 from.resized(input_.channels(), input_.height(), input_.width()));
+                 from.resized(input_.channels(), allowed.height(), allowed.width()));
     const ImageShape to = rule_.result_shape(from, weight_);
     const Array input = laid_out(call.input(0), from.order());
     Array result = floats_beside(input, to.shape(), to.order());
@@ -81,7 +91,8 @@ class PackedConvolution final : public PackedLayer {
     ConvArgs args = rule_.describe(from, weight_, to);
     args.weight = buffer_of(call.input(1));
     args.bias = buffer_of(call.input(2));
-    args.fusion = {true, buffer_of(addend), activation_};
+    args.fusion = fusion_;
+    args.fusion.addend = buffer_of(addend);
     rule_.convolve(args, input, result);
     return result;
   }
@@ -91,14 +102,15 @@ class PackedConvolution final : public PackedLayer {
     ConvArgs args = rule_.describe(input_, weight_, rule_.result_shape(input_, weight_));
     args.batch = 1;
     args.weight = buffer_of(weight);
-    args.fusion.packed = true;
+    args.fusion = fusion_;
     return kernels_of(weight).pack_conv(args, rule_.transposed, to);
   }
 
   ConvolutionRule rule_;
   ImageShape input_;
   Dims weight_;
-  Activation activation_;
+  bool takes_any_size_;
+  Fusion fusion_;
 };
 
 }  // namespace
@@ -117,9 +129,9 @@ std::shared_ptr<const PackedLayer> packed_linear(const Dims& weight, Activation 
 std::shared_ptr<const PackedLayer> packed_convolution(std::string_view op,
                                                       const nn::ConvOptions& options,
                                                       const Dims& input, const Dims& weight,
-                                                      Activation activation) {
+                                                      Activation activation, bool takes_any_size) {
   return std::make_shared<PackedConvolution>(ConvolutionRule(op, options), input, weight,
-                                             activation);
+                                             activation, takes_any_size);
 }
 
 }  // namespace rushlight

@@ -25,10 +25,11 @@ class PackedLayer : public Op {
 
 std::shared_ptr<const PackedLayer> packed_linear(const Dims& weight, Activation activation);
 
-/// `op` is the name of the plain op. The layer takes images of this one size.
+/// `op` is the name of the plain op. The layer is tuned for images of this size, and takes no
+/// others unless `takes_any_size`.
 std::shared_ptr<const PackedLayer> packed_convolution(std::string_view op,
                                                       const nn::ConvOptions& options,
                                                       const Dims& input, const Dims& weight,
-                                                      Activation activation);
+                                                      Activation activation, bool takes_any_size);
 
 }  // namespace rushlight

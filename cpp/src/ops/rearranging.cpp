@@ -31,6 +31,7 @@ std::vector<Tensor> chunk(const Tensor& x, Index chunks, Index dim) {
 }
 
 std::vector<Tensor> unbind(const Tensor& x, Index dim) {
+  note_plain_size(x, dim);
   std::vector<Tensor> parts(x.size(dim));
   for (Index i = 0; i < x.size(dim); ++i) parts[i] = select(x, dim, i);
   return parts;

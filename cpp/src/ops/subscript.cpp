@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "autograd/watcher.h"
 #include "rushlight/error.h"
+#include "rushlight/size_watch.h"
 
 namespace rushlight {
 namespace {
@@ -30,13 +30,11 @@ Tensor sliced(const Tensor& x, Index dim, const Slice& slice) {
   const Index highest = lowest + size;
   const auto resolved = [&](std::optional<Index> bound, Index otherwise) {
     if (!bound) return otherwise;
-    if (*bound > size || *bound < -size) {
-      if (Watcher* watcher = Watcher::current()) watcher->clamp_slice(size);
-    }
     return std::clamp(*bound < 0 ? *bound + size : *bound, lowest, highest);
   };
   const Index start = resolved(slice.start, rises ? lowest : highest);
   const Index stop = resolved(slice.stop, rises ? highest : lowest);
+  if (SizeWatch* watch = SizeWatch::current()) watch->note_slice(slice.start, slice.stop);
   if (rises ? start >= stop : start <= stop) return narrow(x, dim, 0, 0, slice.step);
   return narrow(x, dim, start, (stop - start - (rises ? 1 : -1)) / slice.step + 1, slice.step);
 }

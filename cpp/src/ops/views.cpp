@@ -9,6 +9,7 @@
 #include "rushlight/autograd.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
+#include "rushlight/size_watch.h"
 
 namespace rushlight {
 namespace {
@@ -199,6 +200,16 @@ class Narrow final : public View {
   bool drops_axis_;
 };
 
+/// Tells a trace that the rank of a result follows from whether that size is 1.
+void note_squeeze(const Tensor& x, int axis, SizeUse use) {
+  SizeWatch* watch = SizeWatch::current();
+  const auto variable = watch != nullptr ? watch->variable_for(x, axis) : std::nullopt;
+  if (!variable) return;
+  using enum SizeFormula::Kind;
+  watch->note(use,
+              {x.shape()[axis] == 1 ? Equal : NotEqual, {SizeFormula::variable(*variable), 1}});
+}
+
 /// Makes `x` the given view of itself.
 Tensor become(const Tensor& x, const Tensor& view) {
   if (x.requires_grad() && (x.is_leaf() || !is_grad_enabled())) {
@@ -248,6 +259,7 @@ Tensor squeeze(const Tensor& x, std::optional<Index> dim) {
   const int only = dim ? resolve_axis("squeeze", *dim, std::max(x.rank(), 1)) : -1;
   Dims kept_axes;
   for (int axis = 0; axis < x.rank(); ++axis) {
+    if (!dim || axis == only) note_squeeze(x, axis, dim ? SizeUse::Condition : SizeUse::Squeezed);
     if (x.shape()[axis] != 1 || (dim && axis != only)) kept_axes.push_back(axis);
   }
   return apply_op<Squeeze>({x}, x.shape(), kept_axes);
@@ -314,6 +326,7 @@ std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& lengths, In
 
 std::vector<Tensor> split(const Tensor& x, Index length, Index dim) {
   const Index size = x.size(dim);
+  note_plain_size(x, dim);  // it decides the number of parts
   if (length < 1 && size > 0)
     fail(ErrorKind::Shape, "split: a part needs a length of 1 or more, but got ", length);
   std::vector<Index> lengths(size > 0 ? size / length : 0, length);

@@ -3,6 +3,7 @@
 
 #include "bindings/autograd/numpy_arrays.h"
 #include "bindings/autograd/tensor_hooks.h"
+#include "bindings/graph/sizes.h"
 #include "bindings/support/bindings.h"
 
 namespace rushlight::python {
@@ -36,7 +37,28 @@ void bind_size(py::module_& module) {
 }
 
 py::typing::Tuple<int, py::ellipsis> shape_of(const Tensor& tensor) {
-  return size_class(tensor.shape());
+  SizeWatch* watch = SizeWatch::current();
+  return watch == nullptr ? size_class(tensor.shape()) : followed_shape(*watch, tensor);
+}
+
+/// An int, or while freeze() follows the sizes, an object that acts as one.
+using SizeObject = py::typing::Union<py::int_>;
+
+SizeObject size_along(const Tensor& tensor, Index dim) {
+  SizeWatch* watch = SizeWatch::current();
+  return watch == nullptr ? py::cast(tensor.size(dim))
+                          : followed_size(*watch, tensor, resolve_axis("size", dim, tensor.rank()));
+}
+
+SizeObject element_count(const Tensor& tensor) {
+  SizeWatch* watch = SizeWatch::current();
+  return watch == nullptr ? py::cast(tensor.numel())
+                          : followed_shape(*watch, tensor).attr("numel")();
+}
+
+const Dims& strides_of(const Tensor& tensor) {
+  note_plain_size(tensor);
+  return tensor.array().strides();
 }
 
 /// The buffer belongs to a NumPy view, so it stays valid even if the tensor is given other data.
@@ -85,23 +107,18 @@ void bind_facts(TensorClass& tensor) {
       .def_property_readonly(
           "device", [](const Tensor& self) { return self.device(); }, "Where the memory lies.")
       .def("size", shape_of, "The shape, or the size of one dimension.")
-      .def(
-          "size", [](const Tensor& self, Index dim) { return self.size(dim); }, "dim"_a)
+      .def("size", size_along, "dim"_a)
       .def(
           "dim", [](const Tensor& self) { return self.rank(); }, "The number of dimensions.")
-      .def(
-          "numel", [](const Tensor& self) { return self.numel(); }, "The number of elements.")
-      .def(
-          "stride", [](const Tensor& self) { return self.array().strides(); },
-          "The strides, in elements.")
+      .def("numel", element_count, "The number of elements.")
+      .def("stride", strides_of, "The strides, in elements.")
       .def(
           "stride",
           [](const Tensor& self, Index dim) {
-            return self.array().strides()[resolve_axis("stride", dim, self.rank())];
+            return strides_of(self)[resolve_axis("stride", dim, self.rank())];
           },
           "dim"_a)
-      .def(
-          "nelement", [](const Tensor& self) { return self.numel(); }, "The number of elements.")
+      .def("nelement", element_count, "The number of elements.")
       .def(
           "is_contiguous", [](const Tensor& self) { return self.array().is_contiguous(); },
           "Whether the elements lie in row-major order, without gaps.")
@@ -196,12 +213,14 @@ void bind_protocols(TensorClass& tensor) {
            [](const Tensor& self) {
              if (self.rank() == 0)
                fail(ErrorKind::DType, "len: a tensor without dimensions has no length");
+             note_plain_size(self, 0);
              return self.size(0);
            })
       .def("__iter__",
            [](const Tensor& self) -> py::typing::Iterator<Tensor> {
              if (self.rank() == 0)
                fail(ErrorKind::DType, "iter: a tensor without dimensions has no items");
+             note_plain_size(self, 0);
              const py::module_ builtins = py::module_::import("builtins");
              return builtins.attr("map")(py::cast(self).attr("__getitem__"),
                                          builtins.attr("range")(self.size(0)));

@@ -1,30 +1,73 @@
+#include "bindings/graph/sizes.h"
 #include "bindings/io/files.h"
 #include "bindings/support/argument_errors.h"
 #include "bindings/support/record.h"
 #include "bindings/support/values.h"
+#include "rushlight/nn/evaluation_mode.h"
 
 namespace rushlight::python {
 namespace {
 
 template <class T>
 using List = py::typing::List<T>;
-/// (shape, dtype), with None for the batch.
+/// (shape, dtype), with None for a size that varies.
 using Port = py::typing::Tuple<py::typing::Tuple<std::optional<Index>, py::ellipsis>, DType>;
 
-/// A size that differs between the two is None.
-Port port_from(const TensorType& type, const TensorType& wider) {
-  py::tuple shape(type.shape.size());
-  for (int axis = 0; axis < type.shape.size(); ++axis)
-    shape[axis] = type.shape[axis] == wider.shape[axis] ? py::cast(type.shape[axis]) : py::none();
-  return py::make_tuple(shape, type.dtype);
-}
+/// The types of a graph's values at each of its examples, which show the sizes that vary.
+class Ports {
+ public:
+  /// `with_names`, a size that is one of the dynamic dimensions has that name in place of None.
+  explicit Ports(const Graph& graph, bool with_names = false)
+      : graph_(graph), with_names_(with_names) {
+    for (const Sizes& sizes : graph.examples) types_.push_back(graph.types(sizes));
+  }
 
-List<Port> ports_from(const std::function<std::vector<TensorType>(Index)>& types_at, Index batch) {
-  const std::vector<TensorType> types = types_at(batch);
-  const std::vector<TensorType> wider = types_at(batch + 1);
-  py::list ports;
-  for (std::size_t i = 0; i < types.size(); ++i) ports.append(port_from(types[i], wider[i]));
-  return ports;
+  Port of(Index node) const {
+    const auto& [dtype, shape] = types_[0][node];
+    py::tuple sizes(shape.size());
+    for (int axis = 0; axis < shape.size(); ++axis) sizes[axis] = size_of(node, axis);
+    return py::make_tuple(sizes, dtype);
+  }
+
+  List<Port> inputs() const {
+    py::list ports;
+    for (Index node = 0; node < graph_.input_count(); ++node) ports.append(of(node));
+    return ports;
+  }
+
+  List<Port> outputs() const {
+    py::list ports;
+    for (const Index node : graph_.outputs) ports.append(of(node));
+    return ports;
+  }
+
+ private:
+  py::object size_of(Index node, int axis) const {
+    std::vector<Index> sizes;
+    for (const std::vector<TensorType>& types : types_) sizes.push_back(types[node].shape[axis]);
+    if (std::ranges::count(sizes, sizes[0]) == std::ssize(sizes)) return py::cast(sizes[0]);
+    for (Index dim = 0; dim < std::ssize(graph_.dims) && with_names_; ++dim) {
+      const auto own = [&](const Sizes& example) { return example[dim]; };
+      if (std::ranges::equal(sizes, graph_.examples, {}, {}, own))
+        return py::cast(graph_.dims[dim].name);
+    }
+    return py::none();
+  }
+
+  const Graph& graph_;
+  bool with_names_;
+  std::vector<std::vector<TensorType>> types_;
+};
+
+std::vector<DynamicDims> dynamic_dims_of(const Frozen& self) {
+  std::vector<DynamicDims> all(self.graph.input_count());
+  for (Index input = 0; input < std::ssize(all); ++input) {
+    const Dims places = self.graph.dims_of(input);
+    for (int axis = 0; axis < places.size(); ++axis) {
+      if (places[axis] >= 0) all[input][axis] = self.graph.dims[places[axis]].name;
+    }
+  }
+  return all;
 }
 
 py::object call(const Frozen& self, const py::args& arguments) {
@@ -41,15 +84,35 @@ void save_frozen(const Frozen& self, const py::object& file) {
   write_to(file, [&](const Destination& destination) { save_graph(self.graph, destination); });
 }
 
-/// For ONNX export: (op, inputs, attributes, per_sample, port) for each node.
+py::object formulas_for_python(const Graph& graph, const std::vector<SizeFormula>& formulas) {
+  Value::List values;
+  for (const SizeFormula& formula : formulas) values.push_back(formula.to_value(graph.dim_names()));
+  return from_value(values);
+}
+
+/// For ONNX export: (op, inputs, attributes, formulas, port) for each node.
 py::list describe_nodes(const Frozen& self) {
-  const py::list ports =
-      ports_from([&](Index batch) { return self.graph.types(batch); }, self.graph.batch);
+  const Ports ports(self.graph);
   py::list nodes;
-  for (const Graph::Node& node : self.graph.nodes)
-    nodes.append(py::make_tuple(node.op, node.inputs, to_dict(node.attributes),
-                                to_dict(node.per_sample), ports[nodes.size()]));
+  for (const Graph::Node& node : self.graph.nodes) {
+    py::dict formulas;
+    for (const auto& [name, own] : node.formulas)
+      formulas[py::str(name)] = formulas_for_python(self.graph, own);
+    nodes.append(py::make_tuple(node.op, node.inputs, to_dict(node.attributes), formulas,
+                                ports.of(static_cast<Index>(nodes.size()))));
+  }
   return nodes;
+}
+
+/// Likewise: each dimension's ranges of checked sizes, and the conditions.
+std::pair<py::dict, py::object> describe_conditions(const Frozen& self) {
+  py::dict checked;
+  for (const DynamicDim& dim : self.graph.dims) {
+    py::list ranges;
+    for (const auto& [first, last] : dim.checked) ranges.append(py::make_tuple(first, last));
+    checked[py::str(dim.name)] = ranges;
+  }
+  return {checked, formulas_for_python(self.graph, self.graph.conditions)};
 }
 
 void bind_preparation(py::module_& module) {
@@ -94,13 +157,36 @@ std::vector<Tensor> inputs_of(const py::object& example) {
   return inputs;
 }
 
-/// The model itself, or the owner of that method.
-py::object owner_of(const py::object& model) { return py::getattr(model, "__self__", model); }
-
-/// Null if that is no module.
+/// The model itself, or the owner of that method. Null if that is no module.
 nn::Module* module_behind(const py::object& model) {
-  const py::object owner = owner_of(model);
+  const py::object owner = py::getattr(model, "__self__", model);
   return py::isinstance<nn::Module>(owner) ? owner.cast<nn::Module*>() : nullptr;
+}
+
+/// C++ knows only of overrides of train(), and Python's eval() may have one too.
+std::unique_ptr<nn::EvaluationMode> hold_in_evaluation_mode(const py::object& self) {
+  if (!py::isinstance<nn::Module>(self)) refuse_argument("module", "a Module", self);
+  auto mode = std::make_unique<nn::EvaluationMode>(self.cast<nn::Module&>());
+  if (!py::type::of(self).attr("eval").is(py::type::of<nn::Module>().attr("eval")))
+    call_python(self.attr("eval"), py::tuple());
+  return mode;
+}
+
+TraceOptions trace_options(const FreezeOptions& given, const py::object& model,
+                           std::size_t inputs) {
+  TraceOptions options{module_behind(model), given.dynamic_batch,
+                       given.batch_dims.value_or(BatchDims::value_type())};
+  options.check_sizes = given.check_sizes.value_or(CheckSizes::value_type());
+  if (!given.dynamic_dims) return options;
+  if (const auto* shared = std::get_if<DynamicDims>(&*given.dynamic_dims)) {
+    options.dynamic_dims.assign(inputs, *shared);
+    return options;
+  }
+  for (const std::optional<DynamicDims>& own : std::get<1>(*given.dynamic_dims))
+    options.dynamic_dims.push_back(own.value_or(DynamicDims()));
+  if (options.dynamic_dims.empty())
+    fail(ErrorKind::Value, "freeze: dynamic_dims needs an entry for each input, but has none");
+  return options;
 }
 
 Frozen frozen(const FreezeOptions& options, const py::object& model, const py::object& example) {
@@ -118,27 +204,20 @@ Graph graph_of(const py::object& model, const py::object& example, const FreezeO
   bool is_first_call = true;
   const auto forward = [&](Inputs given) {
     try {
-      Value result = to_value(
-          call_python(model, py::tuple(py::cast(std::vector(given.begin(), given.end())))));
+      Value result = to_value(call_forward(model, given));
       is_first_call = false;
       return result;
     } catch (const py::error_already_set& error) {
-      // The example's own errors stay as they are. The tracer explains those at its batch sizes.
+      // The example's own errors stay as they are. trace() explains those at other sizes.
       if (is_first_call || !error.matches(PyExc_Exception)) throw;
       fail(ErrorKind::Unsupported, std::string(py::str(error.value())));
     }
   };
 
-  Graph graph;
-  const auto record = [&] {
-    graph = trace(forward, inputs,
-                  {module_behind(model), options.dynamic_batch,
-                   options.batch_dims.value_or(BatchDims::value_type())});
-  };
-  // Other threads may be evaluating the module meanwhile.
-  call_python(callbacks().call_in_evaluation_mode,
-              py::make_tuple(owner_of(model), py::cpp_function(record)));
-
+  nn::Module* module = module_behind(model);
+  const auto mode = module != nullptr ? hold_in_evaluation_mode(py::cast(module)) : nullptr;
+  Graph graph = trace(forward, inputs, trace_options(options, model, inputs.size()));
+  if (mode != nullptr) mode->restore();
   graph.notes = to_value(callbacks().notes_of(model));
   graph.classes = callbacks().class_names(model, options.classes).cast<std::vector<std::string>>();
   const py::object known = py::getattr(model, "preparation", py::none());
@@ -151,9 +230,12 @@ Graph graph_of(const py::object& model, const py::object& example, const FreezeO
 
 void bind_frozen(py::module_& module) {
   bind_preparation(module);
-  py::class_<Frozen> type(
-      module, "FrozenModel",
-      "A forward pass that stands alone. It takes any batch size, from any number of threads.");
+  py::class_<nn::EvaluationMode>(module, "_EvaluationMode")
+      .def("restore", &nn::EvaluationMode::restore);
+  module.def("_hold_in_evaluation_mode", hold_in_evaluation_mode, "module"_a,
+             py::keep_alive<0, 1>());
+  py::class_<Frozen> type(module, "FrozenModel",
+                          "A forward pass that stands alone. Any number of threads may call it.");
   type.def("__call__", call,
            "Run the model. The result has the form that the forward pass returned.")
       .def(
@@ -168,19 +250,16 @@ void bind_frozen(py::module_& module) {
           "device", [](const Frozen& self) { return self.model.device(); }, "Where it runs.")
       .def("save", save_frozen, "path"_a, "Write the graph and its weights, for `load_model`.")
       .def_property_readonly(
-          "inputs",
-          [](const Frozen& self) {
-            return ports_from([&](Index batch) { return self.model.input_types(batch); },
-                              self.graph.batch);
-          },
-          "The shape and dtype of each input. None stands for the batch size.")
+          "inputs", [](const Frozen& self) { return Ports(self.graph).inputs(); },
+          "The shape and dtype of each input. None stands for a dynamic dimension.")
       .def_property_readonly(
-          "outputs",
-          [](const Frozen& self) {
-            return ports_from([&](Index batch) { return self.model.output_types(batch); },
-                              self.graph.batch);
-          },
-          "The shape and dtype of each output. None stands for a size that follows the batch.")
+          "outputs", [](const Frozen& self) { return Ports(self.graph).outputs(); },
+          "The shape and dtype of each output. None stands for a size that varies.")
+      .def_property_readonly("dynamic_dims", dynamic_dims_of,
+                             "For each input, the names of its dynamic dimensions.")
+      .def_property_readonly(
+          "requirements", [](const Frozen& self) { return self.graph.requirements(); },
+          "What their sizes must meet, such as 'time <= 64'.")
       .def_property_readonly(
           "classes",
           [](const Frozen& self) {
@@ -195,15 +274,21 @@ void bind_frozen(py::module_& module) {
           "The `Task` that the model was trained for, or None.")
       .def_property_readonly("_notes",
                              [](const Frozen& self) { return from_value(self.graph.notes); })
-      .def("_shapes",
-           [](const Frozen& self, Index batch) {
-             std::pair<std::vector<Dims>, std::vector<Dims>> shapes;
-             std::ranges::transform(self.model.input_types(batch), std::back_inserter(shapes.first),
-                                    &TensorType::shape);
-             std::ranges::transform(self.model.output_types(batch),
-                                    std::back_inserter(shapes.second), &TensorType::shape);
-             return shapes;
-           })
+      .def_property_readonly(
+          "_example_shapes",
+          [](const Frozen& self) {
+            std::vector<Dims> shapes;
+            for (const auto& type : self.model.input_types(self.graph.examples[0]))
+              shapes.push_back(type.shape);
+            return shapes;
+          })
+      .def_property_readonly("_named_ports",
+                             [](const Frozen& self) {
+                               const Ports ports(self.graph, true);
+                               return std::pair<py::object, py::object>(ports.inputs(),
+                                                                        ports.outputs());
+                             })
+      .def_property_readonly("_conditions", describe_conditions)
       .def_property_readonly("_nodes", describe_nodes)
       .def_property_readonly("_outputs", [](const Frozen& self) { return self.graph.outputs; })
       .def_property_readonly("_result",

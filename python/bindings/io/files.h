@@ -18,6 +18,11 @@ using Classes = std::optional<py::typing::Iterable<py::object>>;
 
 using BatchDims = std::optional<std::vector<std::optional<Index>>>;
 
+/// One dict for all inputs, or an entry for each.
+using DynamicDimsByInput =
+    std::optional<std::variant<DynamicDims, std::vector<std::optional<DynamicDims>>>>;
+using CheckSizes = std::optional<std::map<std::string, std::vector<Index>>>;
+
 /// The keywords of `freeze`. Classes and a preparation that are not given come from the model's
 /// attributes of those names.
 struct FreezeOptions {
@@ -25,6 +30,8 @@ struct FreezeOptions {
   std::optional<Preparation> preparation;
   bool dynamic_batch;
   BatchDims batch_dims;
+  DynamicDimsByInput dynamic_dims;
+  CheckSizes check_sizes;
 };
 
 /// Binds function(options, arguments...), with those keywords after `extra`.
@@ -34,13 +41,15 @@ void def_freezing(Scope& scope, const char* name,
   scope.def(
       name,
       [function](Arguments... arguments, Classes classes, std::optional<Preparation> preparation,
-                 bool dynamic_batch, BatchDims batch_dims) {
-        return function(
-            {std::move(classes), std::move(preparation), dynamic_batch, std::move(batch_dims)},
-            arguments...);
+                 bool dynamic_batch, BatchDims batch_dims, DynamicDimsByInput dynamic_dims,
+                 CheckSizes check_sizes) {
+        return function({std::move(classes), std::move(preparation), dynamic_batch,
+                         std::move(batch_dims), std::move(dynamic_dims), std::move(check_sizes)},
+                        arguments...);
       },
       extra..., py::kw_only(), "classes"_a = py::none(), "preparation"_a = py::none(),
-      "dynamic_batch"_a = true, "batch_dims"_a = py::none());
+      "dynamic_batch"_a = true, "batch_dims"_a = py::none(), "dynamic_dims"_a = py::none(),
+      "check_sizes"_a = py::none());
 }
 
 /// Traces a module, one's method, or any callable. `example` is one input, or a tuple or list of

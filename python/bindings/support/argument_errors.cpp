@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "bindings/graph/sizes.h"
 #include "bindings/support/bindings.h"
 
 namespace rushlight::python {
@@ -165,7 +166,9 @@ void refuse_call(Overloads overloads, const Arguments& arguments) {
 
 PyObject* call_explained(Overloads overloads, const Arguments& arguments) {
   const Call caller = std::exchange(running, {overloads.identity(), &arguments});
-  PyObject* result = overloads.call(arguments);
+  SizeWatch* watch = SizeWatch::current();
+  PyObject* result = watch == nullptr ? overloads.call(arguments)
+                                      : call_with_plain_sizes(*watch, overloads, arguments);
   if (result == Py_NotImplemented) [[unlikely]] {
     try {
       refuse_call(overloads, arguments);

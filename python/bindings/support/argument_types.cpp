@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "bindings/io/files.h"
 #include "bindings/nn/options.h"
 
 namespace rushlight::python {
@@ -43,6 +44,8 @@ Table converted_types() {
       entry<std::pair<Tensor, Tensor>>("two tensors"),
       entry<std::vector<Index>>("a sequence of ints"),
       entry<std::vector<std::optional<Index>>>("a sequence with an int or None for each input"),
+      entry<DynamicDimsByInput::value_type>("a dict from dims to names, or one for each input"),
+      entry<CheckSizes::value_type>("a dict of names and sequences of ints"),
       entry<std::vector<MaybeTensor>>("a sequence of tensors and Nones"),
       entry<std::vector<Tensor>>("a sequence of tensors"),
       entry<std::variant<Index, std::vector<Index>>>("an int or a sequence of ints"),

@@ -1,4 +1,5 @@
-// What C++ leaves to Python. rushlight._setup.callbacks registers these once, as the package is imported.
+// What C++ leaves to Python. rushlight._setup.callbacks registers these once, as the package is
+// imported.
 #pragma once
 
 #include <pybind11/pybind11.h>
@@ -17,7 +18,8 @@
   /* Files */ \
   X(encode_value) X(decode_value) X(notes_of) X(task_of) X(attach_task) \
   /* Frozen models */ \
-  X(call_in_evaluation_mode) X(class_names) X(reduce_frozen)
+  X(call_following_sizes) X(followed_size) X(followed_shape) X(plain_arguments) X(class_names) \
+  X(reduce_frozen)
 // clang-format on
 
 namespace rushlight::python {

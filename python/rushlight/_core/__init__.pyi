@@ -1271,9 +1271,12 @@ class Preparation:
         """
         One value for all channels, or one for each.
         """
+class _EvaluationMode:
+    def restore(self) -> None:
+        ...
 class FrozenModel:
     """
-    A forward pass that stands alone. It takes any batch size, from any number of threads.
+    A forward pass that stands alone. Any number of threads may call it.
     """
     @staticmethod
     def __reduce__(*args, **kwargs):
@@ -1289,8 +1292,6 @@ class FrozenModel:
         """
     def __repr__(self) -> str:
         ...
-    def _shapes(self, arg0: builtins.int) -> tuple[list[tuple[builtins.int, ...]], list[tuple[builtins.int, ...]]]:
-        ...
     def save(self, path: typing.Any) -> None:
         """
         Write the graph and its weights, for `load_model`.
@@ -1299,6 +1300,15 @@ class FrozenModel:
         """
         Move this model to a device, and return it.
         """
+    @property
+    def _conditions(self) -> tuple[dict, typing.Any]:
+        ...
+    @property
+    def _example_shapes(self) -> list[tuple[builtins.int, ...]]:
+        ...
+    @property
+    def _named_ports(self) -> tuple[typing.Any, typing.Any]:
+        ...
     @property
     def _nodes(self) -> list:
         ...
@@ -1322,19 +1332,29 @@ class FrozenModel:
         Where it runs.
         """
     @property
+    def dynamic_dims(self) -> list[dict[builtins.int, str]]:
+        """
+        For each input, the names of its dynamic dimensions.
+        """
+    @property
     def inputs(self) -> list[tuple[tuple[builtins.int | None, ...], dtype]]:
         """
-        The shape and dtype of each input. None stands for the batch size.
+        The shape and dtype of each input. None stands for a dynamic dimension.
         """
     @property
     def outputs(self) -> list[tuple[tuple[builtins.int | None, ...], dtype]]:
         """
-        The shape and dtype of each output. None stands for a size that follows the batch.
+        The shape and dtype of each output. None stands for a size that varies.
         """
     @property
     def preparation(self) -> Preparation | None:
         """
         How pictures become the input, or None.
+        """
+    @property
+    def requirements(self) -> list[str]:
+        """
+        What their sizes must meet, such as 'time <= 64'.
         """
     @property
     def task(self) -> typing.Any:
@@ -1345,6 +1365,8 @@ def LongTensor(data: typing.Any) -> Tensor:
     """
     An int64 copy of the data or, given a size, zeros.
     """
+def _hold_in_evaluation_mode(module: typing.Any) -> _EvaluationMode:
+    ...
 def _in_words(annotation: str) -> str:
     ...
 def _opencl_advice() -> str:
@@ -1525,7 +1547,7 @@ def floor_divide(input: Tensor | np.ndarray | builtins.float, other: Tensor | np
     """
     input // other
     """
-def freeze(model: typing.Any, example: typing.Any, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None) -> FrozenModel:
+def freeze(model: typing.Any, example: typing.Any, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None, dynamic_dims: collections.abc.Mapping[builtins.int, str] | collections.abc.Sequence[collections.abc.Mapping[builtins.int, str] | None] | None = None, check_sizes: collections.abc.Mapping[str, collections.abc.Sequence[builtins.int]] | None = None) -> FrozenModel:
     """
     Record a module in evaluation mode, or any function of tensors, as a `FrozenModel`.  `example` is a batch, or a tuple of inputs.
     """

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import rushlight as rl
-from rushlight import _core, _modes
+from rushlight import _core
+from rushlight._graph import sizes
 from rushlight._io import attachments, notes, pickling, values
 from rushlight._ops import numpy_dispatch, results
 from rushlight.nn import _hooks, _reflection, _state_dicts
@@ -59,7 +60,10 @@ def register() -> None:
         task_of=_task_of,
         attach_task=_attach_task,
         # Frozen models
-        call_in_evaluation_mode=_modes.call_in_evaluation_mode,
+        call_following_sizes=sizes.call_following_sizes,
+        followed_size=sizes.followed_size,
+        followed_shape=sizes.followed_shape,
+        plain_arguments=sizes.plain_arguments,
         class_names=values.class_names,
         reduce_frozen=pickling.reduce_frozen,
     )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rushlight._core import FrozenModel, Tensor, cat
-from rushlight._modes import evaluation_mode
+from rushlight._graph.modes import evaluation_mode
 from rushlight.autograd.grad_mode import no_grad
 from rushlight.data import ImageFiles
 from rushlight.distributed import World
@@ -107,7 +107,7 @@ def _joined(batches: Sequence[Any]) -> Any:
 
 def picture_options(model: Model) -> dict[str, Any]:
     """The `size`, `channels` and `preparation` that make pictures what the model learned from."""
-    shape = model.inputs[0][0] if isinstance(model, FrozenModel) else ()
+    shape = model._example_shapes[0] if isinstance(model, FrozenModel) else ()
     if not isinstance(model, FrozenModel) or model.preparation is None or len(shape) != 4:
         raise ValueError(NO_PREPARATION)
     return {"size": shape[2:], "channels": shape[1], "preparation": model.preparation}

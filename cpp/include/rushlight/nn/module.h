@@ -78,7 +78,8 @@ class Module {
   /// generator's.
   void save(const Destination& destination) const;
   /// These two add a graph of the forward pass, with which load_model() needs no class.
-  void save(const Destination& destination, const Tensor& example);
+  void save(const Destination& destination, const Tensor& example,
+            const DynamicDims& dynamic_dims = {});
   void save(const Destination& destination, const Graph& graph) const;
   /// Reads what save() wrote, or plain safetensors. If this fails, nothing has changed.
   SkippedKeys load(const Source& source, bool strict = true) const;

@@ -88,7 +88,7 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
   float* target = data(plan.y.transposed ? args.in : args.out);
   const float* addend = addend_of(args.fusion, args.write, target);
   float* weights = data(args.weight);
-  if (!args.fusion.packed) {
+  if (!args.fusion.packed || plan.packs_on_each_call) {
     weights = scratch.take<float>(plan.packed_size);
     plan.pack_weights(data(args.weight), weights);
   }
@@ -142,7 +142,16 @@ void correlate(const ConvArgs& args, const ConvPlan& plan, Scratch& scratch) {
   });
 }
 
-bool prefers_winograd(const ConvArgs& args, bool transposed) {
+bool prefers_winograd(ConvArgs args, bool transposed) {
+  // A weight has one packed form, so one size decides for all. Winograd's stride is 1.
+  const auto resize = [](Sweep& sweep, Index in) {
+    sweep.out += in - sweep.in;
+    sweep.in = in;
+  };
+  if (args.fusion.typical_width > 0) {
+    resize(args.y, args.fusion.typical_height);
+    resize(args.x, args.fusion.typical_width);
+  }
   return winograd::suits(
       args, transposed ? winograd::Direction::Transposed : winograd::Direction::Forward);
 }
@@ -159,6 +168,11 @@ Index pack_conv(const ConvArgs& args, bool transposed, Buffer to) {
   if (prefers_winograd(args, transposed)) return winograd::pack(args, transposed, data(to));
   Scratch scratch;
   const ConvPlan plan(args, transposed, 0, scratch);
+  if (plan.packs_on_each_call) {
+    const Index size = args.out_channels * args.in_channels * args.y.kernel * args.x.kernel;
+    if (to.handle != nullptr) copy_run(data(to), data(args.weight), size);
+    return size;
+  }
   if (to.handle != nullptr) plan.pack_weights(data(args.weight), data(to));
   return plan.packed_size;
 }

@@ -60,9 +60,9 @@ bool ConvAxis::find_slot(const Phase& phase, Index member, Index tap, Index& slo
   return true;
 }
 
-void ConvAxis::divide(Index members, Scratch& scratch) {
+void ConvAxis::divide(Index members, bool keeps_empty, Scratch& scratch) {
   if (members == 1) {
-    phase_count = conv_phase_count(sweep, transposed);
+    phase_count = keeps_empty && transposed ? sweep.stride : conv_phase_count(sweep, transposed);
     phases = scratch.take<Phase>(phase_count);
     for (Index i = 0; i < phase_count; ++i) {
       const ConvPhase plain = conv_phase(sweep, transposed, i);
@@ -107,8 +107,10 @@ ConvPlan::ConvPlan(const ConvArgs& args, bool transposed, Index first, Scratch& 
   };
   y = axis(args.y);
   x = axis(args.x);
-  y.divide(1, scratch);
-  x.divide(source_lanes ? 1 : choose_bundle(args), scratch);
+  const bool serves_any_size = args.fusion.typical_width > 0;
+  packs_on_each_call = serves_any_size && most_bundled() > 1;
+  y.divide(1, serves_any_size, scratch);
+  x.divide(source_lanes ? 1 : choose_bundle(args), serves_any_size, scratch);
   list_passes(scratch);
   cut_pieces(source_lanes || depthwise);
 }
@@ -119,9 +121,13 @@ Index ConvPlan::choose_targets(const ConvArgs& args) const {
   return min(all_targets - first_target, max(kLanes, fitting - fitting % kLanes));
 }
 
-Index ConvPlan::choose_bundle(const ConvArgs& args) const {
+Index ConvPlan::most_bundled() const {
   if (depthwise || groups > 1 || group_targets < all_targets || group_targets % kLanes == 0)
     return 1;
+  return min(kPanelColumns, kWidestBundle) / group_targets;
+}
+
+Index ConvPlan::choose_bundle(const ConvArgs& args) const {
   // The vector operations, stores included, that one row of the target takes.
   const auto cost = [&](Index members, Index count, Index slots) {
     return count * (slots * group_sources * y.phases[0].slots + kStoreCost) *
@@ -130,7 +136,7 @@ Index ConvPlan::choose_bundle(const ConvArgs& args) const {
   const Index period = x.transposed ? x.sweep.stride : 1;
   Index best = 1;
   Index best_cost = cost(1, x.target_size, ceil_div(x.sweep.kernel, period));
-  const Index most = min(x.target_size, min(kPanelColumns, kWidestBundle) / group_targets);
+  const Index most = min(x.target_size, most_bundled());
   for (Index members = max(period, 2); members <= most; members += period) {
     const Index slots = x.phase_at(0, members, 1, members).slots;
     const Index bundled = cost(members, ceil_div(x.target_size, members), slots);

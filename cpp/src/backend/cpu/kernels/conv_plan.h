@@ -23,8 +23,9 @@ struct ConvAxis {
   Phase phase_at(Index first, Index members, Index count, Index step) const;
   /// Finds the slot in which a member of a phase has `tap`, if it has one.
   bool find_slot(const Phase& phase, Index member, Index tap, Index& slot) const;
-  /// Fills in the phases and the reach, for bundles of `members`.
-  void divide(Index members, Scratch& scratch);
+  /// Fills in the phases and the reach, for bundles of `members`. With `keeps_empty`, a target that
+  /// is shorter than the stride has as many phases as any other.
+  void divide(Index members, bool keeps_empty, Scratch& scratch);
 
   Sweep sweep;
   bool transposed;
@@ -105,6 +106,8 @@ class ConvPlan {
   bool depthwise;
   Index groups, group_sources;
   Index all_targets, first_target, group_targets;  ///< of one group: all, and those planned for
+  /// For a weight that serves images of any size, but whose bundles would follow their width.
+  bool packs_on_each_call;
   Pass* passes;
   Index pass_count, packed_size;
   Index piece_count, piece_images, piece_steps;
@@ -113,6 +116,7 @@ class ConvPlan {
 
  private:
   Index choose_targets(const ConvArgs& args) const;
+  Index most_bundled() const;
   Index choose_bundle(const ConvArgs& args) const;
   void list_passes(Scratch& scratch);
   void cut_pieces(bool source_lanes);

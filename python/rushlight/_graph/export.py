@@ -16,7 +16,7 @@ def export_onnx(
     """Write what `freeze` records, with its keywords, as ONNX. A `FrozenModel` needs no example."""
     if find_spec("onnx") is None:
         raise ImportError("export_onnx needs the onnx package: pip install onnx")
-    from rushlight._onnx import translate
+    from rushlight._graph.onnx import translate
 
     if not isinstance(model, FrozenModel):
         model = freeze(model, example, **options)

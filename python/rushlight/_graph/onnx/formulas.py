@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from rushlight._onnx.builder import Node, Rules, Wire
+from rushlight._graph.onnx.builder import Node, Rules, Wire
 
 
 def _at_least(x: Wire, low: float) -> Wire:
@@ -41,16 +41,9 @@ def _sign(x: Wire) -> Wire:
     return x.is_nan().choose(0, x("Sign")) if x.dtype.kind == "f" else x("Sign")
 
 
-def _divisor(y: Wire) -> Wire:
-    """An integer division by zero may end the process. An index out of range is a clean error."""
-    is_zero = y.equals(0).astype(np.int64)
-    name = y.builder.claim("integer division by zero")
-    return y + y.builder.constant([0])("Gather", is_zero, name=name)
-
-
 def _remainder(x: Wire, y: Wire) -> Wire:
     if x.dtype.kind != "f":
-        return x("Mod", _divisor(y))
+        return x("Mod", y.as_divisor())
     rest = x("Mod", y, fmod=1)
     return (rest("Sign") * y("Sign") < 0).choose(rest + y, rest)
 
@@ -58,7 +51,7 @@ def _remainder(x: Wire, y: Wire) -> Wire:
 def _floor_divide(x: Wire, y: Wire) -> Wire:
     whole = x - _remainder(x, y)
     if x.dtype.kind != "f":
-        return whole / _divisor(y)
+        return whole / y.as_divisor()
     return y.equals(0).choose(x / y, (whole / y)("Round"))
 
 

@@ -9,11 +9,10 @@ import onnx
 from onnx import helper
 
 from rushlight._core import FrozenModel, __version__, dtype as DType
-from rushlight._onnx import arrays, formulas, layers
-from rushlight._onnx.builder import Builder, Node, Wire, numpy_dtype
-from rushlight._onnx.dtypes import check_dtypes
+from rushlight._graph.onnx import arrays, formulas, layers
+from rushlight._graph.onnx.builder import Builder, Node, Wire, numpy_dtype
+from rushlight._graph.onnx.dtypes import check_dtypes
 
-_PROBE = 1031  # a batch size that no other size is likely to equal
 OPSET = 19
 RULES = arrays.RULES | formulas.RULES | layers.RULES
 
@@ -22,16 +21,17 @@ def translate(model: FrozenModel) -> onnx.ModelProto:
     """The ONNX model, with the class names and the preparation in its metadata."""
     builder = Builder()
     input_names = _numbered("input", len(model.inputs))
+    input_ports, output_ports = model._named_ports
     wires: list[Wire] = []
     dtypes: list[DType] = []
     results: dict[int, tuple[Wire, ...]] = {}
-    for op, inputs, attributes, per_sample, (shape, dtype) in model._nodes:
+    for op, inputs, attributes, varying, (shape, dtype) in model._nodes:
         check_dtypes(op, [dtype, *(dtypes[number] for number in inputs if number >= 0)])
         dtypes.append(dtype)
         operands = [wires[number] if number >= 0 else None for number in inputs]
-        node = Node(builder, op, operands, attributes, per_sample, shape, numpy_dtype(dtype))
+        node = Node(builder, op, operands, attributes, varying, shape, numpy_dtype(dtype))
         if op == "input":
-            wire = builder.input(input_names[len(wires)], node.dtype, shape)
+            wire = builder.input(input_names[len(wires)], node.dtype, input_ports[len(wires)][0])
         elif op == "constant":
             wire = builder.constant(attributes["value"].numpy(), name=attributes.get("name"))
         elif op == "result":
@@ -43,13 +43,17 @@ def translate(model: FrozenModel) -> onnx.ModelProto:
         wires.append(Wire(builder, wire.name, node.dtype, shape))
 
     output_names = [builder.claim(name) for name in _output_names(model)]
+    zero = builder.sizes.check(*model._conditions, model.requirements)
     for number, name in zip(model._outputs, output_names, strict=True):
-        builder.nodes.append(helper.make_node("Identity", [wires[number].name], [name]))
+        wire = wires[number]
+        if zero is not None:  # a runtime drops whatever no output needs
+            wire = wire("Reshape", wire("Shape") + zero, allowzero=1)
+        builder.nodes.append(helper.make_node("Identity", [wire.name], [name]))
     graph = helper.make_graph(
         builder.nodes,
         "rushlight",
-        list(map(_port, input_names, model.inputs, model._shapes(_PROBE)[0])),
-        list(map(_port, output_names, model.outputs, model._shapes(_PROBE)[1])),
+        list(map(_port, input_names, input_ports)),
+        list(map(_port, output_names, output_ports)),
         builder.initializers,
     )
     result = helper.make_model_gen_version(
@@ -75,12 +79,8 @@ def _output_names(model: FrozenModel) -> list[str]:
     return names
 
 
-def _port(name: str, port: Any, probed: tuple[int, ...]) -> onnx.ValueInfoProto:
-    shape, dtype = port
-    sizes = [
-        "batch" if size is None and at == _PROBE else size
-        for size, at in zip(shape, probed, strict=True)
-    ]
+def _port(name: str, port: Any) -> onnx.ValueInfoProto:
+    sizes, dtype = port
     return helper.make_tensor_value_info(
         name, helper.np_dtype_to_tensor_dtype(numpy_dtype(dtype)), sizes
     )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ import onnx
 from onnx import helper, numpy_helper
 
 from rushlight import _core
+from rushlight._graph.onnx.sizes import Sizes
 
-Shape = tuple[int | None, ...]  # None for a size that follows the batch
+Shape = tuple[int | None, ...]  # None for a size that follows a dynamic dimension
 DType = np.dtype[Any]
 
 _COMPARISONS = {"IsNaN", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
@@ -30,7 +30,7 @@ class Builder:
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.initializers: list[onnx.TensorProto] = []
-        self._inputs: list[Wire] = []
+        self.sizes = Sizes(self)
         self._names: set[str] = set()
 
     def claim(self, name: str) -> str:
@@ -40,9 +40,11 @@ class Builder:
         self._names.add(name)
         return name
 
-    def input(self, name: str, dtype: DType, shape: Shape) -> Wire:
-        self._inputs.append(Wire(self, self.claim(name), dtype, shape))
-        return self._inputs[-1]
+    def input(self, name: str, dtype: DType, shape: tuple[int | str, ...]) -> Wire:
+        """`shape` has the names of its dynamic dimensions."""
+        wire = Wire(self, self.claim(name), dtype)
+        self.sizes.add_input(wire, shape)
+        return wire
 
     def constant(self, values: Any, dtype: Any = None, name: str | None = None) -> Wire:
         array = np.asarray(values, dtype)
@@ -54,11 +56,6 @@ class Builder:
         names = [self.claim(op) for _ in range(outputs)]
         self.nodes.append(helper.make_node(op, [wire.name for wire in inputs], names, **attributes))
         return names
-
-    @cached_property
-    def batch(self) -> Wire:
-        """The batch size, as a scalar."""
-        return self._inputs[0]("Shape")("Gather", self._inputs[0].shape.index(None))
 
 
 @dataclass(frozen=True)
@@ -91,6 +88,10 @@ class Wire:
     def rank(self) -> int:
         return len(self.shape)
 
+    def size(self, axis: int) -> Wire:
+        """As a scalar."""
+        return self("Shape")("Gather", axis)
+
     def astype(self, dtype: Any) -> Wire:
         if self.dtype == dtype:
             return self
@@ -115,6 +116,15 @@ class Wire:
     def unwrapped(self) -> Wire:
         """As indices of which a negative one is an error. ONNX would count it from the end."""
         return (self < 0).choose(np.iinfo(np.int32).max, self)
+
+    def zero_or_error(self, message: str) -> Wire:
+        """An int64 zero, unless this condition holds. ONNX has no assertion, but checks indices."""
+        name = self.builder.claim(message)
+        return self.builder.constant([0])("Gather", self.astype(np.int64), name=name)
+
+    def as_divisor(self) -> Wire:
+        """Of integers, whose division by zero may end the process."""
+        return self + self.equals(0).zero_or_error("integer division by zero")
 
     def __neg__(self) -> Wire:
         return self("Neg")
@@ -149,7 +159,7 @@ class Node:
     op: str
     operands: list[Wire | None]
     attributes: dict[str, Any]
-    per_sample: dict[str, Any]
+    formulas: dict[str, list[Any]]
     shape: Shape
     dtype: DType
 
@@ -163,29 +173,29 @@ class Node:
 
     def __getitem__(self, name: str) -> Any:
         """An attribute that ONNX needs as a constant."""
-        if name in self.per_sample:
+        if name in self.formulas:
             raise self.varies(name)
         return self.attributes[name]
 
     def wire(self, name: str, dtype: Any = np.int64) -> Wire:
-        """An attribute that may follow the batch size."""
-        if name not in self.per_sample:
+        """An attribute that may follow the dynamic dimensions."""
+        if name not in self.formulas:
             return self.builder.constant(self.attributes[name], dtype)
-        growth = self.per_sample[name]
-        batch = self.builder.batch.astype(np.float64 if isinstance(growth, float) else np.int64)
-        value: Wire = batch * growth + self.attributes[name]
-        return value.astype(dtype)
+        first, *others = (self.builder.sizes.value_of(f).astype(dtype) for f in self.formulas[name])
+        if not isinstance(self.attributes[name], list):
+            return first
+        return first("Unsqueeze", [0])("Concat", *(x("Unsqueeze", [0]) for x in others), axis=0)
 
     def fixed(self, sizes: Shape) -> list[int]:
         """Sizes that ONNX needs as constants."""
         if None in sizes:
-            raise self.varies("the size of an image or a kernel")
+            raise self.varies("the size of a kernel, or the number of channels")
         return [size for size in sizes if size is not None]
 
     def varies(self, what: str) -> NotImplementedError:
         return NotImplementedError(
-            f"export_onnx: {what} of '{self.op}' follows the batch size, which ONNX cannot "
-            "express; pass dynamic_batch=False"
+            f"export_onnx: {what} of '{self.op}' follows a dynamic dimension, which ONNX cannot "
+            "express; leave it out of dynamic_dims, or pass dynamic_batch=False"
         )
 
 

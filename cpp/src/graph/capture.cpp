@@ -1,8 +1,10 @@
-#include "graph/tracer.h"
+#include "graph/capture.h"
 
 #include "autograd/node.h"
 #include "graph/evaluate.h"
 #include "graph/limits.h"
+#include "graph/shapes_only.h"
+#include "graph/size_rules.h"
 #include "ops/catalog.h"
 #include "rushlight/error.h"
 #include "rushlight/ops.h"
@@ -14,17 +16,29 @@ Graph::Node reshaping(Index value, const Dims& shape) {
   return {"reshape", {value}, {{"shape", list_of(shape)}}};
 }
 
+Index bytes_of(const Array& array) { return array.numel() * size_of(array.dtype()); }
+
+std::vector<Tensor> applied(const std::shared_ptr<const Op>& op, const Graph::Node& node,
+                            Inputs inputs, bool in_place) {
+  if (in_place) return {apply_op_in_place(op, inputs)};
+  const CatalogEntry* entry = find_in_catalog(node.op);
+  if (entry != nullptr && entry->result_count > 1) return apply_op_for_all(op, inputs);
+  return {apply_op(op, inputs)};
+}
+
 }  // namespace
 
 void refuse_to_freeze(const std::string& reason) {
   fail(ErrorKind::Unsupported, "freeze: ", reason);
 }
 
-bool Tracer::Alias::matches(const Array& array) const {
+bool GraphCapture::Alias::matches(const Array& array) const {
   return shape == array.shape() && strides == array.strides() && offset == array.offset();
 }
 
-Tracer::Tracer(const State& state, Storages& from_inputs) : from_inputs_(from_inputs) {
+GraphCapture::GraphCapture(const State& state, Storages& from_inputs,
+                           std::optional<ShapesOnly> mode)
+    : from_inputs_(from_inputs), shapes_only_(mode) {
   for (const auto& weight : state.weights)
     weights_.emplace(weight.second.array().storage().get(), weight);
   for (const Named<Tensor>* tensors : {&state.weights, &state.buffers}) {
@@ -33,7 +47,7 @@ Tracer::Tracer(const State& state, Storages& from_inputs) : from_inputs_(from_in
   }
 }
 
-Graph Tracer::record(const Forward& forward, Inputs inputs) {
+CapturedPass GraphCapture::run(const Forward& forward, Inputs inputs) {
   for (const Tensor& input : inputs)
     add_alias(
         input,
@@ -56,22 +70,28 @@ Graph Tracer::record(const Forward& forward, Inputs inputs) {
     return std::ssize(graph_.outputs) - 1;
   });
   if (graph_.outputs.empty()) refuse("the forward pass returns no tensor");
+
+  // As outputs, the nodes that were read survive, and get their new numbers.
+  const std::size_t output_count = graph_.outputs.size();
+  for (const CapturedPass::Read& read : reads_) graph_.outputs.push_back(read.node);
   prune(graph_);
-  return std::move(graph_);
+  for (std::size_t i = 0; i < reads_.size(); ++i) reads_[i].node = graph_.outputs[output_count + i];
+  graph_.outputs.resize(output_count);
+  return {{}, std::move(graph_), std::move(reads_), std::move(notes_)};
 }
 
-Tensor Tracer::apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place) {
+Tensor GraphCapture::apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place) {
   const Scope unwatched(nullptr);
   Graph::Node node = node_for(*op, inputs);
   const bool copies = op->traits().copies;
   if (in_place) {
     check_writable(inputs[0]);
-    apply_op_in_place(std::move(op), inputs);
+    results_of(op, node, inputs, true);
     write(inputs[0], written_value(std::move(node), copies, inputs));
     return inputs[0];
   }
 
-  Tensor result = apply_op(std::move(op), inputs);
+  Tensor result = results_of(op, node, inputs, false)[0];
   // A copy of a value that never changes is that value, and a graph has one device.
   if (copies) {
     add_alias(result, result.dtype() == inputs[0].dtype()
@@ -86,10 +106,10 @@ Tensor Tracer::apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place)
   return result;
 }
 
-std::vector<Tensor> Tracer::apply_for_all(std::shared_ptr<const Op> op, Inputs inputs) {
+std::vector<Tensor> GraphCapture::apply_for_all(std::shared_ptr<const Op> op, Inputs inputs) {
   const Scope unwatched(nullptr);
   Graph::Node node = node_for(*op, inputs);
-  std::vector<Tensor> results = apply_op_for_all(std::move(op), inputs);
+  std::vector<Tensor> results = results_of(op, node, inputs, false);
   const Index first = emit(std::move(node));
   add_alias(results[0], first);
   for (Index index = 1; index < std::ssize(results); ++index)
@@ -97,26 +117,90 @@ std::vector<Tensor> Tracer::apply_for_all(std::shared_ptr<const Op> op, Inputs i
   return results;
 }
 
-void Tracer::read(const Tensor& tensor) {
+std::vector<Tensor> GraphCapture::results_of(const std::shared_ptr<const Op>& op,
+                                             const Graph::Node& node, Inputs inputs,
+                                             bool in_place) {
+  if (!shapes_only_ || (op->traits().crosses_devices && !in_place))
+    return applied(op, node, inputs, in_place);
+  const std::vector<Tensor> operands = hollow(inputs);
+  std::vector<Tensor> results = inputs.empty()
+                                    ? apply_named(node.op, node.attributes, {}, hollow_device())
+                                    : applied(op, node, operands, in_place);
+  const bool is_view =
+      !in_place && !inputs.empty() && results[0].array().storage() == operands[0].array().storage();
+  const bool is_computed = !takes_from_inputs(node);
+  const Index most = is_computed ? shapes_only_->most_computed_bytes : shapes_only_->most_bytes;
+  if (!is_view && bytes_of(results[0].array()) > most) throw std::bad_alloc();
+  if (is_view || is_computed) return applied(op, node, inputs, in_place);
+  if (in_place) return {inputs[0]};
+  for (Tensor& result : results) result = uninitialised_like(result, inputs[0].device());
+  return results;
+}
+
+std::optional<Index> GraphCapture::variable_for(const Tensor& tensor, int axis) {
+  if (!by_storage_.contains(tensor.array().storage())) return std::nullopt;
+  const Scope unwatched(nullptr);
+  const Index node = alias_of(tensor).value;
+  if (graph_.nodes[node].op == "constant") return std::nullopt;
+  return variable_for({node, axis});
+}
+
+Index GraphCapture::variable_for(CapturedPass::Read read) {
+  const auto [known, is_new] = variables_.try_emplace({read.node, read.axis}, std::ssize(reads_));
+  if (is_new) reads_.push_back(read);
+  return known->second;
+}
+
+void GraphCapture::note_slice(std::optional<Index> start, std::optional<Index> stop) {
+  slice_bounds_ = {start, stop};
+}
+
+void GraphCapture::add_slice_bounds(Record& attributes, const Tensor& sliced) {
+  const auto noted = [&](std::string_view name, std::optional<Index> bound) {
+    if (!bound) return std::optional<SizeFormula>();
+    constexpr Index kFarthest = Index{1} << 50;  // so that sums of bounds cannot overflow
+    attributes.set(name, std::clamp(*bound, -kFarthest, kFarthest));
+    return std::optional<SizeFormula>(attributes.integer(name));
+  };
+  const auto [start, stop] = *std::exchange(slice_bounds_, std::nullopt);
+  const std::optional<SizeFormula> from = noted(kSliceStart, start), to = noted(kSliceStop, stop);
+  std::string answers;
+  span_of_slice(sliced.size(attributes.integer("dim")), from, to, attributes.integer("step"),
+                [&](const SizeFormula& a, const SizeFormula& b) {
+                  const bool holds = at_most(a, b).at({}).integer() != 0;
+                  answers += holds ? 'y' : 'n';
+                  return holds;
+                });
+  attributes.set(kSliceCase, answers);
+}
+
+void GraphCapture::read(const Tensor& tensor) {
   if (memory_of(tensor.array()).from_inputs) {
     refuse(text("the forward pass depends on the values of a tensor (shape ", tensor.shape(),
                 "): it reads them through item(), bool(), NumPy, printing or indexing by a mask. "
                 "Choose with where() instead"));
   }
+  if (shapes_only_) {
+    for (const Alias* alias : memory_of(tensor.array()).aliases) {
+      const Index variable = variable_for({alias->value, CapturedPass::Read::kValues});
+      note(SizeUse::Plain, SizeFormula::variable(variable));
+    }
+  }
   // The host may write too, so from here on the memory is a constant like any other.
   by_storage_.erase(tensor.array().storage());
 }
 
-void Tracer::bypass(std::string_view what) {
+void GraphCapture::bypass(std::string_view what) {
   refuse(text("the forward pass calls ", what, ", which cannot be recorded"));
 }
 
-void Tracer::refuse(const std::string& reason) {
+void GraphCapture::refuse(const std::string& reason) {
   if (!has_refused()) refusal_ = reason;
   refuse_to_freeze(reason);
 }
 
-Graph::Node Tracer::node_for(const Op& op, Inputs inputs) {
+Graph::Node GraphCapture::node_for(const Op& op, Inputs inputs) {
+  ++op_count_;
   const OpTraits traits = op.traits();
   if (traits.is_random)
     refuse("the forward pass draws random numbers, as dropout does before eval()");
@@ -128,27 +212,30 @@ Graph::Node Tracer::node_for(const Op& op, Inputs inputs) {
   } else if (!traits.copies) {
     bypass(text("the op '", node.op, "'"));
   }
+  if (slice_bounds_) add_slice_bounds(node.attributes, inputs[0]);
   for (const Tensor& input : inputs)
     node.inputs.push_back(input.defined() ? value_of(alias_of(input)) : -1);
   return node;
 }
 
-Index Tracer::emit(Graph::Node node) {
+bool GraphCapture::takes_from_inputs(const Graph::Node& node) const {
+  return std::ranges::any_of(node.inputs,
+                             [&](Index input) { return input >= 0 && depends_on_inputs_[input]; });
+}
+
+Index GraphCapture::emit(Graph::Node node) {
   if (std::ssize(graph_.nodes) == kMostNodes)
     refuse(text("the forward pass has more than ", kMostNodes, " ops"));
-  depends_on_inputs_.push_back(node.op == "input" ||
-                               std::ranges::any_of(node.inputs, [&](Index input) {
-                                 return input >= 0 && depends_on_inputs_[input];
-                               }));
+  depends_on_inputs_.push_back(node.op == "input" || takes_from_inputs(node));
   graph_.nodes.push_back(std::move(node));
   return std::ssize(graph_.nodes) - 1;
 }
 
-Index Tracer::converted(Index value, DType dtype) {
+Index GraphCapture::converted(Index value, DType dtype) {
   return emit({"convert", {value}, {{"dtype", name_of(dtype)}}});
 }
 
-Tracer::Memory& Tracer::memory_of(const Array& array) {
+GraphCapture::Memory& GraphCapture::memory_of(const Array& array) {
   if (const auto known = by_storage_.find(array.storage()); known != by_storage_.end())
     return *known->second;
   if (from_inputs_.contains(array.storage()))
@@ -157,10 +244,10 @@ Tracer::Memory& Tracer::memory_of(const Array& array) {
   return *(by_storage_[array.storage()] = &memories_.emplace_back());
 }
 
-Tracer::Alias& Tracer::alias_of(const Tensor& tensor) {
+GraphCapture::Alias& GraphCapture::alias_of(const Tensor& tensor) {
   const Array& array = tensor.array();
   Memory& memory = memory_of(array);
-  // A tensor tells views apart that coincide at this batch size. detach() leaves only the window.
+  // A tensor tells views apart that coincide at these sizes. detach() leaves only the window.
   const auto known = by_tensor_.find(tensor.impl());
   if (known != by_tensor_.end() && known->second->memory == &memory &&
       known->second->matches(array))
@@ -174,7 +261,7 @@ Tracer::Alias& Tracer::alias_of(const Tensor& tensor) {
   return add_alias(tensor, constant_for(tensor));
 }
 
-Tracer::Alias& Tracer::add_alias(const Tensor& tensor, Index value, Alias* viewed) {
+GraphCapture::Alias& GraphCapture::add_alias(const Tensor& tensor, Index value, Alias* viewed) {
   const Array& array = tensor.array();
   Memory& memory = memory_of(array);
   Alias& alias = aliases_.emplace_back(
@@ -183,15 +270,15 @@ Tracer::Alias& Tracer::add_alias(const Tensor& tensor, Index value, Alias* viewe
   by_tensor_[tensor.impl()] = &alias;
   if (viewed != nullptr) return alias;
   ++memory.roots;
+  largest_bytes_ = std::max(largest_bytes_, bytes_of(array));
   if (depends_on_inputs_[value]) {
     memory.from_inputs = true;
     from_inputs_.insert(array.storage());
-    computed_bytes_ += array.numel() * size_of(array.dtype());
   }
   return alias;
 }
 
-Index Tracer::constant_for(const Tensor& tensor) {
+Index GraphCapture::constant_for(const Tensor& tensor) {
   for (auto [weight, end] = weights_.equal_range(tensor.array().storage().get()); weight != end;
        ++weight) {
     const auto& [name, value] = weight->second;
@@ -201,7 +288,7 @@ Index Tracer::constant_for(const Tensor& tensor) {
   return emit({"constant", {}, {{"value", row_major_copy(to(tensor.detach(), Device()))}}});
 }
 
-Index Tracer::value_of(Alias& alias) {
+Index GraphCapture::value_of(Alias& alias) {
   std::vector<Alias*> outdated;
   for (Alias* view = &alias; view->viewed != nullptr && view->writes_seen != view->memory->writes;
        view = view->viewed)
@@ -215,7 +302,7 @@ Index Tracer::value_of(Alias& alias) {
   return alias.value;
 }
 
-void Tracer::check_writable(const Tensor& target) {
+void GraphCapture::check_writable(const Tensor& target) {
   if (const auto state = unchangeable_.find(target.array().storage().get());
       state != unchangeable_.end())
     refuse(text("the forward pass changes '", state->second, "', and a frozen model has no state"));
@@ -224,7 +311,7 @@ void Tracer::check_writable(const Tensor& target) {
                 ") that it did not make"));
 }
 
-Index Tracer::written_value(Graph::Node node, bool copies, Inputs inputs) {
+Index GraphCapture::written_value(Graph::Node node, bool copies, Inputs inputs) {
   const Tensor& target = inputs[0];
   if (!copies) {
     const Index value = emit(std::move(node));
@@ -239,7 +326,7 @@ Index Tracer::written_value(Graph::Node node, bool copies, Inputs inputs) {
   return emit({"expand", {value}, {{"shape", list_of(target.shape())}}});
 }
 
-void Tracer::write(const Tensor& target, Index value) {
+void GraphCapture::write(const Tensor& target, Index value) {
   Alias* alias = &alias_of(target);
   Memory& memory = *alias->memory;
   for (; alias->viewed != nullptr; alias = alias->viewed) {
@@ -254,7 +341,7 @@ void Tracer::write(const Tensor& target, Index value) {
 }
 
 /// The value of what `view` looks at, once the view has that value.
-Index Tracer::with_view_replaced(Alias& view, Index value) {
+Index GraphCapture::with_view_replaced(Alias& view, Index value) {
   const Record& attributes = view.view.attributes;
   const Dims& whole = view.viewed->shape;
   if (view.view.op == "permute")

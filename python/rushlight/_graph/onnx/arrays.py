@@ -8,7 +8,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from rushlight._onnx.builder import Node, Rules, Wire
+from rushlight._graph.onnx.builder import Node, Rules, Wire
 
 
 def _transposed(x: Wire, order: Sequence[int]) -> Wire:

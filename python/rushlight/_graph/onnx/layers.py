@@ -8,9 +8,7 @@ from functools import partial
 
 import numpy as np
 
-import rushlight as rl
-from rushlight._onnx.builder import Node, Rules, Wire
-from rushlight.nn import functional
+from rushlight._graph.onnx.builder import Node, Rules, Shape, Wire
 
 
 def _linear(node: Node) -> Wire:
@@ -30,8 +28,8 @@ class _Images:
         source = node.inputs[0]
         self.is_single = source.rank == axes + 1
         self.x = source("Unsqueeze", [0]) if self.is_single else source
-        self.sizes = node.fixed(source.shape[-axes:])
-        self.new_sizes = node.fixed(node.shape[-axes:])
+        self.sizes = source.shape[-axes:]
+        self.new_sizes = node.shape[-axes:]
 
     def __getitem__(self, name: str) -> list[int]:
         """An attribute that holds (height, width)."""
@@ -40,13 +38,24 @@ class _Images:
     def padded(self, before: list[int], after: list[int], value: float) -> Wire:
         return self.x("Pad", [0, 0, *before, 0, 0, *after], float(value))
 
-    def padding_after(self, kernel: list[int], before: list[int]) -> list[int]:
-        """As much as the last window reaches beyond the input."""
-        sweeps = self.sizes, self.new_sizes, kernel, self["stride"], self["dilation"], before
-        return [
-            max((outputs - 1) * stride + (taps - 1) * dilation + 1 - inputs - padding, 0)
-            for inputs, outputs, taps, stride, dilation, padding in zip(*sweeps, strict=True)
-        ]
+    def reach(self, kernel: list[int]) -> list[int]:
+        """How far a window reaches beyond its first tap."""
+        return [(k - 1) * d for k, d in zip(kernel, self["dilation"], strict=True)]
+
+    def new_size(self, axis: int) -> Wire:
+        """From the attribute `size`, which has one value for each axis or one for all."""
+        return self.node.wire("size")("Gather", axis % len(self.node.attributes["size"]))
+
+
+def _whole_factors(sizes: Shape, multiples: Shape) -> list[int] | None:
+    """If all are fixed, and each of the sizes divides its multiple."""
+    pairs = list(zip(sizes, multiples, strict=True))
+    factors = [large // small for small, large in pairs if small and large and large % small == 0]
+    return factors if len(factors) == len(pairs) else None
+
+
+def _positions(count: Wire) -> Wire:
+    return count.like(0)("Range", count, 1)
 
 
 def _on_images(rule: Callable[[_Images], Wire], axes: int | None, node: Node) -> Wire:
@@ -60,8 +69,8 @@ def _convolution(images: _Images) -> Wire:
     _, weight, *bias = node.inputs
     kernel = node.fixed(weight.shape[2:])
     if node["padding"] == "same":
-        before = [(k - 1) * d // 2 for k, d in zip(kernel, images["dilation"], strict=True)]
-        after = images.padding_after(kernel, before)
+        before = [reach // 2 for reach in images.reach(kernel)]
+        after = [reach - reach // 2 for reach in images.reach(kernel)]
     else:
         before = after = images["padding"]
     options = {
@@ -77,11 +86,32 @@ def _convolution(images: _Images) -> Wire:
     return images.padded(before, after, node["padding_value"])("Conv", weight, *bias, **options)
 
 
+def _pooling_of_one_window(images: _Images) -> Wire:
+    """As in `avg_pool2d(x, x.shape[2:])`, whose kernel ONNX cannot take."""
+    node = images.node
+    is_plain = not any(images["padding"]) and max(images["dilation"]) == 1
+    if not is_plain or set(images.new_sizes) != {1}:
+        raise node.varies("the kernel")
+    ends = node.wire("kernel")("Slice", [-images.axes], [2])
+    window = images.x("Slice", [0] * images.axes, ends, list(range(2, 2 + images.axes)))
+    return window("GlobalAveragePool" if node.op == "avg_pool2d" else "GlobalMaxPool")
+
+
+def _padding_after(rounding: str, before: int, stride: int, reach: int) -> int:
+    """With which rounding down gives as many windows as `rounding` does, at any size."""
+    return {"floor": before, "ceil": min(before + stride - 1, reach), "clipped": reach}[rounding]
+
+
 def _pooling(images: _Images) -> Wire:
     """Uneven padding stands in for every kind of rounding, on which runtimes disagree."""
     node = images.node
+    if "kernel" in node.formulas:
+        return _pooling_of_one_window(images)
     kernel, before = images["kernel"], images["padding"]
-    after = images.padding_after(kernel, before)
+    after = [
+        _padding_after(node["rounding"], *sweep)
+        for sweep in zip(before, images["stride"], images.reach(kernel), strict=True)
+    ]
     options = {"kernel_shape": kernel, "strides": images["stride"]}
     if max(images["dilation"]) > 1:
         options["dilations"] = images["dilation"]
@@ -99,45 +129,49 @@ def _pooling(images: _Images) -> Wire:
 
 
 def _adaptive_pooling(images: _Images) -> Wire:
-    if images.new_sizes == [1, 1]:
-        return images.x("GlobalAveragePool")
-    pairs = list(zip(images.sizes, images.new_sizes, strict=True))
-    if all(size % new_size == 0 for size, new_size in pairs):
-        kernel = [size // new_size for size, new_size in pairs]
-        return images.x("AveragePool", kernel_shape=kernel, strides=kernel)
     x = images.x
-    for axis, (size, new_size) in enumerate(pairs, start=2):
-        # The op itself shows each window's members. Short windows fill up with an appended zero.
-        members = (
-            functional.adaptive_avg_pool2d(rl.eye(size)[None], (new_size, size)).numpy()[0] > 0
-        )
-        counts = members.sum(1, keepdims=True)
-        steps = np.arange(counts.max())
-        windows = np.where(steps < counts, members.argmax(1, keepdims=True) + steps, size)
+    if images.new_sizes == (1, 1):
+        return x("GlobalAveragePool")
+    if kernel := _whole_factors(images.new_sizes, images.sizes):
+        return x("AveragePool", kernel_shape=kernel, strides=kernel)
+    for axis in 2, 3:
+        size, new_size = x.size(axis), images.new_size(axis - 2)
+        outputs = _positions(new_size)("Unsqueeze", [1])
+        starts = outputs * size / new_size
+        counts = ((outputs + 1) * size + new_size - 1) / new_size - starts
+        steps = _positions(counts("ReduceMax", keepdims=0))
+        windows = (steps < counts).choose(starts + steps, size)  # short ones fill up with a zero
         taken = x("Pad", [0, 1], 0.0, [axis])("Gather", windows, axis=axis)
-        x = taken("ReduceSum", [axis + 1], keepdims=0) / (counts if axis == 2 else counts.T)
+        divisors = counts if axis == 2 else counts("Transpose")
+        x = taken("ReduceSum", [axis + 1], keepdims=0) / divisors.astype(np.float32)
     return x
 
 
+def _nearest(size: Wire, new_size: Wire, factor: float | None) -> Wire:
+    """The position that each output takes, with the op's own rounding."""
+    step = size.astype(np.float64) / new_size.astype(np.float64)
+    is_exact = new_size("Mod", size).equals(0)
+    if factor is not None and not factor.is_integer():
+        is_exact = new_size.equals(size)("Or", new_size.equals(size * 2))
+        step = is_exact.choose(step, 1 / factor)
+    outputs = _positions(new_size)
+    scaled = (outputs.astype(np.float32) * step.astype(np.float32)).astype(np.int64)
+    return is_exact.choose(outputs * size / new_size, scaled("Min", size - 1))
+
+
 def _interpolation(images: _Images) -> Wire:
-    x = images.x
-    sources = []
-    for axis, size in enumerate(images.sizes):
-        given = {
-            name: values[axis % len(values)]
-            for name in ("size", "scale_factor")
-            if (values := images.node[name])
-        }
-        positions = rl.arange(size, dtype=rl.float32).view(1, 1, -1)
-        sources.append(functional.interpolate(positions, **given).long().numpy().ravel())
-    factors = [new // size for size, new in zip(images.sizes, images.new_sizes, strict=True)]
-    blocks = (np.arange(size).repeat(n) for size, n in zip(images.sizes, factors, strict=True))
-    if all(map(np.array_equal, sources, blocks)):
-        no_region = x.like([])
+    x, given = images.x, images.node["scale_factor"]
+    factors = [float(given[axis % len(given)]) for axis in range(images.axes)] if given else []
+    blocks = factors or _whole_factors(images.sizes, images.new_sizes)
+    if blocks and all(block % 1 == 0 for block in blocks):
         options = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
-        return x("Resize", no_region, x.like([1, 1, *factors]), **options)
-    for axis, indices in enumerate(sources):
-        x = x("Gather", indices, axis=2 + axis)
+        return x("Resize", x.like([]), x.like([1, 1, *blocks]), **options)
+    for axis in range(images.axes):
+        size, factor = x.size(2 + axis), factors[axis] if factors else None
+        new_size = (
+            (size.astype(np.float64) * factor).astype(np.int64) if factor else images.new_size(axis)
+        )
+        x = x("Gather", _nearest(size, new_size, factor), axis=2 + axis)
     return x
 
 
@@ -173,8 +207,11 @@ def _group_norm(node: Node) -> Wire:
 
     def normalised(part: Wire, count: int, size: int) -> Wire:
         # In an empty batch, a length of -1 could be any.
-        length = -1 if None in x.shape[2:] else size * math.prod(node.fixed(x.shape[2:]))
-        rows = part("Reshape", [0, count, length])
+        if None in x.shape[2:]:
+            length = x("Shape", start=2)("ReduceProd") * size
+            rows = part("Reshape", length.like([0, count])("Concat", length, axis=0))
+        else:
+            rows = part("Reshape", [0, count, size * math.prod(node.fixed(x.shape[2:]))])
         normal = rows("InstanceNormalization", np.ones(count), np.zeros(count), epsilon=node["eps"])
         return normal("Reshape", part("Shape"), allowzero=1)
 

@@ -5,15 +5,15 @@
 #include <set>
 
 #include "autograd/watcher.h"
-#include "rushlight/graph.h"
+#include "graph/captured_pass.h"
 
 namespace rushlight {
 
 [[noreturn]] void refuse_to_freeze(const std::string& reason);
 
-/// Records one run of a forward pass. In the graph no value ever changes: a write in place makes a
-/// new value, and new ones for the tensor that it views and for that tensor's other views.
-class Tracer final : public Watcher {
+/// Makes a graph of one run of a forward pass. In the graph no value ever changes: a write in place
+/// makes a new value, and new ones for the tensor that it views and for that tensor's other views.
+class GraphCapture final : public Watcher, public SizeWatch {
  public:
   /// Weak, so that tracing keeps no activation alive.
   using Storages = std::set<std::weak_ptr<Storage>, std::owner_less<>>;
@@ -23,16 +23,20 @@ class Tracer final : public Watcher {
     Named<Tensor> weights, buffers;
   };
 
+  /// For a run that follows the sizes, and computes nothing that depends on the inputs. A larger
+  /// tensor than these allow is a std::bad_alloc.
+  struct ShapesOnly {
+    Index most_bytes, most_computed_bytes;
+  };
+
   /// `from_inputs` collects the memory that depends on the inputs, over all runs of one pass.
-  Tracer(const State& state, Storages& from_inputs);
+  GraphCapture(const State& state, Storages& from_inputs, std::optional<ShapesOnly> mode = {});
 
   /// A constant that is one of the weights shares its memory.
-  Graph record(const Forward& forward, Inputs inputs);
-  /// The bytes of all the values that the run computed from its inputs.
-  Index computed_bytes() const { return computed_bytes_; }
+  CapturedPass run(const Forward& forward, Inputs inputs);
+  /// Of any one tensor in the run.
+  Index largest_bytes() const { return largest_bytes_; }
   bool has_refused() const { return !refusal_.empty(); }
-  /// The size of each dimension that cut a slice short.
-  const std::vector<Index>& clamped_sizes() const { return clamped_sizes_; }
 
  private:
   struct Memory;
@@ -61,10 +65,21 @@ class Tracer final : public Watcher {
   std::vector<Tensor> apply_for_all(std::shared_ptr<const Op> op, Inputs inputs) override;
   void read(const Tensor& tensor) override;
   void bypass(std::string_view what) override;
-  void clamp_slice(Index size) override { clamped_sizes_.push_back(size); }
+  SizeWatch* size_watch() override { return shapes_only_ ? this : nullptr; }
+
+  std::optional<Index> variable_for(const Tensor& tensor, int axis) override;
+  Index op_count() const override { return op_count_; }
+  void note(SizeUse use, const SizeFormula& formula) override { notes_.push_back({use, formula}); }
+  void note_slice(std::optional<Index> start, std::optional<Index> stop) override;
+  Index variable_for(CapturedPass::Read read);
+  void add_slice_bounds(Record& attributes, const Tensor& sliced);
+
+  std::vector<Tensor> results_of(const std::shared_ptr<const Op>& op, const Graph::Node& node,
+                                 Inputs inputs, bool in_place);
 
   [[noreturn]] void refuse(const std::string& reason);
   Graph::Node node_for(const Op& op, Inputs inputs);
+  bool takes_from_inputs(const Graph::Node& node) const;
   Index emit(Graph::Node node);
   Index converted(Index value, DType dtype);
 
@@ -89,8 +104,13 @@ class Tracer final : public Watcher {
   std::map<std::weak_ptr<Storage>, Memory*, std::owner_less<>> by_storage_;
   std::map<std::weak_ptr<TensorImpl>, Alias*, std::owner_less<>> by_tensor_;
   std::string refusal_;  ///< kept, since the pass may catch the error
-  Index computed_bytes_ = 0;
-  std::vector<Index> clamped_sizes_;
+  Index largest_bytes_ = 0, op_count_ = 0;
+
+  std::optional<ShapesOnly> shapes_only_;
+  std::vector<CapturedPass::Read> reads_;
+  std::map<std::pair<Index, int>, Index> variables_;  ///< by node and axis
+  std::vector<CapturedPass::Note> notes_;
+  std::optional<std::array<std::optional<Index>, 2>> slice_bounds_;  ///< of the next op
 };
 
 }  // namespace rushlight

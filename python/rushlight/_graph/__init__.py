@@ -1,0 +1,1 @@
+"""The Python side of frozen models: sizes that carry formulas, evaluation mode, and ONNX."""
