@@ -1,5 +1,7 @@
 #include "bindings/support/array_precision.h"
 
+#include <pybind11/numpy.h>
+
 #include "bindings/io/files.h"
 #include "bindings/support/argument_errors.h"
 
