@@ -118,6 +118,12 @@ def test_a_write_to_a_view_reaches_every_alias(view, place):
     assert_array_equal(values_of(h), expected)
 
 
+def test_some_results_are_laid_out_alike_for_any_input():
+    x = rl.ones(3, 2).T
+    assert (2**x).stride() == rl.normal(x, 1.0).stride() == x.softmax(0).stride() == (3, 1)
+    assert x.nonzero().T.view(-1).tolist() == [0, 0, 0, 1, 1, 1, 0, 1, 2, 0, 1, 2]
+
+
 def test_comparisons_and_gradients_have_views_too(place):
     mask = result(place) >= 0
     mask.view(-1)[:5] = False

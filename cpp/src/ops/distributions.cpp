@@ -14,7 +14,7 @@ Tensor normal(const Operand& mean, const Operand& deviation, const std::optional
   const Dims common = broadcast_shapes("normal", centre.shape(), spread.shape());
   const DType real = dtype.value_or(real_dtype(promote(centre.array(), spread.array())));
   const Tensor draws = randn(shape.value_or(common), 0, 1, device.value_or(centre.device()), real);
-  return to(centre + spread * to(draws, computed_as(real)), real);
+  return contiguous(to(centre + spread * to(draws, computed_as(real)), real));
 }
 
 Tensor bernoulli(const Tensor& p) {

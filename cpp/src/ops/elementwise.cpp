@@ -353,7 +353,11 @@ Tensor lerp_(const Tensor& x, const Tensor& y, double weight) {
   return map({Formula::weighted_sum, 1 - weight, weight}, {x, y}, true);
 }
 
-Tensor pow(const Operand& x, const Operand& y) { return pow(x.beside(y), y, false); }
+Tensor pow(const Operand& x, const Operand& y) {
+  const Tensor result = pow(x.beside(y), y, false);
+  return x.number() ? contiguous(result) : result;  // as PyTorch's powers of a number are
+}
+
 Tensor pow_(const Tensor& x, const Operand& y) { return pow(x, y, true); }
 
 Tensor bitwise_not(const Tensor& x) {

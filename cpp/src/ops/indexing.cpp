@@ -332,10 +332,9 @@ Tensor nonzero(const Tensor& x) {
   const Index width = flags.size(-1);
   // Spare places let the inner loop store every column, and advance only past those that count.
   constexpr Index kRun = 64;
-  const Index room = found + kRun;
-  const Tensor table(
-      Array::empty({room, flags.rank()}, {1, 0}, DType::Int64, Device()).sliced(0, 0, found));
-  auto* const columns = static_cast<Index*>(table.host_data()) + last * room;
+  const Tensor table(Array::empty({found * flags.rank() + kRun}, DType::Int64)
+                         .window({found, flags.rank()}, {1, std::max<Index>(found, 1)}, 0));
+  auto* const columns = static_cast<Index*>(table.host_data()) + last * found;
   Dims position = Dims::filled(last, 0);
   for (Index next = 0; next < found; flag += width) {
     const Index start = next;
@@ -346,7 +345,7 @@ Tensor nonzero(const Tensor& x) {
       }
     }
     for (int axis = 0; axis < last; ++axis)
-      std::fill_n(columns - (last - axis) * room + start, next - start, position[axis]);
+      std::fill_n(columns - (last - axis) * found + start, next - start, position[axis]);
     int axis = last - 1;
     for (; axis >= 0 && ++position[axis] == flags.size(axis); --axis) position[axis] = 0;
     if (axis < 0) break;
