@@ -32,7 +32,9 @@ void add_to_grad(const Tensor& tensor, Gradient gradient, bool create_graph) {
 
 void autograd::backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& gradients,
                         std::optional<bool> retain_graph, bool create_graph) {
+  constexpr std::size_t kUsualLeaves = 16;
   std::vector<std::pair<Tensor, Gradient>> results;
+  results.reserve(kUsualLeaves);
   BackwardPass pass(retain_graph, create_graph);
   pass.start_at(outputs, gradients);
   pass.run([&](const Node& node, const Gradient& gradient) {

@@ -101,7 +101,9 @@ void BackwardPass::run(const std::function<void(const Node&, const Gradient&)>& 
 }
 
 Gradient& BackwardPass::pending_for(const std::shared_ptr<Node>& node) {
-  return pending_.try_emplace(node->sequence, Pending{node, {}}).first->second.gradient;
+  const auto [place, is_new] = pending_.try_emplace(node->sequence);
+  if (is_new) place->second.node = node;
+  return place->second.gradient;
 }
 
 void BackwardPass::pass_to(const std::shared_ptr<Node>& node, Gradient gradient) {

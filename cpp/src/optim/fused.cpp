@@ -94,9 +94,12 @@ void FusedOptimizer::step() {
   const Profiler::Span span(kind(), "step");
   for (const auto& group : std::vector(param_groups())) {
     auto [args, state_names] = rule_for(*group);
+    const std::vector<Tensor> members = group->tensors("params");
     std::vector<Operands> operands;
     std::vector<UpdateSlot> slots;
-    for (const Tensor& parameter : std::vector(group->tensors("params"))) {
+    operands.reserve(members.size());
+    slots.reserve(members.size());
+    for (const Tensor& parameter : members) {
       if (!parameter.grad().defined()) continue;
       const Array data = parameter.array();
       check_real("optimizer", "a parameter", data);
