@@ -179,6 +179,11 @@ def test_a_branch_on_the_default_batch_is_a_condition():
     assert frozen.requirements == ["batch != 2"]
 
 
+def test_a_pass_that_tells_a_followed_size_from_an_int_is_refused():
+    with pytest.raises(NotImplementedError, match="once its sizes carry formulas"):
+        rl.freeze(lambda x: x.relu() if type(len(x)) is int else x, rl.ones(2, 3))
+
+
 def test_reading_the_batch_size_leaves_it_free():
     frozen = rl.freeze(lambda x: x.view(len(x), -1) / x.size(0), rl.ones(1, 2, 2))
     assert frozen.requirements == []

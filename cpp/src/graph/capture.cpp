@@ -155,17 +155,19 @@ void GraphCapture::note_slice(std::optional<Index> start, std::optional<Index> s
   slice_bounds_ = {start, stop};
 }
 
-void GraphCapture::add_slice_bounds(Record& attributes, const Tensor& sliced) {
+void GraphCapture::add_slice_bounds(Record& attributes, Inputs inputs) {
+  if (!slice_bounds_) return;
+  const auto [start, stop] = *slice_bounds_;
+  slice_bounds_.reset();
   const auto noted = [&](std::string_view name, std::optional<Index> bound) {
     if (!bound) return std::optional<SizeFormula>();
     constexpr Index kFarthest = Index{1} << 50;  // so that sums of bounds cannot overflow
     attributes.set(name, std::clamp(*bound, -kFarthest, kFarthest));
     return std::optional<SizeFormula>(attributes.integer(name));
   };
-  const auto [start, stop] = *std::exchange(slice_bounds_, std::nullopt);
   const std::optional<SizeFormula> from = noted(kSliceStart, start), to = noted(kSliceStop, stop);
   std::string answers;
-  span_of_slice(sliced.size(attributes.integer("dim")), from, to, attributes.integer("step"),
+  span_of_slice(inputs[0].size(attributes.integer("dim")), from, to, attributes.integer("step"),
                 [&](const SizeFormula& a, const SizeFormula& b) {
                   const bool holds = at_most(a, b).at({}).integer() != 0;
                   answers += holds ? 'y' : 'n';
@@ -212,7 +214,7 @@ Graph::Node GraphCapture::node_for(const Op& op, Inputs inputs) {
   } else if (!traits.copies) {
     bypass(text("the op '", node.op, "'"));
   }
-  if (slice_bounds_) add_slice_bounds(node.attributes, inputs[0]);
+  add_slice_bounds(node.attributes, inputs);
   for (const Tensor& input : inputs)
     node.inputs.push_back(input.defined() ? value_of(alias_of(input)) : -1);
   return node;

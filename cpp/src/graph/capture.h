@@ -72,7 +72,8 @@ class GraphCapture final : public Watcher, public SizeWatch {
   void note(SizeUse use, const SizeFormula& formula) override { notes_.push_back({use, formula}); }
   void note_slice(std::optional<Index> start, std::optional<Index> stop) override;
   Index variable_for(CapturedPass::Read read);
-  void add_slice_bounds(Record& attributes, const Tensor& sliced);
+  /// If the op is a slice.
+  void add_slice_bounds(Record& attributes, Inputs inputs);
 
   std::vector<Tensor> results_of(const std::shared_ptr<const Op>& op, const Graph::Node& node,
                                  Inputs inputs, bool in_place);

@@ -83,7 +83,8 @@ class Generalising {
   struct Probe {
     Sizes sizes;
     Trial trial;
-    std::string misfit = {};  ///< why the fit passes over it, if it does
+    const CapturedPass* run = nullptr;  ///< the trial's, if it has one
+    std::string misfit = {};            ///< why the fit passes over it, if it does
   };
 
   struct Selection {
@@ -101,10 +102,11 @@ class Generalising {
   bool add_probe(const Sizes& sizes) {
     if (std::ranges::count(probes_, sizes, &Probe::sizes) > 0) return false;
     Probe& probe = probes_.emplace_back(Probe{sizes, pass_.try_shapes(sizes, kTrialBytes)});
-    if (!probe.trial.captured) {
+    if (probe.trial.captured) probe.run = &*probe.trial.captured;
+    if (probe.run == nullptr) {
       probe.misfit =
           text("the forward pass fails at ", dims_.describe(sizes), ": ", probe.trial.error);
-    } else if (!take_same_path(*probes_[0].trial.captured, *probe.trial.captured)) {
+    } else if (!take_same_path(*probes_[0].run, *probe.run)) {
       probe.misfit = text("the forward pass takes other steps at ", dims_.describe(sizes),
                           " than at ", dims_.describe(base_));
     }
@@ -137,7 +139,7 @@ class Generalising {
     for (Probe& probe : probes_) {
       if (!probe.misfit.empty()) continue;
       if (!runs.empty()) others.push_back(&probe);
-      runs.push_back(&*probe.trial.captured);
+      runs.push_back(probe.run);
     }
     try {
       return {runs, dims_};
@@ -154,9 +156,9 @@ class Generalising {
 
   /// The first probe, and each of the others that fits with those taken before it.
   Selection fitting_together(const std::vector<Probe*>& others) const {
-    Selection selection{{&*probes_[0].trial.captured}, {}};
+    Selection selection{{probes_[0].run}, {}};
     for (Probe* probe : others) {
-      selection.runs.push_back(&*probe->trial.captured);
+      selection.runs.push_back(probe->run);
       try {
         const SizeFit attempt(selection.runs, dims_);
       } catch (const Error& error) {

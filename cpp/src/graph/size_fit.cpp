@@ -132,6 +132,7 @@ class SizeFit::Walk {
 
   void fit_shape(const Graph::Node& node, Index number) {
     std::vector<std::vector<Scalar>> rows;
+    rows.reserve(types_.size());
     for (const std::vector<TensorType>& types : types_)
       rows.emplace_back(types[number].shape.begin(), types[number].shape.end());
     std::optional<Formulas> shape = explained_rows(rows);

@@ -9,8 +9,10 @@ namespace {
 
 Graph traced(const Forward& forward, Inputs example, const TraceOptions& options) {
   ForwardPass pass(forward, example, options);
-  Graph graph = pass.capture_example();
-  if (!pass.dims.names.empty()) graph = generalised(pass, options);
+  const Graph plain = pass.capture_example();
+  Graph graph = pass.dims.names.empty() ? plain : generalised(pass, options);
+  if (!do_same_work(graph, plain))
+    refuse_to_freeze("the forward pass takes other steps once its sizes carry formulas; use int()");
   for (Graph::Node& node : graph.nodes) {
     if (node.op == "constant" && node.attributes.find("name") != nullptr)
       node.attributes.set("value", row_major_copy(to(node.attributes.tensor("value"), Device())));

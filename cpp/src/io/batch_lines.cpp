@@ -40,7 +40,9 @@ Record part_of_lines(const Graph::Node& node, SizeFormula Line::* part) {
   Graph::Node numbers{node.op, {}, {}, node.formulas};
   for (auto& [name, formulas] : numbers.formulas) {
     numbers.attributes.set(name, *node.attributes.find(name));
-    for (SizeFormula& formula : formulas) formula = line_of(formula).value().*part;
+    for (SizeFormula& formula : formulas) {
+      if (const std::optional<Line> line = line_of(formula)) formula = (*line).*part;
+    }
   }
   return numbers.attributes_at({});
 }

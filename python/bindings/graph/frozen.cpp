@@ -44,6 +44,7 @@ class Ports {
  private:
   py::object size_of(Index node, int axis) const {
     std::vector<Index> sizes;
+    sizes.reserve(types_.size());
     for (const std::vector<TensorType>& types : types_) sizes.push_back(types[node].shape[axis]);
     if (std::ranges::count(sizes, sizes[0]) == std::ssize(sizes)) return py::cast(sizes[0]);
     for (Index dim = 0; dim < std::ssize(graph_.dims) && with_names_; ++dim) {

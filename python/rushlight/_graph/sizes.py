@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import functools
 import math
 import operator
 import threading
@@ -137,8 +138,9 @@ def _combine(symbol: str, a: Any, b: Any) -> Any:
     apply = getattr(operator, _ARITHMETIC[symbol])
     value = apply(_value_of(a), _value_of(b))
     if symbol == "**" and isinstance(value, int):
-        is_product = not _is_live(b) and 0 <= b <= 4
-        return math.prod([a] * b) if is_product else apply(_plain(a), _plain(b))
+        if _is_live(b) or b > _MOST_TERMS:
+            return apply(_plain(a), _plain(b))
+        return functools.reduce(operator.mul, [a] * int(b), 1)
     if symbol in ("//", "%") and isinstance(value, float):
         return apply(_plain(a), _plain(b))
     return _derived(value, symbol, a, b)
@@ -186,7 +188,7 @@ _define_operators()
 class _Shape(Size):
     __slots__ = ()
 
-    def numel(self) -> Any:  # type: ignore[override]
+    def numel(self) -> Any:
         return math.prod(self)
 
 
@@ -233,7 +235,7 @@ def _following_len() -> Iterator[None]:
     global _len_users  # noqa: PLW0603
     with _len_lock:
         _len_users += 1
-        builtins.len = _followed_len  # type: ignore[assignment]
+        builtins.len = _followed_len
     try:
         yield
     finally:
