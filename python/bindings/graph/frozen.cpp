@@ -279,8 +279,8 @@ void bind_frozen(py::module_& module) {
           "_example_shapes",
           [](const Frozen& self) {
             std::vector<Dims> shapes;
-            for (const auto& type : self.model.input_types(self.graph.examples[0]))
-              shapes.push_back(type.shape);
+            for (const auto& port : self.model.input_types(self.graph.examples[0]))
+              shapes.push_back(port.shape);
             return shapes;
           })
       .def_property_readonly("_named_ports",
