@@ -124,6 +124,14 @@ def test_some_results_are_laid_out_alike_for_any_input():
     assert x.nonzero().T.view(-1).tolist() == [0, 0, 0, 1, 1, 1, 0, 1, 2, 0, 1, 2]
 
 
+def test_a_single_value_has_views_and_copies_like_any_tensor():
+    x = rl.tensor(2.0, requires_grad=True)
+    whole = x[...]
+    whole.register_hook(lambda g: g * 10)
+    (x.flip(0) + x.softmax(0) + whole).backward()
+    assert x.grad.item() == 11 and whole.data_ptr() == x.data_ptr()
+
+
 def test_comparisons_and_gradients_have_views_too(place):
     mask = result(place) >= 0
     mask.view(-1)[:5] = False

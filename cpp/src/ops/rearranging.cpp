@@ -7,6 +7,7 @@
 namespace rushlight {
 
 Tensor flip(const Tensor& x, const Dims& dims) {
+  if (x.rank() == 0) return squeeze(flip(unsqueeze(x, 0), dims), 0);
   Tensor flipped = x;
   for (const Index dim : dims)
     flipped = narrow(flipped, dim, std::max<Index>(x.size(dim) - 1, 0), x.size(dim), -1);

@@ -119,7 +119,11 @@ class Selection {
 
 }  // namespace
 
-Tensor subscript(const Tensor& x, const Key& key) { return Selection(x, key).read(); }
+Tensor subscript(const Tensor& x, const Key& key) {
+  const Tensor result = Selection(x, key).read();
+  // Even x[...] is a new view, with hooks and a gradient of its own.
+  return result.is(x) ? permute(x, Dims::ascending(x.rank())) : result;
+}
 
 void assign(const Tensor& x, const Key& key, const Operand& values) {
   const Tensor* mask = key.size() == 1 ? mask_in(key[0]) : nullptr;
