@@ -163,9 +163,22 @@ class Program:
             self.variables.append(name)
 
     def add_layer(self, x):
-        if self.tensor(x).ndim == 4 and self.tensor(x).is_floating_point():
-            self.layer_inputs.add(self.memory_of(x))
-            self.define(self.filled_in(self.random.choice(LAYERS), x))
+        images = self.tensor(x)
+        if images.ndim != 4 or not images.is_floating_point():
+            return
+        layer = self.filled_in(self.random.choice(LAYERS), x)
+        self.layer_inputs.add(self.memory_of(x))
+        self.define(layer)
+        if "batch_norm" in layer:
+            self.avoid_pytorchs_batch_norm_fault(images, self.tensor(self.variables[-1]))
+
+    def avoid_pytorchs_batch_norm_fault(self, images, result):
+        """2.13 errs if channels-last images or gradients have odd strides along axes of size 1."""
+        if result.requires_grad:
+            result.register_hook(row_major)
+        usual = torch.empty(images.shape, memory_format=torch.channels_last).stride()
+        if images.is_contiguous(memory_format=torch.channels_last) and not images.is_contiguous():
+            self.has_gradients &= images.stride() == usual
 
     def add_write(self, x):
         # What PyTorch makes of a write to elements that share their memory is undefined.
@@ -235,10 +248,14 @@ class Program:
         self.compare()
 
 
+def row_major(gradient):
+    return None if gradient is None else gradient.clone(memory_format=torch.contiguous_format)
+
+
 def with_definite_strides(gradient, tensor):
     """Along an axis of size one, PyTorch leaves a leaf's gradient whichever stride it came with."""
     if not tensor.is_leaf or torch.empty_like(tensor).stride() != tensor.stride():
-        return gradient.clone(memory_format=torch.contiguous_format)
+        return row_major(gradient)
     assert all(
         size == 1 or a == b
         for size, a, b in zip(tensor.shape, gradient.stride(), tensor.stride(), strict=True)
