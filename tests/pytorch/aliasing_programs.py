@@ -161,6 +161,7 @@ class Program:
         name = f"t{len(self.variables)}"
         if self.run(f"{name} = {expression}"):
             self.variables.append(name)
+        return name in self.variables
 
     def add_layer(self, x):
         images = self.tensor(x)
@@ -168,8 +169,7 @@ class Program:
             return
         layer = self.filled_in(self.random.choice(LAYERS), x)
         self.layer_inputs.add(self.memory_of(x))
-        self.define(layer)
-        if "batch_norm" in layer:
+        if self.define(layer) and "batch_norm" in layer:
             self.avoid_pytorchs_batch_norm_fault(images, self.tensor(self.variables[-1]))
 
     def avoid_pytorchs_batch_norm_fault(self, images, result):
