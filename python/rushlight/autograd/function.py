@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
-from rushlight._core import Tensor, as_tensor, cat, device, dtype, zeros
+from rushlight._core import Tensor, as_tensor, device, dtype, zeros
 from rushlight._core.autograd import (
     announce_function,
+    attach_history,
     is_grad_enabled,
-    record_function,
 )
 from rushlight.autograd.grad_mode import no_grad
 
@@ -76,7 +76,7 @@ class Function:
             for value in (result if isinstance(result, tuple) else [result])
         ]
         if learners:
-            _Call(cls, context, arguments, outputs).record(learners, outputs)
+            _Call(cls, context, arguments, outputs).attach(arguments, learners, outputs)
         return tuple(outputs) if isinstance(result, tuple) else outputs[0]
 
 
@@ -93,7 +93,7 @@ def _from_numpy(value: Any, given: set[dtype], place: device | None = None) -> A
 
 
 class _Call:
-    """One use of a Function. A node has one result, so several outputs are joined and cut apart."""
+    """One use of a Function."""
 
     def __init__(
         self,
@@ -105,63 +105,46 @@ class _Call:
         self.function = function
         self.context = context
         self.dtypes = _dtypes_of(arguments)
-        self.shapes = [output.shape if isinstance(output, Tensor) else None for output in outputs]
-        self.differentiable = {
-            index: (output.shape, output.dtype)
+        self.zeros = [
+            partial(zeros, output.shape, dtype=output.dtype, device=output.device)
+            if isinstance(output, Tensor)
+            else None
+            for output in outputs
+        ]
+        self.differentiable = [
+            index
             for index, output in enumerate(outputs)
             if isinstance(output, Tensor)
             and output.is_floating_point()
             and not any(output is constant for constant in context._constants)
-        }
-        # Which output each saved tensor is, if any.
-        self.saved_outputs = {
-            slot: index
-            for slot, saved in enumerate(context.saved_tensors)
-            for index in self.differentiable
-            if saved is outputs[index] and not any(saved is argument for argument in arguments)
-        }
+        ]
 
-    def record(self, learners: list[Tensor], outputs: list[Any]) -> None:
+    def attach(self, arguments: Sequence[Any], learners: list[Tensor], outputs: list[Any]) -> None:
         """Replace the differentiable outputs by tensors with a history."""
         if not self.differentiable:
             return
-        parts = [outputs[index].detach() for index in self.differentiable]
-        joined = parts[0] if len(parts) == 1 else cat([part.flatten() for part in parts])
-        saved, self.context.saved_tensors = (
-            self.context.saved_tensors,
-            (),
-        )  # the node keeps them now
-        joined = record_function(
-            self.function.__name__, self.backward, learners, joined, saved, bool(self.saved_outputs)
+        results = [outputs[index] for index in self.differentiable]
+        saved, self.context.saved_tensors = self.context.saved_tensors, ()  # the node keeps them
+        places = {id(result): place for place, result in enumerate(results)}
+        for argument in arguments:
+            places.pop(id(argument), None)
+        saved_results = [places.get(id(tensor)) for tensor in saved]
+        results = attach_history(
+            self.function.__name__, self.backward, learners, results, saved, saved_results
         )
-        for index, part in self.cut(joined).items():
-            outputs[index] = part
+        for index, result in zip(self.differentiable, results, strict=True):
+            outputs[index] = result
 
-    def cut(self, joined: Tensor) -> dict[int, Tensor]:
-        if len(self.differentiable) == 1:
-            return dict.fromkeys(self.differentiable, joined)
-        parts = joined.split([math.prod(shape) for shape, _ in self.differentiable.values()])
-        places = zip(self.differentiable.items(), parts, strict=True)
-        return {
-            index: part.view(shape).to(kind, copy=True) for (index, (shape, kind)), part in places
-        }
-
-    def backward(
-        self, joined: Tensor, saved: list[Tensor | None], outputs: Tensor | None
-    ) -> list[Any]:
+    def backward(self, received: list[Tensor | None], saved: list[Tensor | None]) -> list[Any]:
         creates_graph = is_grad_enabled()
-        if outputs is not None:
-            parts = self.cut(outputs)
-            for slot, index in self.saved_outputs.items():
-                saved[slot] = parts[index]
-        upstream = {
-            index: None if shape is None else zeros(shape)
-            for index, shape in enumerate(self.shapes)
-            if index not in self.differentiable
-        } | self.cut(joined)
+        given = dict(zip(self.differentiable, received, strict=True))
+        upstream = [
+            make() if make is not None and given.get(index) is None else given.get(index)
+            for index, make in enumerate(self.zeros)
+        ]
         self.context.saved_tensors = tuple(saved)
         try:
-            result = self.function.backward(self.context, *(upstream[i] for i in sorted(upstream)))
+            result = self.function.backward(self.context, *upstream)
         finally:
             self.context.saved_tensors = ()
 
