@@ -44,6 +44,7 @@ struct DeviceActivity {
   Index launches = 0;           ///< of kernels
   Index waits = 0;              ///< by the host, for all earlier work
   Index compiled_programs = 0;  ///< those that the cache on disk lacked
+  Index host_kernels = 0;       ///< those that the device lacks, which the host ran for it
 };
 DeviceActivity device_activity(Device device);
 

@@ -1,6 +1,8 @@
 // The whole of what a backend computes. Kernels see buffers and plain structs, never a tensor, and
 // trust their arguments: the ops have checked them. Their floats are float32, unless a `dtype`
 // says Float64, which a backend may refuse.
+//
+// A frozen model can replay a kernel whose arguments have list_buffers().
 #pragma once
 
 #include <cstdint>
@@ -14,6 +16,16 @@ namespace rushlight {
 struct Buffer {
   void* handle;
   Index offset;  ///< in elements
+};
+
+/// What a cold kernel reads or writes of a buffer: `count` elements from its offset on.
+struct Region {
+  Buffer& buffer;
+  DType dtype;
+  Index count;
+  enum class Use : std::uint8_t { Read, Overwritten } use;
+
+  operator Buffer&() const { return buffer; }
 };
 
 // Element by element
@@ -31,6 +43,10 @@ struct Loop {
   int rank;
   Index shape[kMaxRank];
   Strided operands[kOperands];
+
+  void list_buffers(auto visit) {
+    visit(operands[kOut].buffer, operands[kX].buffer, operands[kY].buffer, operands[kG].buffer);
+  }
 };
 
 struct MapArgs {
@@ -40,6 +56,8 @@ struct MapArgs {
   DType arithmetic;  ///< Float32, Float64, Int64, UInt8 or, for a formula of bits, Bool
   double p, q;
   Write write;
+
+  void list_buffers(auto visit) { loop.list_buffers(visit); }
 };
 
 /// Copies x to the result, converting its dtype. Without an x, fills the result with the constant.
@@ -48,6 +66,8 @@ struct CopyArgs {
   DType constant_dtype;  ///< Float64 or Int64: which of the next two counts
   double real;
   Index integer;
+
+  void list_buffers(auto visit) { loop.list_buffers(visit); }
 };
 
 /// Fills dense [count] with first + i * step, as Int64 or, worked out in double, as floats.
@@ -57,6 +77,8 @@ struct SequenceArgs {
   Index first, step;                        ///< for Int64
   double real_first, real_step, real_last;  ///< for floats, which end on exactly `real_last`
   Buffer out;
+
+  void list_buffers(auto visit) { visit(out); }
 };
 
 // Indexing
@@ -69,6 +91,8 @@ struct OffsetsArgs {
   Index size, stride;
   bool wraps;  ///< whether a negative index counts from the end
   Write write;
+
+  void list_buffers(auto visit) { loop.list_buffers(visit); }
 };
 
 /// The loop runs over the values (its result). The element of x that goes with a value lies at the
@@ -81,6 +105,8 @@ struct IndexedArgs {
   Index bound;     ///< unless 0, y holds plain indices, and one outside [0, bound) is an error
   Write write;     ///< of `scatter`
   Index extent;    ///< x's elements, if they lie densely from its buffer on, and otherwise 0
+
+  void list_buffers(auto visit) { loop.list_buffers(visit); }
 };
 
 /// For each row of dense [rows, length], the Int64 positions of its first `count` values in sorted
@@ -90,11 +116,14 @@ struct SortArgs {
   Index rows, length, count;
   bool descending;
   Buffer in, out;
+
+  void list_buffers(auto visit) { visit(in, out); }
 };
 
 // Reductions
 
-enum class Reduction : std::uint8_t { Sum, Max, Min, ArgMax, ArgMin };
+#define RUSHLIGHT_REDUCTIONS Sum, Max, Min, ArgMax, ArgMin
+enum class Reduction : std::uint8_t { RUSHLIGHT_REDUCTIONS };
 
 /// Dense [outer, length, inner] to [outer, inner], of floats, Int64, UInt8 or Bool. A sum of
 /// integers is Int64. The two Arg forms take inner = 1 and give Int64; the first extreme wins. NaN
@@ -105,6 +134,8 @@ struct ReduceArgs {
   Index outer, length, inner;
   double divisor;  ///< of a sum of floats
   Buffer in, out;
+
+  void list_buffers(auto visit) { visit(in, out); }
 };
 
 inline DType result_of(Reduction reduction, DType dtype) {
@@ -145,6 +176,8 @@ struct MatmulArgs {
   Write write;
   Fusion fusion;                 ///< a packed `right` is one matrix, and needs a dense `left`
   DType dtype = DType::Float32;  ///< Float64 takes no fusion
+
+  void list_buffers(auto visit) { visit(left.buffer, right.buffer, bias, out, fusion.addend); }
 };
 
 /// Output i reads the inputs i * stride - padding + tap * dilation, for taps below `kernel`.
@@ -163,6 +196,8 @@ struct ConvArgs {
   Buffer bias;  ///< optional: added to the image that is written
   Write write;
   Fusion fusion;
+
+  void list_buffers(auto visit) { visit(in, weight, out, bias, fusion.addend); }
 };
 
 // Pooling
@@ -196,6 +231,8 @@ struct PoolArgs {
   Buffer in, out;
   Buffer winners;  ///< for Max: like `out`, the tap that won. Optional in `pool`
   Write write;     ///< always Overwrite in a Max `pool`
+
+  void list_buffers(auto visit) { visit(in, out, winners); }
 };
 
 // Normalisation
@@ -211,6 +248,8 @@ struct NormArgs {
   Buffer scale, shift;    ///< [channels], optional
   Buffer x, y;
   bool planar;  ///< whether x and y are [slabs, channels, rows] instead, which needs `measure`
+
+  void list_buffers(auto visit) { visit(mean, variance, scale, shift, x, y); }
 };
 
 /// `norm.y` holds the gradient of y.
@@ -231,6 +270,8 @@ struct SoftmaxArgs {
   Buffer dy;    ///< for the gradient, which reads y and dy, and writes x
   Write write;  ///< of the gradient
   DType dtype = DType::Float32;
+
+  void list_buffers(auto visit) { visit(x, y, dy); }
 };
 
 /// losses[row] = -weight[label] * scores[row / inner, label, row % inner], or 0 where the label is
@@ -244,6 +285,8 @@ struct NllArgs {
   Buffer losses;
   Buffer row_weights;  ///< optional: weight[label], or 0
   DType dtype = DType::Float32;
+
+  void list_buffers(auto visit) { visit(scores, labels, class_weights, losses, row_weights); }
 };
 
 /// Fails unless two single floats lie in [0, 1].
@@ -272,7 +315,8 @@ struct RandomArgs {
 
 // Optimizers
 
-enum class UpdateRule : std::uint8_t { Sgd, Adam, RmsProp, Adadelta };
+#define RUSHLIGHT_UPDATE_RULES Sgd, Adam, RmsProp, Adadelta
+enum class UpdateRule : std::uint8_t { RUSHLIGHT_UPDATE_RULES };
 
 /// One parameter, with its gradient and its state in the same dense layout.
 struct UpdateSlot {
@@ -320,6 +364,10 @@ struct UpdateArgs {
   X(void, check_probabilities, (const ProbabilityArgs&)) \
   X(void, random, (const RandomArgs&)) \
   X(void, update, (const UpdateArgs&))
+
+// Cold kernels are written once, in cpu/plain, and other devices run them through the host. Their
+// arguments list Regions.
+#define RUSHLIGHT_COLD_KERNELS(X)
 // clang-format on
 
 // A backend declares its functions with the first of these, and fills its table with the second.
@@ -329,6 +377,7 @@ struct UpdateArgs {
 struct Kernels {
 #define RUSHLIGHT_POINT_AT(result, name, parameters) result(*name) parameters;
   RUSHLIGHT_KERNELS(RUSHLIGHT_POINT_AT)
+  RUSHLIGHT_COLD_KERNELS(RUSHLIGHT_POINT_AT)
 #undef RUSHLIGHT_POINT_AT
 };
 

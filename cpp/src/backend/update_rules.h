@@ -9,7 +9,7 @@
 #ifdef __cplusplus
 using enum UpdateRule;
 #else
-typedef enum { Sgd, Adam, RmsProp, Adadelta } UpdateRule;
+typedef enum { RUSHLIGHT_UPDATE_RULES } UpdateRule;
 #endif
 
 static inline Real with_momentum(struct Step s, Real velocity, Real sample) {

@@ -50,7 +50,9 @@ void bind_devices(py::module_& module) {
       .def_readonly("launches", &DeviceActivity::launches, "Of kernels.")
       .def_readonly("waits", &DeviceActivity::waits, "By the host, for all earlier work.")
       .def_readonly("compiled_programs", &DeviceActivity::compiled_programs,
-                    "Those that the cache on disk lacked.");
+                    "Those that the cache on disk lacked.")
+      .def_readonly("host_kernels", &DeviceActivity::host_kernels,
+                    "Those that the device lacks, which the host ran for it.");
   module.def("device_activity", device_activity, "device"_a,
              "Count a device's transfers, launches and waits.");
 

@@ -73,6 +73,7 @@ class OpenClDevice final : public Accelerator, MemoryPool {
   MemoryStats memory_stats() override { return stats(); }
   void reset_peak_memory() override { reset_peak(); }
   DeviceActivity activity() override { return queue().activity(); }
+  void count_host_kernel() { queue().count_host_kernel(); }
 
   const Hardware hardware;
 

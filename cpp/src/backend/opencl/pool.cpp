@@ -5,8 +5,6 @@
 namespace rushlight::opencl {
 namespace {
 
-enum class Method : std::uint8_t { Sum, Max, ToWinners };
-
 /// The table that pool.cl describes.
 std::vector<cl_int> numbers_of(const Links& links, Index positions) {
   std::vector<cl_int> numbers;
@@ -31,9 +29,7 @@ void gather_windows(const PoolArgs& args, bool transposed) {
   const auto ys = device.table_of(numbers_of(down, height));
   const auto xs = device.table_of(numbers_of(across, width));
 
-  const Method method = args.pooling != Pooling::Max ? Method::Sum
-                        : transposed                 ? Method::ToWinners
-                                                     : Method::Max;
+  const PoolMethod method = args.pooling != Pooling::Max ? kSum : transposed ? kToWinners : kMax;
   const Index lanes = lanes_for(
       device.hardware, {args.channels, args.in.offset, args.out.offset, args.winners.offset});
   const Index count = args.batch * height * width * args.channels / lanes;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <fstream>
 
+#include "backend/kernels.h"
 #include "core/system.h"
 #include "core/thread_pool.h"
 #include "rushlight/error.h"
@@ -11,6 +12,15 @@ namespace rushlight::opencl {
 namespace {
 
 namespace fs = std::filesystem;
+
+#define RUSHLIGHT_QUOTE(...) #__VA_ARGS__
+#define RUSHLIGHT_DEFINE(list) "#define " #list " " RUSHLIGHT_QUOTE(list) "\n"
+#define RUSHLIGHT_NAME_DTYPE(enumerator, ...) k##enumerator,
+#define RUSHLIGHT_DTYPE_NAMES RUSHLIGHT_DTYPES(RUSHLIGHT_NAME_DTYPE)
+
+/// The lists from which kernels declare the host's enums.
+constexpr const char* kEnumerators = RUSHLIGHT_DEFINE(RUSHLIGHT_DTYPE_NAMES)
+    RUSHLIGHT_DEFINE(RUSHLIGHT_REDUCTIONS) RUSHLIGHT_DEFINE(RUSHLIGHT_UPDATE_RULES);
 
 std::string with_includes(std::string_view file) {
   constexpr std::string_view kInclude = "#include \"";
@@ -89,7 +99,7 @@ std::string Source::key(std::string_view kernel) const {
   return std::string(kernel).append(" ").append(file_).append(macros_);
 }
 std::string Source::text() const {
-  return macros_ + with_includes("common.cl") + with_includes(file_);
+  return kEnumerators + macros_ + with_includes("common.cl") + with_includes(file_);
 }
 
 Programs::Programs(cl_context context, cl_device_id device)

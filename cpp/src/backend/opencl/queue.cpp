@@ -154,6 +154,11 @@ void Queue::finish() {
   run_as_long_work([&] { check(api().clFinish(queue_), "running kernels"); });
 }
 
+void Queue::count_host_kernel() {
+  const std::scoped_lock lock(mutex_);
+  ++activity_.host_kernels;
+}
+
 DeviceActivity Queue::activity() {
   const std::scoped_lock lock(mutex_);
   activity_.compiled_programs = programs_.compiled_count();

@@ -57,6 +57,7 @@ class Queue {
   void download(void* to, cl_mem from, Index offset, Index bytes);
   void finish();
   DeviceActivity activity();
+  void count_host_kernel();
 
  private:
   /// An upload's bytes, kept until the device has taken them.

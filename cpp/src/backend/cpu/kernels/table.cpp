@@ -9,7 +9,9 @@ void nll_gradient(const NllArgs& args) { plain::nll_gradient(args); }
 void check_probabilities(const ProbabilityArgs& args) { plain::check_probabilities(args); }
 
 extern const Kernels kKernels;
-constinit const Kernels kKernels{RUSHLIGHT_KERNELS(RUSHLIGHT_LIST_KERNEL)};
+#define RUSHLIGHT_LIST_COLD(result, name, parameters) plain::name,
+constinit const Kernels kKernels{RUSHLIGHT_KERNELS(RUSHLIGHT_LIST_KERNEL)
+                                     RUSHLIGHT_COLD_KERNELS(RUSHLIGHT_LIST_COLD)};
 
 // Eigen 5 moved to semantic versions, and left its "world" version at 3.
 extern const int kEigenVersion[3];

@@ -26,4 +26,6 @@ void nll(const NllArgs& args);
 void nll_gradient(const NllArgs& args);
 void check_probabilities(const ProbabilityArgs& args);
 
+RUSHLIGHT_COLD_KERNELS(RUSHLIGHT_DECLARE_KERNEL)
+
 }  // namespace rushlight::cpu::plain

@@ -1,6 +1,6 @@
 // Finding and converting the elements of strided operands of any dtype.
 
-enum { kBool, kUInt8, kInt32, kInt64, kFloat32, kFloat64 };
+enum { RUSHLIGHT_DTYPE_NAMES };
 
 // The offsets of one element in (out, x, y, g).
 INLINE int4 offsets_of(struct Walk walk, int index) {

@@ -62,3 +62,6 @@ struct Norm {
   int row_stride, channel_stride;
   float epsilon, slope;
 };
+
+/// What the pooling kernel does with a window.
+enum PoolMethod { kSum, kMax, kToWinners };  // NOLINT(performance-enum-size)

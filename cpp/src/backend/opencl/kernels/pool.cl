@@ -2,8 +2,6 @@
 // the result, through the links of geometry.h. A table holds where each position's links start, and
 // then each link's offset and the bits of its value.
 
-enum { kSum, kMax, kToWinners };
-
 kernel void pool(int count, struct Divisor vectors, struct Divisor width, struct Divisor height,
                  int source_image, int adds, BUFFER(const int, ys), BUFFER(const int, xs),
                  BUFFER(const float, source), BUFFER(float, target), BUFFER(float, winners)) {

@@ -1,7 +1,7 @@
 // A team reduces one part of the middle axis of [outer, length, inner], into [outer, parts, inner].
 
-enum { kSum, kMax, kMin, kArgMax, kArgMin };
-#define LOCATES (REDUCTION >= kArgMax)
+enum { RUSHLIGHT_REDUCTIONS };
+#define LOCATES (REDUCTION >= ArgMax)
 
 typedef struct {
   T value;
@@ -9,12 +9,12 @@ typedef struct {
 } Candidate;
 
 INLINE Candidate combine(Candidate a, Candidate b) {
-  if (REDUCTION == kSum) return (Candidate){a.value + b.value, 0};
+  if (REDUCTION == Sum) return (Candidate){a.value + b.value, 0};
   if (a.position < 0 || b.position < 0) return a.position < 0 ? b : a;
   const bool a_is_nan = a.value != a.value;
   const bool b_is_nan = b.value != b.value;
   if (a.value == b.value || (a_is_nan && b_is_nan)) return a.position < b.position ? a : b;
-  const bool wants_greater = REDUCTION == (LOCATES ? kArgMax : kMax);
+  const bool wants_greater = REDUCTION == (LOCATES ? ArgMax : Max);
   return a_is_nan || (wants_greater ? a.value > b.value : a.value < b.value) ? a : b;
 }
 
