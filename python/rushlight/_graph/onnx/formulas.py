@@ -7,7 +7,9 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import onnx
 
+from rushlight._core import FrozenModel
 from rushlight._graph.onnx.builder import Node, Rules, Wire
 
 
@@ -72,11 +74,16 @@ def _rounding(op: str) -> Callable[..., Wire]:
     return lambda x: x(op) if x.dtype.kind == "f" else x
 
 
+# A formula that ONNX has under the same name needs a rule only where the two differ.
+_NAMED_ALIKE = [
+    name
+    for name, (*_, remark) in FrozenModel._ops().items()
+    if "formulas.h" in remark and onnx.defs.has(name.title())
+]
+
 # Each takes the operands, and then the constants p and q if the formula has them.
 _FORMULAS: dict[str, Callable[..., Wire]] = {
-    **{name: _same(name.title()) for name in ["neg", "abs", "reciprocal", "sqrt", "exp"]},
-    **{name: _same(name.title()) for name in ["log", "sin", "cos", "tanh"]},
-    **{name: _same(name.title()) for name in ["add", "sub", "mul", "div", "pow"]},
+    **{name: _same(name.title()) for name in _NAMED_ALIKE},
     **{name: _rounding(name.title()) for name in ["floor", "ceil", "round"]},
     "maximum": _same("Max"),
     "minimum": _same("Min"),
