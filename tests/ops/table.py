@@ -239,6 +239,10 @@ case("argsort", lambda x: x.argsort(), lambda x: x.argsort(kind="stable"), integ
 case("max", lambda x: x.max(1).values, lambda x: x.max(1), (5, 37, 3))
 case("min", lambda x: x.min(0, keepdim=True)[0], lambda x: x.min(0, keepdims=True), (5, 37))
 case("std", lambda x: x.std(1), lambda x: x.std(1, ddof=1), (5, 37))
+for dim, shape in (0, (37,)), (-1, (5, 37)), (1, (3, 1, 4)), (1, (2, 5, 300)):
+    same(f"cumsum{dim}", lambda x, dim=dim: x.cumsum(dim), shape)
+same("cumsum_of_integers", lambda x: x.cumsum(0), integers(-5, 5, 37, 3))
+same("cumsum_of_bools", lambda x: (x > 0).cumsum(1), integers(-5, 5, 3, 37))
 case("logsumexp", lambda x: x.logsumexp(1), lambda x: np.log(np.exp(x).sum(1)), (5, 37))
 for order in 1, 2, 3, np.inf:
     case(

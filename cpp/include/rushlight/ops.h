@@ -238,6 +238,8 @@ Tensor all(const Tensor& x, const Dims& dims = {}, bool keepdim = false);
 Tensor logsumexp(const Tensor& x, const Dims& dims, bool keepdim = false);
 /// sum(|x|^order)^(1 / order). The order is positive, and may be infinite.
 Tensor norm(const Tensor& x, double order = 2, const Dims& dims = {}, bool keepdim = false);
+/// The running sums along `dim`. Integers and bools sum to Int64, unless `dtype` says otherwise.
+Tensor cumsum(const Tensor& x, Index dim, std::optional<DType> dtype = {});
 /// The transpose of broadcasting: sums down to `shape`.
 Tensor sum_to_size(const Tensor& x, const Dims& shape);
 

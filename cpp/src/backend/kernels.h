@@ -143,6 +143,20 @@ inline DType result_of(Reduction reduction, DType dtype) {
   return counts || reduction >= Reduction::ArgMax ? DType::Int64 : dtype;
 }
 
+/// Running sums along the middle axis of dense [outer, length, inner], of floats or Int64.
+struct ScanArgs {
+  DType dtype;
+  Index outer, length, inner;
+  bool from_end;
+  Buffer in, out;
+
+  void list_buffers(auto visit) {
+    const Index count = outer * length * inner;
+    visit(Region{in, dtype, count, Region::Use::Read},
+          Region{out, dtype, count, Region::Use::Overwritten});
+  }
+};
+
 // Products
 
 /// A unary formula, if `applies`.
@@ -367,7 +381,8 @@ struct UpdateArgs {
 
 // Cold kernels are written once, in cpu/plain, and other devices run them through the host. Their
 // arguments list Regions.
-#define RUSHLIGHT_COLD_KERNELS(X)
+#define RUSHLIGHT_COLD_KERNELS(X) \
+  X(void, scan, (const ScanArgs&))
 // clang-format on
 
 // A backend declares its functions with the first of these, and fills its table with the second.

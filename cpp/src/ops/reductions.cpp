@@ -158,6 +158,37 @@ class Locate final : public Reducing {
   Reduction reduction_;
 };
 
+/// Its gradient is the running sum from the other end.
+class RunningSum final : public Op {
+ public:
+  RunningSum(int axis, bool from_end) : axis_(axis), from_end_(from_end) {}
+
+  std::string_view name() const override { return from_end_ ? "cumsum_backward" : "cumsum"; }
+  Record attributes() const override { return {{"dim", Index{axis_}}}; }
+
+  Array forward(ForwardCall& call) const override {
+    const Array& input = call.input(0);
+    check_arithmetic(name(), input);
+    const Dims order = input.order();
+    const Array x = laid_out(converted(input, result_of(Reduction::Sum, input.dtype())), order);
+    Array sums = Array::empty(x.shape(), order, x.dtype(), x.device());
+    if (sums.numel() == 0) return sums;
+    const Index length = sums.size(axis_);
+    const Index inner = sums.strides()[axis_];
+    kernels_of(x).scan({x.dtype(), x.numel() / (length * inner), length, inner, from_end_,
+                        buffer_of(x), buffer_of(sums)});
+    return sums;
+  }
+
+  void backward_on_tensors(TensorBackwardCall& call) const override {
+    call.give(0, apply_op<RunningSum>({call.gradient()}, axis_, !from_end_));
+  }
+
+ private:
+  int axis_;
+  bool from_end_;
+};
+
 /// With no slope at zero, where the true one is infinite for an exponent below 1.
 Tensor flat_power(const Tensor& x, double exponent) {
   if (!x.requires_grad() || exponent >= 1) return pow(x, exponent);
@@ -235,6 +266,12 @@ Tensor logsumexp(const Tensor& x, const Dims& dims, bool keepdim) {
   return logarithm + reshape(top, logarithm.shape());
 }
 
+Tensor cumsum(const Tensor& x, Index dim, std::optional<DType> dtype) {
+  if (dtype) return to(cumsum(to(x, *dtype), dim), *dtype);
+  if (x.rank() == 0) return sum(x, axes_of("cumsum", x, {dim}));
+  return apply_op<RunningSum>({x}, resolve_axis("cumsum", dim, x.rank()), false);
+}
+
 Tensor norm(const Tensor& x, double order, const Dims& dims, bool keepdim) {
   check_real("norm", "the input", x.array());
   if (!(order > 0))
@@ -264,8 +301,13 @@ CatalogEntries reductions_entries() {
                               c.flag("keepdim"));
             }};
   };
-  return {reduction("sum", sum),   reduction("mean", mean),    reduction("amax", amax),
-          reduction("amin", amin), location("argmax", argmax), location("argmin", argmin)};
+  return {reduction("sum", sum),
+          reduction("mean", mean),
+          reduction("amax", amax),
+          reduction("amin", amin),
+          location("argmax", argmax),
+          location("argmin", argmin),
+          {"cumsum", "x", "dim", [](const StoredCall& c) { return cumsum(c[0], c.dim()); }}};
 }
 
 }  // namespace rushlight

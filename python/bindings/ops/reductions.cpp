@@ -95,6 +95,8 @@ void bind_reductions(py::module_& module, TensorClass& tensor) {
   along_dims("any", any, "Whether any element is nonzero.");
   along_dims("all", all, "Whether all elements are nonzero.");
   along_dims("logsumexp", logsumexp, "log(sum(exp(x))), without overflow.");
+  def_both(module, tensor, "cumsum", cumsum, "dim"_a, py::kw_only(), "dtype"_a = py::none(),
+           "The running sums along `dim`. Integers and bools sum to int64.");
   def_spread(module, tensor, "var", var,
              "sum((x - mean) ** 2) / (n - correction), with a correction of 1 by default.");
   def_spread(module, tensor, "std", deviation, "The square root of `var`.");

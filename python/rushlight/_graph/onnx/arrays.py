@@ -220,6 +220,7 @@ RULES: Rules = {
     "amin": partial(_extreme, "ReduceMin"),
     "argmax": partial(_locate, "ArgMax"),
     "argmin": partial(_locate, "ArgMin"),
+    "cumsum": lambda node: node.inputs[0].widened()("CumSum", node["dim"]),
     "topk": _topk,
     "argtopk": _argtopk,
     "softmax": partial(_along_dim, "Softmax"),
