@@ -1,5 +1,6 @@
 """The table of op cases. test_ops.py checks each one's values, gradients and determinism."""
 
+import math
 import operator
 from functools import partial
 
@@ -47,6 +48,7 @@ for name, reference, domain in [
     ("sin", np.sin, normal),
     ("cos", np.cos, normal),
     ("tanh", np.tanh, normal),
+    ("erf", np.vectorize(math.erf), normal),
     ("sigmoid", ref.sigmoid, normal),
     ("relu", lambda x: np.maximum(x, 0), normal),
 ]:

@@ -63,6 +63,7 @@ class Operand {
   X(sin,          "The sine, of radians.") \
   X(cos,          "The cosine, of radians.") \
   X(tanh,         "The hyperbolic tangent.") \
+  X(erf,          "The error function: 2 / sqrt(pi) times the integral of exp(-t * t) from 0 to x.") \
   X(sigmoid,      "1 / (1 + exp(-x))") \
   X(relu,         "max(x, 0), with slope 0 at 0.")
 

@@ -30,6 +30,8 @@
   X(sin,          1, Real,    sin(x),                              g * cos(x), 0) \
   X(cos,          1, Real,    cos(x),                              -g * sin(x), 0) \
   X(tanh,         1, Real,    tanh(x),                             g * (1 - y * y), 0) \
+  X(erf,          1, Real,    erf(x), \
+                              g * real(1.1283791670955126) * exp(-x * x), 0) \
   X(sigmoid,      1, Real,    sigmoid(x),                          g * y * (1 - y), 0) \
   X(relu,         1, Number,  pick(x < 0, 0, x),                   pick(y <= 0, 0, g), 0) \
   X(leaky_relu,   1, Real,    pick(x < 0, p * x, x),               pick(x > 0, g, p * g), 0) \
