@@ -269,3 +269,14 @@ def test_the_profile_gives_kernels_their_time():
     with rl.profile() as profile:
         (x @ x).relu().cpu()
     assert profile.rows[0].op == "matmul"
+
+
+def test_a_cold_kernel_runs_through_the_host_and_is_counted():
+    x = rl.arange(4000.0, device="opencl")[1000:1004]
+    before = rl.device_activity(x.device)
+    sums = x.cumsum(0)
+    after = rl.device_activity(x.device)
+    assert after.host_kernels - before.host_kernels == 1
+    assert after.downloaded_bytes - before.downloaded_bytes == 16
+    assert sums.device == x.device
+    assert sums.tolist() == [1000, 2001, 3003, 4006]

@@ -59,6 +59,7 @@ def test_reductions(shape, full, value):
     x, count = full(*shape), shape[0]
     check(x.sum(0), value * count)
     check(x.mean(0), value)
+    check(x.cumsum(0)[-1], value * count)
     check(x.norm(dim=0), value * count**0.5)
     check(x.logsumexp(0), value + math.log(count))
     check(gradient(lambda bias: x + bias, full(*shape[1:]), value), value * count)

@@ -90,6 +90,22 @@ def test_functions_at_the_edges_of_their_domains(name):
     assert_allclose(getattr(rl, name)(x), expected, rtol=2e-6, atol=2e-38)
 
 
+def test_erf_near_zero_and_in_its_tails():
+    x = np.array([0, 1e-20, -1e-6, 0.5, -2.5, 3.9, 4.1, -87, 3e38, INF, -INF, NAN], np.float32)
+    assert_allclose(rl.erf(x), [math.erf(value) for value in x], rtol=2e-6)
+
+
+def test_running_sums_of_nothing_of_one_value_and_in_a_given_dtype():
+    assert rl.zeros(3, 0).cumsum(1).shape == (3, 0)
+    assert rl.tensor(2.5).cumsum(-1).tolist() == 2.5
+    small = rl.tensor([200, 100], dtype=rl.uint8)
+    assert small.cumsum(0).tolist() == [200, 300]
+    assert small.cumsum(0, dtype=rl.uint8).tolist() == [200, 44]
+    assert small.cumsum(0, dtype=rl.float64).dtype == rl.float64
+    with pytest.raises(IndexError, match="cumsum"):
+        small.cumsum(1)
+
+
 def test_powers_of_every_kind_of_base_and_exponent():
     sizes = np.array([0, 1e-20, 0.5, 1, 2, 2.5, 3, 2**24 - 1, 3e38, INF, NAN], np.float32)
     x, y = np.meshgrid(*[np.concatenate([sizes, -sizes])] * 2)
