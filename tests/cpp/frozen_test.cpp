@@ -193,4 +193,25 @@ TEST_CASE("an op of your own is refused") {
   }
 }
 
+TEST_CASE("a step with state allocates nothing") {
+  const auto step = [](rl::Inputs inputs) {
+    const rl::Tensor &x = inputs[0], &cache = inputs[1], &position = inputs[2];
+    rl::put_(cache, {&position, 1}, true, x);
+    rl::add_(position, 1);
+    return rl::sum(cache);
+  };
+  const std::vector example{rl::ones({1, 4}), rl::zeros({16, 4}), rl::zeros({1}, rl::DType::Int64)};
+  std::ostringstream file;
+  rl::save_graph(rl::trace(step, example, {.dynamic_batch = false, .state = {1, 2}}), &file);
+  const rl::FrozenModel model = rl::load_model(bytes_of(file));
+
+  const rl::Tensor total = rl::zeros({});
+  const std::array inputs{example[0].array(), example[1].array(), example[2].array()};
+  model.run(inputs, {&total.array(), 1});
+  const long before = allocations_so_far();
+  for (int more = 0; more < 9; ++more) model.run(inputs, {&total.array(), 1});
+  CHECK(allocations_so_far() == before);
+  CHECK(total.to_vector<float>()[0] == 40);
+}
+
 }  // namespace

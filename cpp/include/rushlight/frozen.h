@@ -8,7 +8,8 @@
 namespace rushlight {
 
 /// A graph made fast: norms are folded, activations fused, weights packed and buffers planned. It
-/// never changes, so any number of threads may run it, and copies share it.
+/// never changes, so any number of threads may run it, and copies share it. Inputs that were traced
+/// as `state` are updated in place. They must be row-major, and overlap nothing else.
 class FrozenModel {
  public:
   explicit FrozenModel(Graph graph, Device device = {});

@@ -56,6 +56,10 @@ struct Graph {
   std::vector<TensorType> types(const Sizes& sizes) const;
   /// The inputs are the first nodes.
   Index input_count() const;
+  /// The outputs that a caller gets: all but the state's.
+  std::span<const Index> returned() const {
+    return std::span(outputs).first(outputs.size() - state.size());
+  }
   /// For each axis of that input, its place in `dims`, or -1.
   Dims dims_of(Index input) const;
   std::vector<std::string> dim_names() const;
@@ -70,6 +74,8 @@ struct Graph {
   std::vector<Index> outputs;
   /// What the forward pass returned, with each tensor replaced by its place in `outputs`.
   Value result;
+  /// The inputs that a run updates in place. Their next values are the last of `outputs`.
+  std::vector<Index> state;
 
   std::vector<DynamicDim> dims;  ///< the variables of the formulas
   std::vector<SizeFormula> conditions;
@@ -101,6 +107,8 @@ struct TraceOptions {
   /// If the pass has a dimension as a plain number, the graph takes only sizes at which it was
   /// checked. These take the place of the usual ones.
   std::map<std::string, std::vector<Index>> check_sizes = {};
+  /// The inputs that the pass writes in place, and that the frozen model must update likewise.
+  std::vector<Index> state = {};
 };
 
 /// Records a forward pass, with copies of the weights in the host's memory. It runs the pass

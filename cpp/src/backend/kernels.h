@@ -385,14 +385,15 @@ struct UpdateArgs {
   X(void, scan, (const ScanArgs&))
 // clang-format on
 
+#define RUSHLIGHT_ALL_KERNELS(X) RUSHLIGHT_KERNELS(X) RUSHLIGHT_COLD_KERNELS(X)
+
 // A backend declares its functions with the first of these, and fills its table with the second.
 #define RUSHLIGHT_DECLARE_KERNEL(result, name, parameters) result name parameters;
 #define RUSHLIGHT_LIST_KERNEL(result, name, parameters) name,
 
 struct Kernels {
 #define RUSHLIGHT_POINT_AT(result, name, parameters) result(*name) parameters;
-  RUSHLIGHT_KERNELS(RUSHLIGHT_POINT_AT)
-  RUSHLIGHT_COLD_KERNELS(RUSHLIGHT_POINT_AT)
+  RUSHLIGHT_ALL_KERNELS(RUSHLIGHT_POINT_AT)
 #undef RUSHLIGHT_POINT_AT
 };
 

@@ -242,7 +242,7 @@ GraphCapture::Memory& GraphCapture::memory_of(const Array& array) {
     return *known->second;
   if (from_inputs_.contains(array.storage()))
     refuse(text("the forward pass uses a tensor (shape ", array.shape(),
-                ") that it kept from an earlier call; make that state an input and an output"));
+                ") that it kept from an earlier call; make that an input, and name it in `state`"));
   return *(by_storage_[array.storage()] = &memories_.emplace_back());
 }
 
@@ -307,7 +307,8 @@ Index GraphCapture::value_of(Alias& alias) {
 void GraphCapture::check_writable(const Tensor& target) {
   if (const auto state = unchangeable_.find(target.array().storage().get());
       state != unchangeable_.end())
-    refuse(text("the forward pass changes '", state->second, "', and a frozen model has no state"));
+    refuse(text("the forward pass changes '", state->second,
+                "'; make that an input, and name it in `state`"));
   if (memory_of(target.array()).roots > 1)
     refuse(text("the forward pass changes a tensor (shape ", target.shape(),
                 ") that it did not make"));

@@ -64,11 +64,15 @@ std::vector<Tensor> Evaluation::run(const Graph& graph, const Sizes& sizes, Devi
   std::vector<Results> values(graph.nodes.size());
   for (Index number = 0; number < std::ssize(graph.nodes); ++number) {
     const InNode context(number);
-    values[number] = results_of(graph, number, sizes, device, values);
-    // No value of a graph is written, so none has to be copied for the sake of its strides.
+    const std::vector<Index>& operands = graph.nodes[number].inputs;
+    const bool is_last_use = !operands.empty() && operands[0] >= 0 &&
+                             last_use[operands[0]] == number &&
+                             std::ranges::count(operands, operands[0]) == 1;
+    values[number] = results_of(graph, number, sizes, device, values, is_last_use);
+    // No alias sees a write in a graph, so none has to be copied for the sake of its strides.
     for (Tensor& value : values[number]) value = Tensor(physical(value.array()));
     observe(values[number][0]);
-    for (const Index input : graph.nodes[number].inputs) {
+    for (const Index input : operands) {
       if (input >= 0 && last_use[input] == number) values[input].clear();
     }
   }
@@ -79,7 +83,8 @@ std::vector<Tensor> Evaluation::run(const Graph& graph, const Sizes& sizes, Devi
 }
 
 Evaluation::Results Evaluation::results_of(const Graph& graph, Index number, const Sizes& sizes,
-                                           Device device, const std::vector<Results>& values) {
+                                           Device device, const std::vector<Results>& values,
+                                           bool is_last_use) {
   const Graph::Node& node = graph.nodes[number];
   if (node.op == "constant") return {constant(node.attributes.tensor("value"))};
   if (node.op == "result") return {further_result(node, values)};
@@ -90,7 +95,9 @@ Evaluation::Results Evaluation::results_of(const Graph& graph, Index number, con
   for (const Index source : node.inputs)
     operands.push_back(source >= 0 ? values[source][0] : Tensor());
   if (node.packed != nullptr) return {apply_op(node.packed, operands)};
-  return apply_named(node.op, attributes, operands, device);
+  const bool owns_first =
+      is_last_use && operands[0].array().is_exclusive() && may_overwrite(operands[0].array());
+  return apply_named(node.op, attributes, operands, device, owns_first);
 }
 
 TensorType type_from(const Record& attributes) {

@@ -19,12 +19,14 @@ class Evaluation {
  private:
   virtual Tensor input(Index number, const TensorType& type) = 0;
   virtual Tensor constant(const Tensor& value) = 0;
+  /// Whether that memory may be written once no later node needs its values.
+  virtual bool may_overwrite(const Array& /*value*/) const { return false; }
   virtual void observe(const Tensor& /*value*/) {}
 
-  /// Of one node. The first is its value.
+  /// Of one node. The first is its value. `is_last_use` is said of its first operand.
   using Results = std::vector<Tensor>;
   Results results_of(const Graph& graph, Index number, const Sizes& sizes, Device device,
-                     const std::vector<Results>& values);
+                     const std::vector<Results>& values, bool is_last_use);
 };
 
 /// Of an "input".

@@ -211,8 +211,8 @@ void ForwardPass::check_buffers() const {
   const Named<Tensor> now = module_->named_buffers();
   for (std::size_t i = 0; i < std::min(now.size(), state_.buffers.size()); ++i) {
     if (!have_same_bits(now[i].second, state_.buffers[i].second))
-      refuse_to_freeze(
-          text("the forward pass changes '", now[i].first, "', and a frozen model has no state"));
+      refuse_to_freeze(text("the forward pass changes '", now[i].first,
+                            "'; make that an input, and name it in `state`"));
   }
 }
 

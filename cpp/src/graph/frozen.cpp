@@ -13,6 +13,18 @@
 #include "rushlight/nn/module.h"
 
 namespace rushlight {
+namespace {
+
+void check_port(std::string_view role, std::size_t number, const Array& array,
+                const TensorType& type) {
+  if (array.defined() && TensorType{array.dtype(), array.shape()} == type && array.is_contiguous())
+    return;
+  fail(ErrorKind::Shape, "the frozen model's ", role, ' ', number, " must be contiguous ",
+       type.dtype, " of shape ", type.shape, ", but is ", array.dtype(), " of shape ",
+       array.shape(), " with strides ", array.strides());
+}
+
+}  // namespace
 
 class FrozenModel::Runner {
  public:
@@ -52,6 +64,21 @@ class FrozenModel::Runner {
     if (array.device() != device)
       fail(ErrorKind::State, "the frozen model is on ", device.name(), ", but got a tensor on ",
            array.device().name());
+  }
+
+  /// Call it before a run that writes these inputs.
+  void claim_state(std::span<const Array> inputs, const Program& program) const {
+    for (const Index input : graph.state) {
+      const Array& state = inputs[input];
+      check_port("state, input", input, state, program.inputs()[input]);
+      check_writable("the frozen model", state);
+      if (std::ranges::any_of(inputs, [&](const Array& other) {
+            return &other != &state && state.may_overlap(other);
+          }))
+        fail(ErrorKind::Value, "the frozen model's state, input ", input,
+             ", overlaps another input");
+      state.note_write();
+    }
   }
 
   const Graph graph;
@@ -104,15 +131,6 @@ void run_on_arrays(const Program& program, std::span<const Array> inputs,
   program.run(ports, inputs[0].device());
 }
 
-void check_port(std::string_view role, std::size_t number, const Array& array,
-                const TensorType& type) {
-  if (array.defined() && TensorType{array.dtype(), array.shape()} == type && array.is_contiguous())
-    return;
-  fail(ErrorKind::Shape, "the frozen model's ", role, ' ', number, " must be contiguous ",
-       type.dtype, " of shape ", type.shape, ", but is ", array.dtype(), " of shape ",
-       array.shape(), " with strides ", array.strides());
-}
-
 [[noreturn]] void reject_overlap() {
   fail(ErrorKind::Value, "the frozen model's output overlaps an input or another output");
 }
@@ -125,7 +143,7 @@ FrozenModel::FrozenModel(Graph graph, Device device)
 Device FrozenModel::device() const { return runner_->device; }
 
 Tensor FrozenModel::operator()(const Tensor& input) const {
-  if (const std::size_t count = runner_->graph.outputs.size(); count != 1)
+  if (const std::size_t count = runner_->graph.returned().size(); count != 1)
     fail(ErrorKind::Value, "the frozen model has ", count,
          " outputs; pass it a list of inputs to get them all");
   return (*this)({&input, 1})[0];
@@ -136,6 +154,7 @@ std::vector<Tensor> FrozenModel::operator()(Inputs inputs) const {
   arrays.reserve(inputs.size() + runner_->graph.outputs.size());
   for (const Tensor& input : inputs) arrays.push_back(input.array());
   const std::shared_ptr<const Program> program = runner_->program_for(arrays);
+  runner_->claim_state(arrays, *program);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const DType dtype = program->inputs()[i].dtype;
     // Only what changes no meaning: bytes are not the floats that they were prepared into.
@@ -169,6 +188,7 @@ void FrozenModel::run(std::span<const Array> inputs, std::span<const Array> outp
     if (std::ranges::any_of(inputs, overlaps) || std::ranges::any_of(outputs.first(i), overlaps))
       reject_overlap();
   }
+  runner_->claim_state(inputs, *program);
   run_on_arrays(*program, inputs, outputs);
   for (const Array& output : outputs) output.note_write();
 }
@@ -179,9 +199,10 @@ void FrozenModel::run(std::span<const float> input, std::span<float> output) con
   const auto inputs = program->inputs();
   const auto outputs = program->outputs();
   if (inputs.size() != 1 || outputs.size() != 1 || inputs[0].dtype != DType::Float32 ||
-      outputs[0].dtype != DType::Float32)
+      outputs[0].dtype != DType::Float32 || !runner_->graph.state.empty())
     fail(ErrorKind::DType,
-         "the frozen model does not have one float32 input and output; run it on arrays");
+         "the frozen model does not have just one float32 input and output, and no state; run it "
+         "on arrays");
   if (std::ssize(input) != inputs[0].shape.product() ||
       std::ssize(output) != outputs[0].shape.product()) {
     fail(ErrorKind::Shape, "the frozen model takes shape ", inputs[0].shape, " to shape ",

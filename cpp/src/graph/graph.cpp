@@ -46,10 +46,15 @@ void check_numbering(const Graph& graph) {
       std::ranges::any_of(graph.outputs,
                           [&](Index output) { return output < 0 || output >= count; }))
     fail(ErrorKind::Format, "an output of the graph is not one of its nodes");
+  if (graph.state.size() > graph.outputs.size() ||
+      std::ranges::any_of(graph.state, [&](Index input) {
+        return input < 0 || input >= inputs || std::ranges::count(graph.state, input) > 1;
+      }))
+    fail(ErrorKind::Format, "the graph's state does not pair inputs with outputs");
   graph.result.map([&](const Value& leaf) {
     if (leaf.is<std::monostate>()) return leaf;
     if (const Index place = leaf.as<Index>("the graph's result");
-        place < 0 || place >= std::ssize(graph.outputs))
+        place < 0 || place >= std::ssize(graph.returned()))
       fail(ErrorKind::Format, "the graph's result names an output that it lacks");
     return leaf;
   });

@@ -35,8 +35,7 @@ constexpr auto kNoting = []<class... Args>(Args... args) -> Result {
 
 const Kernels& noting_kernels() {
 #define RUSHLIGHT_NOTE(result, name, parameters) kNoting<&Kernels::name, result>,
-  static constexpr Kernels kKernels{RUSHLIGHT_KERNELS(RUSHLIGHT_NOTE)
-                                        RUSHLIGHT_COLD_KERNELS(RUSHLIGHT_NOTE)};
+  static constexpr Kernels kKernels{RUSHLIGHT_ALL_KERNELS(RUSHLIGHT_NOTE)};
 #undef RUSHLIGHT_NOTE
   return kKernels;
 }

@@ -61,6 +61,24 @@ class Program::Planner final : public Backend, public Evaluation {
     program_.outputs_.push_back({value.dtype(), value.shape()});
   }
 
+  /// Brings the next values of the state to its ports. One may still lie in another's, so those
+  /// are set aside first.
+  void update_state(std::span<const Tensor> next) {
+    std::vector<std::pair<Array, Array>> copies;
+    for (std::size_t i = 0; i < next.size(); ++i) {
+      const Array& value = next[i].array();
+      const auto& [dtype, shape] = program_.types_[graph_.state[i]];
+      if (value.dtype() != dtype || value.shape() != shape)
+        fail(ErrorKind::Shape, "input ", graph_.state[i], " is state of shape ", shape,
+             ", but becomes ", value.dtype(), " of shape ", value.shape());
+      const Index port = block_of(value).port;
+      if (port == graph_.state[i] && value.is_contiguous()) continue;  // written in place
+      copies.emplace_back(input(graph_.state[i], {dtype, shape}).array(),
+                          is_state(port) ? copy_of(value) : value);
+    }
+    for (const auto& [port, value] : copies) copy(port, value);
+  }
+
   /// Gives each temporary the smallest free slot that holds it or, failing that, grows the largest.
   void plan_slots() {
     std::vector<Index>& sizes = program_.slot_bytes_;
@@ -100,6 +118,8 @@ class Program::Planner final : public Backend, public Evaluation {
     return *static_cast<Block*>(array.storage()->handle());
   }
 
+  bool is_state(Index port) const { return std::ranges::count(graph_.state, port) > 0; }
+
   std::string name() const override { return "plan"; }
   const Kernels& kernels() const override { return noting_kernels(); }
 
@@ -130,6 +150,11 @@ class Program::Planner final : public Backend, public Evaluation {
     return Tensor(stand_in.window(real.shape(), real.strides(), real.offset()));
   }
 
+  bool may_overwrite(const Array& value) const override {
+    const Block& block = block_of(value);
+    return block.constant == nullptr && (block.port < 0 || is_state(block.port));
+  }
+
   void observe(const Tensor& value) override {
     Dims sizes = value.shape();
     for (Index& size : sizes) size = std::max<Index>(size, 1);
@@ -150,8 +175,10 @@ Program::Program(const Graph& graph, const Sizes& sizes, Limits limits)
     : input_count_(graph.input_count()) {
   Planner planner(*this, graph, limits);
   try {
-    for (const Tensor& output : planner.run(graph, sizes, Device(planner)))
-      planner.bind_output(output.array());
+    const std::vector<Tensor> outputs = planner.run(graph, sizes, Device(planner));
+    const std::size_t returned = graph.returned().size();
+    for (std::size_t i = 0; i < returned; ++i) planner.bind_output(outputs[i].array());
+    planner.update_state(std::span(outputs).subspan(returned));
   } catch (const std::bad_alloc&) {
     if (limits == Limits::Ignored) throw;
     fail(ErrorKind::Format, "a tensor of the graph exceeds the limit of ", kMostElements,

@@ -9,7 +9,7 @@ template <class Result>
 constexpr auto kIdle = []<class... Args>(Args... /*args*/) { return Result(); };
 
 #define RUSHLIGHT_IDLE(result, name, parameters) kIdle<result>,
-constexpr Kernels kIdleKernels{RUSHLIGHT_KERNELS(RUSHLIGHT_IDLE)};
+constexpr Kernels kIdleKernels{RUSHLIGHT_ALL_KERNELS(RUSHLIGHT_IDLE)};
 #undef RUSHLIGHT_IDLE
 
 class HollowBackend final : public Backend {

@@ -7,8 +7,39 @@
 namespace rushlight {
 namespace {
 
+void check_state(const std::vector<Index>& state, Inputs example) {
+  for (const Index input : state) {
+    if (input < 0 || input >= std::ssize(example) || std::ranges::count(state, input) > 1)
+      fail(ErrorKind::Value, "freeze: state may name the inputs 0 to ", example.size() - 1,
+           ", each once, but has ", input);
+  }
+}
+
+/// The pass, returning a list: its own result, and then what it left in the state.
+Forward with_state_returned(const Forward& forward, const std::vector<Index>& state) {
+  return [&](Inputs inputs) {
+    Value::List all{forward(inputs)};
+    for (const Index input : state) all.emplace_back(inputs[input]);
+    return all;
+  };
+}
+
+void set_state_apart(Graph& graph, const std::vector<Index>& state) {
+  graph.result = Value(graph.result.as<Value::List>()[0]);
+  graph.state = state;
+  for (std::size_t i = 0; i < state.size(); ++i) {
+    if (graph.outputs[graph.returned().size() + i] == state[i])
+      refuse_to_freeze(text("input ", state[i],
+                            " is state, but the forward pass does not change it. Write it in "
+                            "place, as in h.copy_(next)"));
+  }
+}
+
 Graph traced(const Forward& forward, Inputs example, const TraceOptions& options) {
-  ForwardPass pass(forward, example, options);
+  check_state(options.state, example);
+  const Forward whole =
+      options.state.empty() ? forward : with_state_returned(forward, options.state);
+  ForwardPass pass(whole, example, options);
   const Graph plain = pass.capture_example();
   Graph graph = pass.dims.names.empty() ? plain : generalised(pass, options);
   if (!do_same_work(graph, plain))
@@ -21,6 +52,7 @@ Graph traced(const Forward& forward, Inputs example, const TraceOptions& options
   // A last guard. It also replaces whatever the pass has kept of the runs that computed nothing.
   if (!pass.agrees_with(graph, pass.dims.example))
     refuse_to_freeze("on the example, the forward pass does not compute what its recorded ops do");
+  if (!options.state.empty()) set_state_apart(graph, options.state);
   return graph;
 }
 

@@ -98,7 +98,7 @@ void read_nodes(const Value& value, Graph& graph) {
 
 /// Whether a reader of version 1 would understand it. That makes every sequence float32 or int64.
 bool suits_version_1(const Graph& graph) {
-  return has_only_batch_lines(graph) &&
+  return graph.state.empty() && has_only_batch_lines(graph) &&
          std::ranges::none_of(graph.nodes, [](const Graph::Node& node) {
            return (node.op == "arange" || node.op == "linspace") &&
                   node.attributes.find("dtype") != nullptr;
@@ -116,6 +116,7 @@ Value value_of(const Graph& graph, bool as_lines) {
       {"nodes", std::move(nodes)},
       {"outputs", list_value(graph.outputs)},
       {"result", graph.result}};
+  if (!graph.state.empty()) entries.push_back({"state", list_value(graph.state)});
   if (!graph.classes.empty()) entries.push_back({"classes", list_value(graph.classes)});
   if (const auto& preparation = graph.preparation) {
     entries.push_back({"preparation", Value::Dict{{"mean", list_value(preparation->mean)},
@@ -152,6 +153,7 @@ Graph read_graph(Archive& archive) {
   read_nodes(*value, graph);
   graph.outputs = items_of<Index>(value->at("outputs"), "the outputs");
   graph.result = value->at("result");
+  if (const Value* state = value->find("state")) graph.state = items_of<Index>(*state, "the state");
   if (const Value* classes = value->find("classes"))
     graph.classes = items_of<std::string>(*classes, "the classes");
   if (const Value* preparation = value->find("preparation")) {

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "rushlight/ops.h"
+
 namespace rushlight {
 namespace {
 
@@ -25,6 +27,8 @@ bool has_its_operands(const CatalogEntry& entry, Inputs inputs) {
 }
 
 }  // namespace
+
+Tensor StoredCall::to_overwrite() const { return owns_first ? inputs[0] : clone(inputs[0]); }
 
 const CatalogEntries& catalog() {
   static const CatalogEntries* const entries = [] {
@@ -62,13 +66,13 @@ Record stored_attributes(const CatalogEntry& entry, const Record& attributes) {
 }
 
 std::vector<Tensor> apply_named(std::string_view op, const Record& attributes, Inputs inputs,
-                                Device device) {
+                                Device device, bool owns_first) {
   const CatalogEntry* entry = find_in_catalog(op);
   if (entry == nullptr)
     fail(ErrorKind::Format, "there is no op '", op, "'; a later Rushlight may have it");
   if (!has_its_operands(*entry, inputs))
     fail(ErrorKind::Format, op, ": an operand is missing, or there are too many");
-  return entry->apply({attributes, inputs, device});
+  return entry->apply({attributes, inputs, device, owns_first});
 }
 
 nn::Pair pair_from(const Record& attributes, std::string_view name) {

@@ -21,9 +21,12 @@ struct StoredCall : Record {
   }
   Dims dims(std::string_view name) const { return Dims(integers(name)); }
   Index dim() const { return integer("dim"); }
+  /// The first operand's values, in memory that the op may write.
+  Tensor to_overwrite() const;
 
   Inputs inputs;
-  Device device;  ///< for the result of an op without operands
+  Device device;            ///< for the result of an op without operands
+  bool owns_first = false;  ///< whether nothing else needs the first operand's memory
 };
 
 /// What the optimizer of graphs needs to know of an op.
@@ -46,7 +49,7 @@ struct CatalogEntry {
   std::string_view operands;
   /// Likewise. A graph keeps these, and no others.
   std::string_view attributes;
-  /// Changes none of the operands.
+  /// Writes no operand, but through to_overwrite().
   std::function<Results(const StoredCall&)> apply;
   /// What the function of the same name does not tell.
   std::string_view remark = {};
@@ -59,8 +62,9 @@ using CatalogEntries = std::vector<CatalogEntry>;
 // Each is a file of this folder, which ends with the entries of its ops.
 #define RUSHLIGHT_OP_FAMILIES(X)                                                                \
   X(creation)                                                                                   \
-  X(elementwise) X(views) X(copies) X(padding) X(indexing) X(reductions) X(sorting) X(products) \
-      X(convolution) X(pooling) X(normalization) X(softmax) X(losses)
+  X(elementwise)                                                                                \
+  X(views) X(copies) X(padding) X(indexing) X(reductions) X(sorting) X(products) X(convolution) \
+      X(pooling) X(normalization) X(softmax) X(losses)
 
 #define RUSHLIGHT_DECLARE_FAMILY(family) CatalogEntries family##_entries();
 RUSHLIGHT_OP_FAMILIES(RUSHLIGHT_DECLARE_FAMILY)
@@ -75,9 +79,9 @@ StoredTraits traits_of(std::string_view op);
 /// Those of the attributes that a graph keeps.
 Record stored_attributes(const CatalogEntry& entry, const Record& attributes);
 
-/// Changes none of the inputs. An op without any makes its results on `device`.
+/// Changes no input, unless it `owns_first`. An op without any makes its results on `device`.
 std::vector<Tensor> apply_named(std::string_view op, const Record& attributes, Inputs inputs,
-                                Device device);
+                                Device device, bool owns_first = false);
 
 // Readers of attributes. They fail on a value of the wrong kind.
 

@@ -404,7 +404,7 @@ CatalogEntries indexing_entries() {
            "One index for each of `dims`. Their dimensions go there, or else first"},
           {"index_put", "x values indices...", "dims in_place_of_dims",
            [=](const StoredCall& c) {
-             return put_(clone(c[0]), indices_from(c, 2), c.flag("in_place_of_dims"), c[1]);
+             return put_(c.to_overwrite(), indices_from(c, 2), c.flag("in_place_of_dims"), c[1]);
            },
            "x, with the values where `index` reads"},
           {"index_select", "x indices", "dim",
@@ -413,7 +413,7 @@ CatalogEntries indexing_entries() {
            [](const StoredCall& c) { return gather(c[0], c.dim(), c[1]); }},
           {"scatter", "x values indices", "dim accumulate", [](const StoredCall& c) {
              const Write write = c.flag("accumulate") ? Write::Add : Write::Overwrite;
-             return scatter_(clone(c[0]), c.dim(), c[2], c[1], write);
+             return scatter_(c.to_overwrite(), c.dim(), c[2], c[1], write);
            }}};
 }
 

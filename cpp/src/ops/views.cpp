@@ -339,7 +339,7 @@ CatalogEntries views_entries() {
     return narrow(x, c.dim(), c.integer("start"), c.integer("length"), c.integer("step"));
   };
   const auto overwritten = [=](const StoredCall& c) {
-    Tensor result = clone(c[0]);
+    Tensor result = c.to_overwrite();
     copy_(narrowed(result, c), c[1]);
     return result;
   };

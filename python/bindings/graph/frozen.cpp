@@ -35,9 +35,9 @@ class Ports {
     return ports;
   }
 
-  List<Port> outputs() const {
+  List<Port> of_each(std::span<const Index> nodes) const {
     py::list ports;
-    for (const Index node : graph_.outputs) ports.append(of(node));
+    for (const Index node : nodes) ports.append(of(node));
     return ports;
   }
 
@@ -75,6 +75,12 @@ py::object call(const Frozen& self, const py::args& arguments) {
   std::vector<Tensor> inputs;
   inputs.reserve(arguments.size());
   for (const py::handle argument : arguments) inputs.push_back(to_tensor(argument, "each input"));
+  // An array or a list may have been converted, and would then miss its update.
+  for (const Index input : self.graph.state) {
+    if (input < std::ssize(inputs) && !py::isinstance<TensorImpl>(arguments[input]))
+      fail(ErrorKind::DType, "the frozen model's input ", input,
+           " is state, and must be a Tensor; from_numpy() makes one of an array");
+  }
   const std::vector<Tensor> outputs = FrozenModel(self.model)(inputs);  // a copy outlives a to()
   return from_value(self.graph.result.map([&](const Value& leaf) {
     return leaf.is<Index>() ? Value(outputs[leaf.as<Index>()]) : leaf;
@@ -178,6 +184,7 @@ TraceOptions trace_options(const FreezeOptions& given, const py::object& model,
   TraceOptions options{module_behind(model), given.dynamic_batch,
                        given.batch_dims.value_or(BatchDims::value_type())};
   options.check_sizes = given.check_sizes.value_or(CheckSizes::value_type());
+  options.state = given.state;
   if (!given.dynamic_dims) return options;
   if (const auto* shared = std::get_if<DynamicDims>(&*given.dynamic_dims)) {
     options.dynamic_dims.assign(inputs, *shared);
@@ -254,8 +261,12 @@ void bind_frozen(py::module_& module) {
           "inputs", [](const Frozen& self) { return Ports(self.graph).inputs(); },
           "The shape and dtype of each input. None stands for a dynamic dimension.")
       .def_property_readonly(
-          "outputs", [](const Frozen& self) { return Ports(self.graph).outputs(); },
+          "outputs",
+          [](const Frozen& self) { return Ports(self.graph).of_each(self.graph.returned()); },
           "The shape and dtype of each output. None stands for a size that varies.")
+      .def_property_readonly(
+          "state", [](const Frozen& self) { return self.graph.state; },
+          "Which inputs a call updates in place.")
       .def_property_readonly("dynamic_dims", dynamic_dims_of,
                              "For each input, the names of its dynamic dimensions.")
       .def_property_readonly(
@@ -286,8 +297,8 @@ void bind_frozen(py::module_& module) {
       .def_property_readonly("_named_ports",
                              [](const Frozen& self) {
                                const Ports ports(self.graph, true);
-                               return std::pair<py::object, py::object>(ports.inputs(),
-                                                                        ports.outputs());
+                               return std::pair<py::object, py::object>(
+                                   ports.inputs(), ports.of_each(self.graph.outputs));
                              })
       .def_property_readonly("_conditions", describe_conditions)
       .def_property_readonly("_nodes", describe_nodes)

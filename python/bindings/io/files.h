@@ -32,6 +32,7 @@ struct FreezeOptions {
   BatchDims batch_dims;
   DynamicDimsByInput dynamic_dims;
   CheckSizes check_sizes;
+  std::vector<Index> state;
 };
 
 /// Binds function(options, arguments...), with those keywords after `extra`.
@@ -42,14 +43,15 @@ void def_freezing(Scope& scope, const char* name,
       name,
       [function](Arguments... arguments, Classes classes, std::optional<Preparation> preparation,
                  bool dynamic_batch, BatchDims batch_dims, DynamicDimsByInput dynamic_dims,
-                 CheckSizes check_sizes) {
+                 CheckSizes check_sizes, std::optional<std::vector<Index>> state) {
         return function({std::move(classes), std::move(preparation), dynamic_batch,
-                         std::move(batch_dims), std::move(dynamic_dims), std::move(check_sizes)},
+                         std::move(batch_dims), std::move(dynamic_dims), std::move(check_sizes),
+                         std::move(state).value_or(std::vector<Index>())},
                         arguments...);
       },
       extra..., py::kw_only(), "classes"_a = py::none(), "preparation"_a = py::none(),
       "dynamic_batch"_a = true, "batch_dims"_a = py::none(), "dynamic_dims"_a = py::none(),
-      "check_sizes"_a = py::none());
+      "check_sizes"_a = py::none(), "state"_a = py::none());
 }
 
 /// Traces a module, one's method, or any callable. `example` is one input, or a tuple or list of

@@ -76,7 +76,8 @@ def _output_names(model: FrozenModel) -> list[str]:
         for key, place in model._result.items():
             if isinstance(place, int) and key != "":
                 names[place] = str(key)
-    return names
+    inputs = _numbered("input", len(model.inputs))
+    return names + [f"next_{inputs[number]}" for number in model.state]
 
 
 def _port(name: str, port: Any) -> onnx.ValueInfoProto:
