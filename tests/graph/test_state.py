@@ -131,7 +131,7 @@ def test_a_write_to_a_cache_does_not_copy_it():
         return x * 1
 
     inputs = rl.ones(1, 1000), rl.zeros(4000, 1000), rl.tensor([7])
-    frozen = rl.freeze(append, inputs, state=[1], batch_dims=(0, None, None))
+    frozen = rl.freeze(append, inputs, state=[1], dynamic_batch=False)
     rl.reset_peak_memory()
     before = rl.memory_stats().live_bytes
     frozen(*inputs)

@@ -18,7 +18,7 @@ from . import optim
 from . import lr_scheduler
 from . import utils
 from . import classic
-__all__: list = ['ArgumentError', 'DTypeError', 'DeviceActivity', 'FormatError', 'FrozenModel', 'LongTensor', 'MemoryStats', 'Preparation', 'RangeError', 'ShapeError', 'Size', 'Tensor', 'abs', 'add', 'all', 'allclose', 'amax', 'amin', 'any', 'arange', 'argmax', 'argmin', 'argsort', 'as_tensor', 'bernoulli', 'bitwise_and', 'bitwise_or', 'bitwise_xor', 'bmm', 'cat', 'ceil', 'chunk', 'clamp', 'clamp_max', 'clamp_min', 'clip', 'clone', 'concat', 'cos', 'device', 'device_activity', 'devices', 'div', 'dot', 'dtype', 'eigen_version', 'empty', 'empty_like', 'eq', 'equal', 'exp', 'eye', 'flatten', 'flip', 'floor', 'floor_divide', 'freeze', 'from_dlpack', 'from_numpy', 'full', 'full_like', 'gather', 'ge', 'get_num_threads', 'get_rng_state', 'gt', 'index_select', 'instruction_set', 'instruction_sets', 'is_tensor', 'isclose', 'isfinite', 'isinf', 'isnan', 'le', 'lerp', 'linspace', 'load', 'load_model', 'log', 'log1p', 'log_softmax', 'logical_and', 'logical_not', 'logical_or', 'logsumexp', 'lt', 'manual_seed', 'masked_fill', 'matmul', 'max', 'maximum', 'mean', 'memory_stats', 'min', 'minimum', 'mm', 'mul', 'multinomial', 'narrow', 'ne', 'neg', 'nonzero', 'norm', 'normal', 'ones', 'ones_like', 'permute', 'pow', 'rand', 'rand_like', 'randint', 'randint_like', 'randn', 'randn_like', 'randperm', 'reciprocal', 'relu', 'remainder', 'reset_peak_memory', 'reshape', 'round', 'rsqrt', 'save', 'scatter', 'scatter_add', 'select', 'set_num_threads', 'set_rng_state', 'set_workspace_limit', 'sigmoid', 'sign', 'sin', 'softmax', 'sort', 'split', 'sqrt', 'square', 'squeeze', 'stack', 'std', 'sub', 'sum', 'synchronize', 't', 'tanh', 'tensor', 'topk', 'transpose', 'unbind', 'unflatten', 'unsqueeze', 'var', 'where', 'zeros', 'zeros_like']
+__all__: list = ['ArgumentError', 'DTypeError', 'DeviceActivity', 'FormatError', 'FrozenModel', 'LongTensor', 'MemoryStats', 'Preparation', 'RangeError', 'ShapeError', 'Size', 'Tensor', 'abs', 'add', 'all', 'allclose', 'amax', 'amin', 'any', 'arange', 'argmax', 'argmin', 'argsort', 'as_tensor', 'bernoulli', 'bitwise_and', 'bitwise_or', 'bitwise_xor', 'bmm', 'cat', 'ceil', 'chunk', 'clamp', 'clamp_max', 'clamp_min', 'clip', 'clone', 'concat', 'cos', 'cumsum', 'device', 'device_activity', 'devices', 'div', 'dot', 'dtype', 'eigen_version', 'empty', 'empty_like', 'eq', 'equal', 'erf', 'exp', 'eye', 'flatten', 'flip', 'floor', 'floor_divide', 'freeze', 'from_dlpack', 'from_numpy', 'full', 'full_like', 'gather', 'ge', 'get_num_threads', 'get_rng_state', 'gt', 'index_select', 'instruction_set', 'instruction_sets', 'is_tensor', 'isclose', 'isfinite', 'isinf', 'isnan', 'le', 'lerp', 'linspace', 'load', 'load_model', 'log', 'log1p', 'log_softmax', 'logical_and', 'logical_not', 'logical_or', 'logsumexp', 'lt', 'manual_seed', 'masked_fill', 'matmul', 'max', 'maximum', 'mean', 'memory_stats', 'min', 'minimum', 'mm', 'mul', 'multinomial', 'narrow', 'ne', 'neg', 'nonzero', 'norm', 'normal', 'ones', 'ones_like', 'permute', 'pow', 'rand', 'rand_like', 'randint', 'randint_like', 'randn', 'randn_like', 'randperm', 'reciprocal', 'relu', 'remainder', 'reset_peak_memory', 'reshape', 'round', 'rsqrt', 'save', 'scatter', 'scatter_add', 'select', 'set_num_threads', 'set_rng_state', 'set_workspace_limit', 'sigmoid', 'sign', 'sin', 'softmax', 'sort', 'split', 'sqrt', 'square', 'squeeze', 'stack', 'std', 'sub', 'sum', 'synchronize', 't', 'tanh', 'tensor', 'topk', 'transpose', 'unbind', 'unflatten', 'unsqueeze', 'var', 'where', 'zeros', 'zeros_like']
 class ShapeError(ValueError, RuntimeError):
     """
     Sizes that do not fit together.
@@ -84,6 +84,11 @@ class DeviceActivity:
     @property
     def downloaded_bytes(self) -> builtins.int:
         ...
+    @property
+    def host_kernels(self) -> builtins.int:
+        """
+        Those that the device lacks, which the host ran for it.
+        """
     @property
     def launches(self) -> builtins.int:
         """
@@ -535,6 +540,10 @@ class Tensor:
         """
         This tensor on the CPU.
         """
+    def cumsum(self: Tensor | np.ndarray, dim: builtins.int, *, dtype: _core.dtype | None = None) -> Tensor:
+        """
+        The running sums along `dim`. Integers and bools sum to int64.
+        """
     def data_ptr(self: Tensor | np.ndarray) -> builtins.int:
         """
         The address of the first element.
@@ -582,6 +591,14 @@ class Tensor:
     def equal(self: Tensor | np.ndarray, other: Tensor | np.ndarray) -> builtins.bool:
         """
         Whether the shapes and all elements are equal.
+        """
+    def erf(self: Tensor | np.ndarray) -> Tensor:
+        """
+        The error function: 2 / sqrt(pi) times the integral of exp(-t * t) from 0 to x.
+        """
+    def erf_(self: Tensor | np.ndarray) -> Tensor:
+        """
+        `erf` in place.
         """
     def exp(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -1357,6 +1374,11 @@ class FrozenModel:
         What their sizes must meet, such as 'time <= 64'.
         """
     @property
+    def state(self) -> list[builtins.int]:
+        """
+        Which inputs a call updates in place.
+        """
+    @property
     def task(self) -> typing.Any:
         """
         The `Task` that the model was trained for, or None.
@@ -1487,6 +1509,10 @@ def cos(input: Tensor | np.ndarray) -> Tensor:
     """
     The cosine, of radians.
     """
+def cumsum(input: Tensor | np.ndarray, dim: builtins.int, *, dtype: _core.dtype | None = None) -> Tensor:
+    """
+    The running sums along `dim`. Integers and bools sum to int64.
+    """
 def device_activity(device: _core.device | str) -> DeviceActivity:
     """
     Count a device's transfers, launches and waits.
@@ -1523,6 +1549,10 @@ def equal(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> builtins.bo
     """
     Whether the shapes and all elements are equal.
     """
+def erf(input: Tensor | np.ndarray) -> Tensor:
+    """
+    The error function: 2 / sqrt(pi) times the integral of exp(-t * t) from 0 to x.
+    """
 def exp(input: Tensor | np.ndarray) -> Tensor:
     """
     e ** x
@@ -1547,7 +1577,7 @@ def floor_divide(input: Tensor | np.ndarray | builtins.float, other: Tensor | np
     """
     input // other
     """
-def freeze(model: typing.Any, example: typing.Any, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None, dynamic_dims: collections.abc.Mapping[builtins.int, str] | collections.abc.Sequence[collections.abc.Mapping[builtins.int, str] | None] | None = None, check_sizes: collections.abc.Mapping[str, collections.abc.Sequence[builtins.int]] | None = None) -> FrozenModel:
+def freeze(model: typing.Any, example: typing.Any, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None, dynamic_dims: collections.abc.Mapping[builtins.int, str] | collections.abc.Sequence[collections.abc.Mapping[builtins.int, str] | None] | None = None, check_sizes: collections.abc.Mapping[str, collections.abc.Sequence[builtins.int]] | None = None, state: collections.abc.Sequence[builtins.int] | None = None) -> FrozenModel:
     """
     Record a module in evaluation mode, or any function of tensors, as a `FrozenModel`.  `example` is a batch, or a tuple of inputs.
     """

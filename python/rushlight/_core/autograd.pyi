@@ -8,10 +8,14 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
-__all__: list = ['announce_function', 'backward', 'grad', 'is_grad_enabled', 'record_function', 'set_grad_enabled']
+__all__: list = ['announce_function', 'attach_history', 'backward', 'grad', 'is_grad_enabled', 'set_grad_enabled']
 def announce_function(name: str) -> None:
     """
     Fail if this thread's forward pass is being frozen.
+    """
+def attach_history(name: str, backward: typing.Any, inputs: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray], results: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray], saved: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray | None], saved_results: collections.abc.Sequence[builtins.int | None]) -> list[rushlight._core.Tensor]:
+    """
+    Give `results` a history whose gradients are backward(gradients, saved). The last argument tells which result each saved tensor is, if any.
     """
 def backward(tensors: typing.Any, grad_tensors: typing.Any = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False) -> None:
     """
@@ -24,10 +28,6 @@ def grad(outputs: typing.Any, inputs: typing.Any, grad_outputs: typing.Any = Non
 def is_grad_enabled() -> builtins.bool:
     """
     Whether this thread records ops for autograd.
-    """
-def record_function(name: str, backward: typing.Any, inputs: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray], result: rushlight._core.Tensor | np.ndarray, saved: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray | None], saves_output: builtins.bool) -> rushlight._core.Tensor:
-    """
-    Give `result` a history whose gradient is backward(gradient, saved, result). The last is None, but for `saves_output` under `create_graph`.
     """
 def set_grad_enabled(enabled: builtins.bool) -> None:
     ...
