@@ -60,7 +60,7 @@ test-no-avx: $(VENV)/rushlight.stamp $(VENV)/test.group
 test-arm: $(VENV)/tools.stamp
 	$(CONFIGURE) -B build/arm --toolchain cmake/arm-under-qemu.cmake
 	$(VENV)/bin/cmake --build build/arm
-	$(VENV)/bin/ctest --test-dir build/arm --output-on-failure --exclude-regex opencl
+	$(VENV)/bin/ctest --test-dir build/arm --output-on-failure --parallel 2 --exclude-regex opencl
 
 # Each sanitizer has an environment of its own, and its runtime is loaded before Python.
 sanitize:
@@ -72,7 +72,7 @@ sanitize-threads:
 	  TESTS="-k 'thread or workers or gil'"
 
 sanitized: $(VENV)/rushlight.stamp $(VENV)/test.group
-	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --exclude-regex 'opencl|symbol'
+	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --parallel 2 --exclude-regex 'opencl|symbol'
 	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	  TSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/races.supp \
