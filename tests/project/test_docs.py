@@ -85,7 +85,8 @@ def test_the_format_describes_every_op_of_a_graph():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", page.read_text()):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", prose):
         path = page.parent / target if target else page
         assert path.exists()
         if anchor:
