@@ -14,6 +14,10 @@ target_compile_definitions(rushlight PRIVATE RUSHLIGHT_OWN_CODE)
 target_link_libraries(rushlight PUBLIC Threads::Threads)
 # The time goes to the kernels. In the rest, -O3 would only add to the size of users' programs.
 target_compile_options(rushlight PRIVATE $<$<CONFIG:Release>:-O2> -ffunction-sections)
+# Making, reading and writing a graph happen once, so those files are built for size.
+file(GLOB seldom_run CONFIGURE_DEPENDS src/graph/*.cpp src/io/*.cpp)
+list(FILTER seldom_run EXCLUDE REGEX "/(frozen|launch|plans|program|xxh64)\\.cpp$")
+set_source_files_properties(${seldom_run} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 target_link_options(rushlight INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--gc-sections>)
 
 if(RUSHLIGHT_OPENCL AND RUSHLIGHT_OPENCL_INCLUDE_DIR)
