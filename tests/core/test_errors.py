@@ -43,7 +43,7 @@ MISTAKES = [
     (lambda: ones(2, 3) + ones(4), RuntimeError, "add: shapes [2, 3] and [4] do not broadcast"),
     (lambda: ones(3).add_(ones(2, 3)), RuntimeError, "add_: the result has shape [2, 3]"),
     (lambda: labels(1).div_(2), RuntimeError, "div_: the result is float32, which cannot be written in place to int64"),
-    (lambda: ones(3).half() * 2, TypeError, "mul: a float16 tensor (shape [3]) can only be held and converted"),
+    (lambda: ones(3).half() * 2, TypeError, "mul: a tensor of float16 (shape [3]) can only be held and converted"),
     (lambda: ones(2, 3) @ ones(2, 3), RuntimeError, "matmul: the columns of the left operand (shape [2, 3])"),
     (lambda: rl.cat([ones(2, 3), ones(2, 4)]), RuntimeError, "cat: shapes must be equal except in dim 0, but got [2, 3] and [2, 4]"),
     (lambda: ones(2, 3).view(4, -1), RuntimeError, "view: shape [4, -1] cannot hold the 6 elements of shape [2, 3]"),
