@@ -301,3 +301,28 @@ def test_a_dimension_that_cannot_vary_is_refused(forward, reason):
 def test_wrong_options_are_named(options, message):
     with pytest.raises(RuntimeError, match=message):
         rl.freeze(rl.relu, rl.ones(2, 4), **options)
+
+
+@pytest.mark.parametrize("writes_the_copy", [True, False])
+@pytest.mark.parametrize(
+    ("part_of", "aliasing_batch"),
+    [
+        (lambda h: h[::2].contiguous(), 2),
+        (lambda h: h[1:, :2].reshape(-1), 2),
+        (lambda h: h[4:].t().contiguous()[:2].contiguous(), 5),
+    ],
+)
+def test_a_copy_that_is_a_view_at_some_size(part_of, aliasing_batch, writes_the_copy, tmp_path):
+    def forward(x):
+        h = x * 2
+        part = part_of(h)
+        (part if writes_the_copy else h).add_(1)
+        return h + part.sum()
+
+    forms = all_forms(rl.freeze(forward, rl.ones(8, 4)), tmp_path)
+    check(forward, forms, [rl.randn(6, 4), rl.randn(33, 4)], [rl.randn(aliasing_batch, 4)])
+
+
+def test_a_write_to_a_copy_alone_leaves_the_sizes_open():
+    frozen = rl.freeze(lambda x: x.t().contiguous().add_(1), rl.ones(8, 4))
+    assert frozen(rl.ones(1501, 4)).shape == (4, 1501)

@@ -27,6 +27,7 @@ struct OpTraits {
   bool copies = false;  ///< its result is its last input, but for dtype, device and broadcasting
   /// It gets its inputs with the strides that users see, and its result keeps its own, as views do.
   bool handles_strides = false;
+  bool aliases_if_it_can = false;   ///< the strides decide whether its result is a copy
   std::string_view stored_as = {};  ///< the op that stands for it in a graph, if that is another
 };
 

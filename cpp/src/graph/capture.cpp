@@ -71,6 +71,13 @@ CapturedPass GraphCapture::run(const Forward& forward, Inputs inputs) {
   });
   if (graph_.outputs.empty()) refuse("the forward pass returns no tensor");
 
+  // No formula tells at which sizes a copy would have been a view, so each must be checked.
+  for (Index input = 0; input < std::ssize(inputs) && depends_on_strides_ && shapes_only_;
+       ++input) {
+    for (int axis = 0; axis < inputs[input].rank(); ++axis)
+      note(SizeUse::Plain, SizeFormula::variable(variable_for({input, axis})));
+  }
+
   // As outputs, the nodes that were read survive, and get their new numbers.
   const std::size_t output_count = graph_.outputs.size();
   for (const CapturedPass::Read& read : reads_) graph_.outputs.push_back(read.node);
@@ -102,6 +109,12 @@ Tensor GraphCapture::apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_
     add_alias(result, value, &alias_of(inputs[0])).view = std::move(node);
   } else {
     add_alias(result, emit(std::move(node)));
+  }
+  if (op->traits().aliases_if_it_can) {
+    const Memory& source = memory_of(inputs[0].array());
+    Memory& own = memory_of(result.array());
+    own.joint_writes = source.joint_writes;
+    own.joint_writes_seen = source.joint_writes_seen;
   }
   return result;
 }
@@ -291,6 +304,7 @@ Index GraphCapture::constant_for(const Tensor& tensor) {
 }
 
 Index GraphCapture::value_of(Alias& alias) {
+  depends_on_strides_ |= alias.memory->joint_writes_seen != *alias.memory->joint_writes;
   std::vector<Alias*> outdated;
   for (Alias* view = &alias; view->viewed != nullptr && view->writes_seen != view->memory->writes;
        view = view->viewed)
@@ -339,6 +353,7 @@ void GraphCapture::write(const Tensor& target, Index value) {
   }
   alias->value = value;
   ++memory.writes;
+  memory.joint_writes_seen = ++*memory.joint_writes;
   memory.from_inputs |= depends_on_inputs_[value];
   if (memory.from_inputs) from_inputs_.insert(target.array().storage());
 }

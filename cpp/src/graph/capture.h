@@ -59,6 +59,9 @@ class GraphCapture final : public Watcher, public SizeWatch {
     Index roots = 0;  ///< the aliases that view no other
     std::uint64_t writes = 0;
     bool from_inputs = false;
+    /// Counts the writes to all memories that would be one at sizes where no copy is needed.
+    std::shared_ptr<std::uint64_t> joint_writes = std::make_shared<std::uint64_t>(0);
+    std::uint64_t joint_writes_seen = 0;
   };
 
   Tensor apply(std::shared_ptr<const Op> op, Inputs inputs, bool in_place) override;
@@ -104,7 +107,8 @@ class GraphCapture final : public Watcher, public SizeWatch {
   std::deque<Memory> memories_;
   std::map<std::weak_ptr<Storage>, Memory*, std::owner_less<>> by_storage_;
   std::map<std::weak_ptr<TensorImpl>, Alias*, std::owner_less<>> by_tensor_;
-  std::string refusal_;  ///< kept, since the pass may catch the error
+  bool depends_on_strides_ = false;  ///< whether it read a memory that missed such a write
+  std::string refusal_;              ///< kept, since the pass may catch the error
   Index largest_bytes_ = 0, op_count_ = 0;
 
   std::optional<ShapesOnly> shapes_only_;

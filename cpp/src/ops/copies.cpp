@@ -15,7 +15,7 @@
 namespace rushlight {
 namespace {
 
-class Convert final : public Op {
+class Convert : public Op {
  public:
   /// The values keep the order in which they lie, unless they are to lie `row_major`.
   Convert(DType dtype, bool row_major, const std::optional<Dims>& strides = {})
@@ -44,6 +44,16 @@ class Convert final : public Op {
   DType dtype_;
   bool row_major_;
   std::optional<Dims> strides_;  ///< that users see, if not the input's
+};
+
+/// The copy that contiguous() makes when it must.
+class MakeContiguous final : public Convert {
+ public:
+  explicit MakeContiguous(DType dtype) : Convert(dtype, true) {}
+
+  OpTraits traits() const override {
+    return {.copies = true, .handles_strides = true, .aliases_if_it_can = true};
+  }
 };
 
 class Assign final : public Op {
@@ -143,7 +153,9 @@ Tensor clone(const Tensor& x) { return apply_op<Convert>({x}, x.dtype(), false);
 
 Tensor row_major_copy(const Tensor& x) { return apply_op<Convert>({x}, x.dtype(), true); }
 
-Tensor contiguous(const Tensor& x) { return x.array().is_contiguous() ? x : row_major_copy(x); }
+Tensor contiguous(const Tensor& x) {
+  return x.array().is_contiguous() ? x : apply_op<MakeContiguous>({x}, x.dtype());
+}
 
 Tensor contiguous_clone(const Tensor& x) {
   return apply_op<Convert>({x}, x.dtype(), false, row_major_strides(x.shape()));

@@ -25,7 +25,9 @@ class Reshape : public Op {
   explicit Reshape(const Dims& shape) : shape_(shape) {}
 
   std::string_view name() const override { return "reshape"; }
-  OpTraits traits() const override { return {.handles_strides = true, .stored_as = "reshape"}; }
+  OpTraits traits() const override {
+    return {.handles_strides = true, .aliases_if_it_can = true, .stored_as = "reshape"};
+  }
   Record attributes() const override { return {{"shape", list_of(shape_)}}; }
 
   Array forward(ForwardCall& call) const override {
