@@ -326,3 +326,10 @@ def test_a_copy_that_is_a_view_at_some_size(part_of, aliasing_batch, writes_the_
 def test_a_write_to_a_copy_alone_leaves_the_sizes_open():
     frozen = rl.freeze(lambda x: x.t().contiguous().add_(1), rl.ones(8, 4))
     assert frozen(rl.ones(1501, 4)).shape == (4, 1501)
+
+
+@pytest.mark.parametrize("spread", [lambda x: x.var(0, correction=3), lambda x: x[2:].std(0)])
+def test_a_variance_of_too_few_values(spread):
+    frozen = rl.freeze(spread, rl.randn(8, 4))
+    for x in rl.randn(2, 4), rl.randn(3, 4), rl.randn(9, 4):
+        assert_allclose(frozen(x), spread(x), rtol=1e-5)

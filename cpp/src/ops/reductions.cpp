@@ -225,7 +225,10 @@ Tensor mean(const Tensor& x, const Dims& dims, bool keepdim) {
 Tensor var(const Tensor& x, const Dims& dims, double correction, bool keepdim) {
   check_real("var", "the input", x.array());
   const auto count = static_cast<double>(x.shape().pick(axes_of("var", x, dims)).product());
-  return sum(squared_deviations(x, dims), dims, keepdim) / std::max(count - correction, 0.0);
+  const Tensor total = sum(squared_deviations(x, dims), dims, keepdim);
+  if (Watcher::current() == nullptr) return total / std::max(count - correction, 0.0);
+  // A graph must clamp at other sizes too.
+  return total / relu(full({}, count - correction, x.dtype(), x.device()));
 }
 
 Tensor deviation(const Tensor& x, const Dims& dims, double correction, bool keepdim) {
