@@ -333,3 +333,22 @@ def test_a_variance_of_too_few_values(spread):
     frozen = rl.freeze(spread, rl.randn(8, 4))
     for x in rl.randn(2, 4), rl.randn(3, 4), rl.randn(9, 4):
         assert_allclose(frozen(x), spread(x), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "forward",
+    [
+        lambda x: F.max_pool2d(x, 3, 2),
+        lambda x: F.avg_pool2d(x, 2).mean((2, 3)),
+        lambda x: F.pad(x, (2, 2, 2, 2), mode="circular"),
+    ],
+)
+def test_a_picture_that_is_too_small_is_refused_in_every_form(forward, tmp_path):
+    frozen = rl.freeze(forward, rl.zeros(2, 3, 12, 12), dynamic_dims=PICTURES)
+    check(forward, all_forms(frozen, tmp_path), pictures((1, 3, 4)), pictures((1, 1, 1), (2, 9, 1)))
+
+
+def test_a_group_norm_takes_an_empty_batch_of_any_pictures(tmp_path):
+    frozen = rl.freeze(nn.GroupNorm(1, 3), rl.zeros(2, 3, 12, 12), dynamic_dims=PICTURES)
+    for form in all_forms(frozen, tmp_path):
+        assert form(rl.zeros(0, 3, 5, 7)).shape == (0, 3, 5, 7)

@@ -55,8 +55,14 @@ void cat_rule(const Call& c) {
 
 void pad_rule(const Call& c) {
   const Formulas before = formulas_of(c.node, "before"), after = formulas_of(c.node, "after");
-  for (std::size_t axis = 0; axis < before.size(); ++axis)
+  const auto* mode = std::get_if<std::string>(c.node.attributes.find("mode"));
+  for (std::size_t axis = 0; axis < before.size(); ++axis) {
     c.pool.add(before[axis] + c.shape()[axis] + after[axis]);
+    for (const SizeFormula& width : {before[axis], after[axis]}) {
+      if (mode != nullptr && *mode == "circular" && width != 0)
+        c.pool.require(at_most(width, c.shape()[axis]));
+    }
+  }
 }
 
 void arange_rule(const Call& c) {
@@ -111,6 +117,7 @@ void pooling_rule(const Call& c) {
     SizeFormula fitting =
         inside + padding - (c.along("kernel", back) - 1) * c.along("dilation", back);
     if (rounding == "ceil") fitting = fitting + stride - 1;
+    if (rounding != "clipped") c.pool.require(at_most(1, fitting));
     const bool fits =
         rounding == "floor" || (rounding == "ceil" && c.pool.is_at_most(fitting, inside));
     c.pool.add(divided_up(fits ? fitting : inside, stride));

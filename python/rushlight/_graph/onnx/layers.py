@@ -209,7 +209,8 @@ def _group_norm(node: Node) -> Wire:
         # In an empty batch, a length of -1 could be any.
         if None in x.shape[2:]:
             length = x("Shape", start=2)("ReduceProd") * size
-            rows = part("Reshape", length.like([0, count])("Concat", length, axis=0))
+            shape = x("Shape", end=1)("Concat", [count], length, axis=0)
+            rows = part("Reshape", shape, allowzero=1)
         else:
             rows = part("Reshape", [0, count, size * math.prod(node.fixed(x.shape[2:]))])
         normal = rows("InstanceNormalization", np.ones(count), np.zeros(count), epsilon=node["eps"])
