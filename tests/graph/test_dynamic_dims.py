@@ -352,3 +352,8 @@ def test_a_group_norm_takes_an_empty_batch_of_any_pictures(tmp_path):
     frozen = rl.freeze(nn.GroupNorm(1, 3), rl.zeros(2, 3, 12, 12), dynamic_dims=PICTURES)
     for form in all_forms(frozen, tmp_path):
         assert form(rl.zeros(0, 3, 5, 7)).shape == (0, 3, 5, 7)
+
+
+def test_numpy_may_ask_for_a_shape():
+    frozen = rl.freeze(lambda x: x.view(np.shape(x)[0], -1), rl.zeros(2, 3, 4))
+    assert frozen(rl.zeros(1501, 3, 4)).shape == (1501, 12)

@@ -79,6 +79,8 @@ def array_ufunc(_self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **opt
 def array_function(
     self: Tensor, function: Any, _types: object, arguments: Any, options: dict[str, Any]
 ) -> Any:
+    if function is np.shape:  # it needs no values, so it also serves on a device and in `freeze`
+        return tuple(self.shape)
     if function in _REDUCTIONS and _is_tracked(self):
         given = inspect.signature(function).bind(*arguments, **options).arguments
         if given.pop("a") is self and given.keys() <= {"axis", "keepdims"}:
