@@ -241,3 +241,16 @@ def test_opencl_holds_float64_and_computes_in_int32():
             compute()
     whole = rl.tensor([3, -7], dtype=rl.int32, device="opencl")
     assert ((whole * 2).amax().dtype, (whole // 2).tolist()) == (rl.int32, [1, -4])
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float16])
+def test_a_parameter_from_an_array_is_float32(dtype):
+    assert nn.Parameter(np.ones((3, 2), dtype)).dtype == rl.float32
+
+
+def test_a_float64_model_keeps_the_digits_of_arrays():
+    model = nn.Sequential(nn.Flatten(), nn.Linear(2, 1, bias=False)).double()
+    nn.utils.vector_to_parameters(np.array([0.1, 0.0]), model.parameters())
+    assert model(np.array([[0.3, 5.0]])).item() == 0.1 * 0.3
+    nn.utils.vector_to_parameters(np.array([0.1, 0.0]), model.float().parameters())
+    assert model[1].weight.dtype == rl.float32

@@ -1,4 +1,6 @@
 // The part of Sequential that lives in C++. rushlight.nn.Sequential adds a list's methods to it.
+#include <pybind11/numpy.h>
+
 #include "bindings/nn/layer_class.h"
 
 namespace rushlight::python {
@@ -37,6 +39,9 @@ void enable_collection(PyHeapTypeObject* heap_type) {
 
 /// As Sequential::forward(), but Python's layers may pass any object on.
 py::object run_layers(nn::Sequential& self, py::object value) {
+  // A first layer without weights could not tell that the array should keep its precision.
+  if (py::isinstance<py::array_t<double>>(value) && self.dtype() == DType::Float64)
+    value = py::cast(to_tensor(value, "input"));
   for (std::size_t next = 0; next < self.layers().size();) {
     const std::shared_ptr<Module> layer = self.layers()[next].second;
     const py::object object = py::cast(layer);

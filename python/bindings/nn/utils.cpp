@@ -1,5 +1,6 @@
 #include "rushlight/nn/utils.h"
 
+#include "bindings/autograd/numpy_arrays.h"
 #include "bindings/support/bindings.h"
 
 namespace rushlight::python {
@@ -28,8 +29,12 @@ void bind_utils(py::module_& module) {
       "parameters"_a, "All the parameters' values, as one vector.");
   module.def(
       "vector_to_parameters",
-      [](const Tensor& vector, const py::object& parameters) {
-        nn::vector_to_parameters(vector, tensors_from(parameters, "parameters"));
+      [](const py::object& vector, const py::object& parameters) {
+        // An array keeps its digits, since the parameters may be float64.
+        nn::vector_to_parameters(py::isinstance<py::array_t<double>>(vector)
+                                     ? tensor_from(vector, DType::Float64)
+                                     : to_tensor(vector, "vec"),
+                                 tensors_from(parameters, "parameters"));
       },
       "vec"_a, "parameters"_a, "Copy such a vector back. Each parameter keeps its own memory.");
 }

@@ -9,7 +9,8 @@ namespace rushlight::python {
 namespace {
 
 bool is_tensor_of(DType dtype, py::handle object) {
-  return py::isinstance<TensorImpl>(object) && object.cast<Tensor>().dtype() == dtype;
+  return py::isinstance<TensorImpl>(object) && is_constructed(object) &&
+         object.cast<Tensor>().dtype() == dtype;
 }
 
 bool takes(DType dtype, const Graph& graph) {
@@ -28,7 +29,8 @@ bool computes_in(DType dtype, py::handle argument) {
   }
   if (is_floating(dtype) && py::isinstance<nn::Module>(argument) && is_constructed(argument))
     return argument.cast<const nn::Module&>().dtype() == dtype;
-  if (py::isinstance<Frozen>(argument)) return takes(dtype, argument.cast<const Frozen&>().graph);
+  if (py::isinstance<Frozen>(argument) && is_constructed(argument))
+    return takes(dtype, argument.cast<const Frozen&>().graph);
   return is_tensor_of(dtype, argument);
 }
 
