@@ -254,3 +254,15 @@ def test_a_float64_model_keeps_the_digits_of_arrays():
     assert model(np.array([[0.3, 5.0]])).item() == 0.1 * 0.3
     nn.utils.vector_to_parameters(np.array([0.1, 0.0]), model.float().parameters())
     assert model[1].weight.dtype == rl.float32
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fitting", "beyond"),
+    [(rl.int8, -128, 128), (rl.uint8, 255, 256), (rl.int32, 2**31 - 1, 2**32 + 1)],
+)
+def test_a_number_does_not_wrap_around_to_fill_a_tensor(dtype, fitting, beyond):
+    x = rl.full((1,), fitting, dtype=dtype)
+    for fill in x.fill_, lambda value: rl.full((1,), value, dtype=dtype):
+        with pytest.raises(ValueError, match="outside the range"):
+            fill(beyond)
+    assert x.item() == fitting

@@ -9,6 +9,7 @@
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "ops/derivatives.h"
+#include "ops/promotion.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 
@@ -179,6 +180,7 @@ Tensor to(const Tensor& x, Device device) {
 }
 
 Tensor copy_(const Tensor& x, const Operand& source) {
+  if (const auto& number = source.number()) check_holds("fill_", x.dtype(), *number);
   return apply_op_in_place(std::make_shared<Assign>(), std::array{x, source.beside(x)});
 }
 

@@ -123,6 +123,7 @@ Tensor empty(const Dims& shape, DType dtype, Device device) {
 }
 
 Tensor full(const Dims& shape, Scalar value, DType dtype, Device device) {
+  check_holds("full", dtype, value);
   return apply_op<Full>({}, shape, value, dtype, device);
 }
 
@@ -160,7 +161,8 @@ Tensor linspace(double start, double end, Index steps, Device device, DType dtyp
 CatalogEntries creation_entries() {
   return {{"full", "", "shape value dtype",
            [](const StoredCall& c) {
-             return full(c.dims("shape"), c.scalar("value"), dtype_from(c), c.device);
+             // Not full(), since a stored graph may hold a value that wraps around.
+             return apply_op<Full>({}, c.dims("shape"), c.scalar("value"), dtype_from(c), c.device);
            }},
           {"arange", "", "start end step dtype?",
            [](const StoredCall& c) {

@@ -1,4 +1,5 @@
 #include "ops/promotion.h"
+#include "rushlight/error.h"
 
 #include <utility>
 
@@ -24,5 +25,14 @@ DType dtype_beside(Scalar number, DType other) {
 }
 
 bool can_cast(DType result, DType target) { return kind_of(result) <= kind_of(target); }
+
+void check_holds(std::string_view op, DType dtype, Scalar number) {
+  if (kind_of(dtype) != NumberKind::Integer || dtype == DType::Int64) return;
+  const bool is_signed = dtype != DType::UInt8;
+  const auto most =
+      static_cast<double>((Index{1} << (8 * size_of(dtype) - (is_signed ? 1 : 0))) - 1);
+  if (!(number.real() <= most && number.real() >= -most - (is_signed ? 1 : 0)))
+    fail(ErrorKind::Value, op, ": ", number.real(), " is outside the range of ", dtype);
+}
 
 }  // namespace rushlight

@@ -1,6 +1,8 @@
 // The dtypes of results, by PyTorch's rules.
 #pragma once
 
+#include <string_view>
+
 #include "rushlight/array.h"
 #include "rushlight/scalar.h"
 
@@ -18,6 +20,10 @@ DType computed_as(DType dtype);
 /// The dtype that a plain number takes beside a tensor of dtype `other`, so that it widens nothing
 /// of its own kind and loses no digits.
 DType dtype_beside(Scalar number, DType other);
+
+/// Fails in the name of `op` if an element of that dtype would wrap around to hold the number. As
+/// in PyTorch, a byte takes the negatives of its values too.
+void check_holds(std::string_view op, DType dtype, Scalar number);
 
 /// Whether a result may be written in place to `target`: it may be narrowed, but keeps its kind.
 bool can_cast(DType result, DType target);
