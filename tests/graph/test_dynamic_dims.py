@@ -68,7 +68,9 @@ def test_a_resnet_takes_any_picture(tmp_path):
 def test_a_u_net_takes_any_picture(join, tmp_path):
     model = disturbed(UNet(join))
     frozen = rl.freeze(model, rl.zeros(1, 3, 16, 16), dynamic_dims=PICTURES)
-    assert frozen.requirements == []
+    assert set(frozen.requirements) == {
+        f"2 <= {side}{half}" for side in ("height", "width") for half in ("", " // 2")
+    }
     check(
         model,
         all_forms(frozen, tmp_path),

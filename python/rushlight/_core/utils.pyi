@@ -20,7 +20,7 @@ def parameters_to_vector(parameters: typing.Any) -> rushlight._core.Tensor:
     """
     All the parameters' values, as one vector.
     """
-def vector_to_parameters(vec: rushlight._core.Tensor | np.ndarray, parameters: typing.Any) -> None:
+def vector_to_parameters(vec: typing.Any, parameters: typing.Any) -> None:
     """
     Copy such a vector back. Each parameter keeps its own memory.
     """
