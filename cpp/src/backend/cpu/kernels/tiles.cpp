@@ -102,7 +102,7 @@ void copy_tile(const Tile& to, const Tile& from, Index rows, Index columns) {
     return copy_tile(turned(to), turned(from), columns, rows);
   const bool floats = to.dtype == DType::Float32 && from.dtype == DType::Float32;
   if (floats && copy_floats(to, from, rows, columns)) return;
-  const auto plainly = [&] { plain::convert(to, from, rows, columns); };
+  const auto plainly = [&] { plain::convert_narrow(to, from, rows, columns, copy_tile); };
   const auto convert_to = [&]<class To>(To) {
     with_arithmetic_type(
         from.dtype, [&]<class From>(From) { convert_tile<To, From>(to, from, rows, columns); },

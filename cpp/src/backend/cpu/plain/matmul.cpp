@@ -2,6 +2,7 @@
 #include <Eigen/Core>
 
 #include "backend/cpu/kernels/common.h"
+#include "backend/cpu/kernels/conversions.h"
 #include "backend/cpu/plain/plain.h"
 
 namespace rushlight::cpu::plain {
@@ -22,8 +23,9 @@ Eigen::Map<const Matrix<T>> gathered(const Matrices& from, DType dtype, Index it
                                      Range columns, T* room) {
   T* corner = data<T>(from.buffer) + item * from.batch_stride + rows.first * from.row_stride +
               columns.first * from.column_stride;
-  convert({room, dtype, columns.size(), 1}, {corner, dtype, from.row_stride, from.column_stride},
-          rows.size(), columns.size());
+  convert_tile<T, T>({room, dtype, columns.size(), 1},
+                     {corner, dtype, from.row_stride, from.column_stride}, rows.size(),
+                     columns.size());
   return {room, rows.size(), columns.size()};
 }
 

@@ -7,8 +7,9 @@
 
 namespace rushlight::cpu::plain {
 
-/// Between any two dtypes.
-void convert(const Tile& to, const Tile& from, Index rows, Index columns);
+using CopyTile = void (*)(const Tile& to, const Tile& from, Index rows, Index columns);
+/// Where one dtype or both take no arithmetic. `copy` converts between any two.
+void convert_narrow(const Tile& to, const Tile& from, Index rows, Index columns, CopyTile copy);
 
 // For float64.
 RowsFunction function_for(Formula formula, Term term);
