@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "ops/checks.h"
-#include "ops/promotion.h"
 #include "ops/elementwise.h"
 #include "ops/images.h"
+#include "ops/promotion.h"
 #include "rushlight/ops.h"
 #include "rushlight/random.h"
 

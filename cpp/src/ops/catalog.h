@@ -60,11 +60,11 @@ struct CatalogEntry {
 using CatalogEntries = std::vector<CatalogEntry>;
 
 // Each is a file of this folder, which ends with the entries of its ops.
-#define RUSHLIGHT_OP_FAMILIES(X)                                                                \
-  X(creation)                                                                                   \
-  X(elementwise)                                                                                \
-  X(views) X(copies) X(padding) X(indexing) X(reductions) X(sorting) X(products) X(convolution) \
-      X(pooling) X(normalization) X(softmax) X(losses)
+// clang-format off
+#define RUSHLIGHT_OP_FAMILIES(X) \
+  X(creation) X(elementwise) X(views) X(copies) X(padding) X(indexing) X(reductions) X(sorting) \
+  X(products) X(convolution) X(pooling) X(normalization) X(softmax) X(losses)
+// clang-format on
 
 #define RUSHLIGHT_DECLARE_FAMILY(family) CatalogEntries family##_entries();
 RUSHLIGHT_OP_FAMILIES(RUSHLIGHT_DECLARE_FAMILY)
