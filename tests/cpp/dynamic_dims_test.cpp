@@ -34,7 +34,7 @@ TEST_CASE("a pass that reads no size takes any picture") {
   const rl::FrozenModel model = rl::load_model(std::as_bytes(std::span(file.view())));
   CHECK(model.requirements().empty());
   CHECK(model.dim_names() == std::vector<std::string>{"batch", "height", "width"});
-  CHECK(model.output_types({2, 5, 9})[0].shape == rl::Dims{2, 32 * 3 * 5});
+  CHECK(model.output_types({2, 5, 9})[0].shape == rl::Dims{2, rl::Index{32} * 3 * 5});
   for (const rl::Dims& shape : {rl::Dims{1, 3, 1, 1}, {2, 3, 37, 5}, {5, 3, 8, 64}}) {
     const rl::Tensor x = rl::randn(shape);
     CHECK(is_close(model(x), network(x)));
@@ -95,6 +95,7 @@ TEST_CASE("the last thread to let go of evaluation mode restores each part") {
   second->eval();
   std::atomic<int> wrong = 0;
   std::vector<std::thread> threads;
+  threads.reserve(4);
   for (int thread = 0; thread < 4; ++thread) {
     threads.emplace_back([&] {
       for (int round = 0; round < 200; ++round) {

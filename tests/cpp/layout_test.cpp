@@ -10,19 +10,22 @@ namespace {
 
 namespace rl = rushlight;
 
-const rl::Dims kShape{4, 3, 16, 16};
+rl::Dims image_shape() { return {4, 3, 16, 16}; }
 
 std::vector<float> numbers() {
-  std::vector<float> values(kShape.product());
+  std::vector<float> values(image_shape().product());
   std::iota(values.begin(), values.end(), 0.0F);
   return values;
 }
 
 /// Those numbers, from a kernel that writes channels-last.
-rl::Tensor pooled() { return rl::nn::max_pool2d(rl::tensor(kShape, numbers()), {.kernel = 1}); }
+rl::Tensor pooled() {
+  return rl::nn::max_pool2d(rl::tensor(image_shape(), numbers()), {.kernel = 1});
+}
 
 TEST_CASE("an array stays an alias when the host is given the memory") {
   const rl::Tensor h = pooled();
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the copy is what is tested
   const rl::Array earlier = h.array();
   CHECK(earlier.is_contiguous());
   auto* values = static_cast<float*>(h.host_data());

@@ -16,6 +16,7 @@ void add_to_grad(const Tensor& tensor, Gradient gradient, bool create_graph) {
   if (gradient.values.dtype() != tensor.dtype())  // set_data() has converted the tensor
     gradient.values = converted(gradient.values, tensor.dtype());
   if (total.defined() && !create_graph) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): other threads may run meanwhile
     const Array sum = total.array();
     const Array written = physical(sum);
     copy(written, gradient.values, Write::Add);

@@ -90,6 +90,7 @@ using Types = std::vector<TensorType>;
 
 std::vector<Types> types_at_examples(const Graph& graph) {
   std::vector<Types> all;
+  all.reserve(graph.examples.size());
   for (const Sizes& sizes : graph.examples) all.push_back(graph.types(sizes));
   return all;
 }

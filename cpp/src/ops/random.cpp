@@ -160,7 +160,7 @@ void set_random_state(RandomState state) { Generator::instance().reset(state); }
 Tensor rand(const Dims& shape, double low, double high, Device device, DType dtype) {
   if (!(low <= high))
     fail(ErrorKind::Value, "rand: the range from ", low, " to ", high, " is empty");
-  const Tensor draws = draw(Distribution::Uniform, shape, low, high - low, dtype, device);
+  Tensor draws = draw(Distribution::Uniform, shape, low, high - low, dtype, device);
   if (dtype == computed_as(dtype)) return draws;
   // Rounding to 16 bits may have reached the end of the range.
   return to(where(lt(draws, high), to(draws, DType::Float32), low), dtype);

@@ -101,6 +101,7 @@ void FusedOptimizer::step() {
     slots.reserve(members.size());
     for (const Tensor& parameter : members) {
       if (!parameter.grad().defined()) continue;
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): other threads may run
       const Array data = parameter.array();
       check_real("optimizer", "a parameter", data);
       check_writable("optimizer", data);

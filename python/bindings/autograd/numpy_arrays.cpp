@@ -172,7 +172,8 @@ py::object to_dlpack(const Tensor& self, const py::kwargs& options) {
 }  // namespace
 
 py::array to_numpy(const Tensor& tensor) {
-  const Array values = tensor.array();  // host_data() may let other threads run
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): host_data() lets threads run
+  const Array values = tensor.array();
   const void* data = tensor.host_data();
   std::vector<Index> strides;
   for (const Index stride : values.strides()) strides.push_back(stride * size_of(values.dtype()));
