@@ -73,6 +73,15 @@ def test_version_2_graphs(name):
         assert relative_error(frozen(inputs), outputs) < 1e-5
 
 
+def test_a_version_2_graph_with_state():
+    frozen, total = rl.load_model(FIXTURES / "state-v2.safetensors"), rl.zeros(1, 3)
+    for _ in range(2):
+        values, indices = frozen(rl.tensor([[0.25, -0.5, 0.75]]), total)
+    assert total.tolist() == [[0.5, -1, 1.5]]
+    assert indices.tolist() == [[2, 0]]
+    assert values[0].tolist() == pytest.approx([math.erf(1), math.erf(0.5)])
+
+
 @pytest.mark.parametrize(
     ("forward", "options", "version"),
     [

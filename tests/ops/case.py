@@ -1,4 +1,4 @@
-"""What a row of the op table is. op_cases.py holds the rows."""
+"""What a row of the op table is. table.py holds the rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

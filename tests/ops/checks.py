@@ -1,4 +1,4 @@
-"""Checks a row of op_cases.py on a device, against float64 NumPy and finite differences."""
+"""Checks a row of table.py on a device, against float64 NumPy and finite differences."""
 
 import ctypes
 import mmap
