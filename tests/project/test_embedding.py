@@ -1,6 +1,8 @@
 """Builds examples/embed outside the source tree, in each of the three ways."""
 
 import gzip
+import os
+import shlex
 import shutil
 import sys
 import sysconfig
@@ -19,6 +21,8 @@ pytestmark = pytest.mark.unsanitized
 CMAKE = shutil.which("cmake", path=Path(sys.executable).parent) or "cmake"
 # Only a build from the source is told where Eigen is.
 DEPENDENCIES = f"-DCMAKE_PREFIX_PATH={sysconfig.get_path('purelib')}"
+# As pip's build takes them, so that a compiler cache can serve both.
+SETTINGS = shlex.split(os.environ.get("CMAKE_ARGS", ""))
 
 
 def call(*command):
@@ -26,7 +30,7 @@ def call(*command):
 
 
 def build(source, folder, *options):
-    call(CMAKE, "-S", source, "-B", folder, *options)
+    call(CMAKE, "-S", source, "-B", folder, *SETTINGS, *options)
     call(CMAKE, "--build", folder, "--parallel", rl.get_num_threads())
     return folder
 
