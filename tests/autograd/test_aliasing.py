@@ -266,3 +266,8 @@ def test_batches_are_contiguous_however_a_file_holds_its_pictures(tmp_path):
     samples = [picture.transpose(2, 0, 1) for picture in pictures]
     assert next(iter(rl.data.DataLoader(data, 4)))[0].is_contiguous()
     assert next(iter(rl.data.DataLoader(samples, 4))).is_contiguous()
+
+
+def test_a_convolution_of_single_values_is_row_major():
+    x = rl.zeros(3, 4, 4, 4).permute(0, 3, 1, 2)[:, :1, :1, :1]
+    assert F.conv2d(x, rl.zeros(4, 1, 3, 3), padding=2).stride() == (36, 9, 3, 1)

@@ -88,8 +88,12 @@ class Convolution final : public Op {
     if (shape.size() != rule_.spatial_axes + 2) return row_major_strides(shape);  // no batch
     const Array& x = inputs[0].array();
     const Array& weight = inputs[1].array();
-    if (rule_.spatial_axes == 2)
-      return image_strides(shape, suggests_channels_last(x) || suggests_channels_last(weight));
+    if (rule_.spatial_axes == 2) {
+      // PyTorch first makes the images dense, and those of one value then show no order.
+      const bool loses_order = x.numel() == x.size(0) && !x.is_contiguous() && !rule_.transposed;
+      return image_strides(
+          shape, (suggests_channels_last(x) && !loses_order) || suggests_channels_last(weight));
+    }
     // PyTorch makes a sequence contiguous, and then takes it for an image of one row.
     const bool is_channels_last = (x.is_contiguous() && suggests_channels_last(x.unsqueezed(2))) ||
                                   suggests_channels_last(weight.unsqueezed(2));
