@@ -222,7 +222,7 @@ void Module::train(bool mode) {
   if (!ancestors.insert(this).second) return;
   const std::shared_ptr<const void> leave(this, [](const Module* self) { ancestors.erase(self); });
   check_depth(ancestors.size());
-  training = mode;
+  if (training != mode) training = mode;  // other threads may be reading it in that mode
   for (const auto& [name, child] : named_children()) {
     if (!ancestors.contains(child.get())) child->train(mode);
   }
