@@ -30,6 +30,8 @@ add_test(NAME damaged_files
   COMMAND fuzz_files 5000 0 ${PROJECT_SOURCE_DIR}/tests/fixtures/model-v1.safetensors)
 add_test(NAME damaged_formulas
   COMMAND fuzz_files 3000 0 ${PROJECT_SOURCE_DIR}/tests/fixtures/formulas-v2.safetensors)
+# Both write their current case to one file.
+set_tests_properties(damaged_files damaged_formulas PROPERTIES RESOURCE_LOCK fuzz_finding)
 
 foreach(isa avx2 avx512)
   if(TARGET rushlight_kernels_${isa})
