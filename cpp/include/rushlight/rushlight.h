@@ -5,6 +5,7 @@
 #include "rushlight/classic.h"
 #include "rushlight/error.h"
 #include "rushlight/files.h"
+#include "rushlight/nn/attention.h"
 #include "rushlight/nn/containers.h"
 #include "rushlight/nn/evaluation_mode.h"
 #include "rushlight/nn/init.h"

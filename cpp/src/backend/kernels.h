@@ -349,6 +349,13 @@ struct UpdateArgs {
   DType dtype = DType::Float32;
 };
 
+// Sequences. Each of these has a header of its own in this folder.
+
+struct AttentionArgs;
+struct AttentionGradientArgs;
+struct RecurrenceArgs;
+struct RecurrenceGradientArgs;
+
 // Each entry is X(result, name, parameters). The two that pack return how many floats the packed
 // weight takes, and write them if `to` has a handle. The result serves any batch size.
 // clang-format off
@@ -373,6 +380,10 @@ struct UpdateArgs {
   X(void, norm_gradient, (const NormGradientArgs&)) \
   X(void, softmax, (const SoftmaxArgs&)) \
   X(void, softmax_gradient, (const SoftmaxArgs&)) \
+  X(void, attention, (const AttentionArgs&)) \
+  X(void, attention_gradient, (const AttentionGradientArgs&)) \
+  X(void, recurrence, (const RecurrenceArgs&)) \
+  X(void, recurrence_gradient, (const RecurrenceGradientArgs&)) \
   X(void, nll, (const NllArgs&)) \
   X(void, nll_gradient, (const NllArgs&)) \
   X(void, check_probabilities, (const ProbabilityArgs&)) \

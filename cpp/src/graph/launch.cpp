@@ -1,5 +1,7 @@
 #include "graph/launch.h"
 
+#include "backend/attention.h"
+#include "backend/recurrence.h"
 #include "rushlight/error.h"
 
 namespace rushlight {

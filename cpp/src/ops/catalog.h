@@ -63,7 +63,8 @@ using CatalogEntries = std::vector<CatalogEntry>;
 // clang-format off
 #define RUSHLIGHT_OP_FAMILIES(X) \
   X(creation) X(elementwise) X(views) X(copies) X(padding) X(indexing) X(reductions) X(sorting) \
-  X(products) X(convolution) X(pooling) X(normalization) X(softmax) X(losses)
+  X(products) X(convolution) X(pooling) X(normalization) X(softmax) X(losses) \
+  X(attention) X(recurrence)
 // clang-format on
 
 #define RUSHLIGHT_DECLARE_FAMILY(family) CatalogEntries family##_entries();

@@ -1,0 +1,7 @@
+#include "ops/catalog.h"
+
+namespace rushlight {
+
+CatalogEntries attention_entries() { return {}; }
+
+}  // namespace rushlight
