@@ -1,4 +1,5 @@
 #include "bindings/nn/options.h"
+#include "rushlight/nn/attention.h"
 
 namespace rushlight::python {
 namespace {
@@ -136,6 +137,20 @@ void bind_activations(py::module_& module) {
              "x - log(sum(exp(x))) along `dim`.");
 }
 
+void bind_attention(py::module_& module) {
+  module.def(
+      "scaled_dot_product_attention",
+      [](const Tensor& query, const Tensor& key, const Tensor& value, const MaybeTensor& mask,
+         double dropout_p, bool is_causal, std::optional<double> scale, bool enable_gqa) {
+        return nn::scaled_dot_product_attention(query, key, value, mask,
+                                                {dropout_p, is_causal, scale, enable_gqa});
+      },
+      "query"_a, "key"_a, "value"_a, "attn_mask"_a = py::none(), "dropout_p"_a = 0.0,
+      "is_causal"_a = false, py::kw_only(), "scale"_a = py::none(), "enable_gqa"_a = false,
+      "softmax(query @ key.mT * scale + attn_mask) @ value, for (..., heads, positions, "
+      "features).");
+}
+
 void bind_loss_functions(py::module_& module) {
   module.def("mse_loss", nn::mse_loss, "input"_a, "target"_a, py::kw_only(), "reduction"_a = "mean",
              "(input - target) ** 2. The shapes must be equal.");
@@ -188,6 +203,7 @@ void bind_functional(py::module_& module) {
   bind_layer_functions(module);
   bind_resizing(module);
   bind_activations(module);
+  bind_attention(module);
   bind_loss_functions(module);
 }
 

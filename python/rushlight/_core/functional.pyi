@@ -8,7 +8,7 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
-__all__: list = ['adaptive_avg_pool2d', 'avg_pool2d', 'batch_norm', 'binary_cross_entropy', 'binary_cross_entropy_with_logits', 'conv1d', 'conv2d', 'conv_transpose2d', 'cross_entropy', 'dropout', 'dropout2d', 'elu', 'embedding', 'gelu', 'group_norm', 'huber_loss', 'interpolate', 'l1_loss', 'layer_norm', 'leaky_relu', 'linear', 'log_softmax', 'max_pool1d', 'max_pool2d', 'mse_loss', 'nll_loss', 'normalize', 'one_hot', 'pad', 'relu', 'sigmoid', 'silu', 'smooth_l1_loss', 'softmax', 'softplus', 'tanh']
+__all__: list = ['adaptive_avg_pool2d', 'avg_pool2d', 'batch_norm', 'binary_cross_entropy', 'binary_cross_entropy_with_logits', 'conv1d', 'conv2d', 'conv_transpose2d', 'cross_entropy', 'dropout', 'dropout2d', 'elu', 'embedding', 'gelu', 'group_norm', 'huber_loss', 'interpolate', 'l1_loss', 'layer_norm', 'leaky_relu', 'linear', 'log_softmax', 'max_pool1d', 'max_pool2d', 'mse_loss', 'nll_loss', 'normalize', 'one_hot', 'pad', 'relu', 'scaled_dot_product_attention', 'sigmoid', 'silu', 'smooth_l1_loss', 'softmax', 'softplus', 'tanh']
 def adaptive_avg_pool2d(input: rushlight._core.Tensor | np.ndarray, output_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int]) -> rushlight._core.Tensor:
     """
     Means over as many windows as give `output_size`.
@@ -128,6 +128,10 @@ def pad(input: rushlight._core.Tensor | np.ndarray, pad: collections.abc.Sequenc
 def relu(input: rushlight._core.Tensor | np.ndarray, inplace: builtins.bool = False) -> rushlight._core.Tensor:
     """
     max(x, 0)
+    """
+def scaled_dot_product_attention(query: rushlight._core.Tensor | np.ndarray, key: rushlight._core.Tensor | np.ndarray, value: rushlight._core.Tensor | np.ndarray, attn_mask: rushlight._core.Tensor | np.ndarray | None = None, dropout_p: builtins.float = 0.0, is_causal: builtins.bool = False, *, scale: builtins.float | None = None, enable_gqa: builtins.bool = False) -> rushlight._core.Tensor:
+    """
+    softmax(query @ key.mT * scale + attn_mask) @ value, for (..., heads, positions, features).
     """
 def sigmoid(input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
     """

@@ -151,6 +151,11 @@ class Wire:
         return self("Greater", self.like(other))
 
 
+def positions_below(count: Wire) -> Wire:
+    """0, 1, ... up to a scalar."""
+    return count.like(0)("Range", count, 1)
+
+
 @dataclass(frozen=True)
 class Node:
     """A node of Rushlight's graph, with its operands already translated."""

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from rushlight._graph.onnx.builder import Node, Rules, Shape, Wire
+from rushlight._graph.onnx.builder import Node, Rules, Shape, Wire, positions_below
 
 
 def _linear(node: Node) -> Wire:
@@ -52,10 +52,6 @@ def _whole_factors(sizes: Shape, multiples: Shape) -> list[int] | None:
     pairs = list(zip(sizes, multiples, strict=True))
     factors = [large // small for small, large in pairs if small and large and large % small == 0]
     return factors if len(factors) == len(pairs) else None
-
-
-def _positions(count: Wire) -> Wire:
-    return count.like(0)("Range", count, 1)
 
 
 def _on_images(rule: Callable[[_Images], Wire], axes: int | None, node: Node) -> Wire:
@@ -136,10 +132,10 @@ def _adaptive_pooling(images: _Images) -> Wire:
         return x("AveragePool", kernel_shape=kernel, strides=kernel)
     for axis in 2, 3:
         size, new_size = x.size(axis), images.new_size(axis - 2)
-        outputs = _positions(new_size)("Unsqueeze", [1])
+        outputs = positions_below(new_size)("Unsqueeze", [1])
         starts = outputs * size / new_size
         counts = ((outputs + 1) * size + new_size - 1) / new_size - starts
-        steps = _positions(counts("ReduceMax", keepdims=0))
+        steps = positions_below(counts("ReduceMax", keepdims=0))
         windows = (steps < counts).choose(starts + steps, size)  # short ones fill up with a zero
         taken = x("Pad", [0, 1], 0.0, [axis])("Gather", windows, axis=axis)
         divisors = counts if axis == 2 else counts("Transpose")
@@ -154,7 +150,7 @@ def _nearest(size: Wire, new_size: Wire, factor: float | None) -> Wire:
     if factor is not None and not factor.is_integer():
         is_exact = new_size.equals(size)("Or", new_size.equals(size * 2))
         step = is_exact.choose(step, 1 / factor)
-    outputs = _positions(new_size)
+    outputs = positions_below(new_size)
     scaled = (outputs.astype(np.float32) * step.astype(np.float32)).astype(np.int64)
     return is_exact.choose(outputs * size / new_size, scaled("Min", size - 1))
 

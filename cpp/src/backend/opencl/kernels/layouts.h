@@ -63,5 +63,19 @@ struct Norm {
   float epsilon, slope;
 };
 
+/// The strides of a stack of matrices: four for the stack, then those of rows and columns.
+struct Stacked {
+  int strides[6];
+};
+
+/// AttentionArgs, without its buffers.
+struct Attention {
+  struct Divisor stack[4];
+  int group, queries, keys, features, value_features;
+  int is_causal, has_bool_mask, dropped;
+  float scale, kept_scale;
+  struct Stacked query, key, value, mask, out;
+};
+
 /// What the pooling kernel does with a window.
 enum PoolMethod { kSum, kMax, kToWinners };  // NOLINT(performance-enum-size)
