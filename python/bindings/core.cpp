@@ -49,6 +49,7 @@ PYBIND11_MODULE(_core, module) {
   bind_creation(module, tensor);
   bind_elementwise(module, tensor);
   bind_ops(module, tensor);
+  bind_linear_algebra(module, tensor);
   bind_reductions(module, tensor);
   bind_random(module, tensor);
   bind_indexing(module, tensor);
@@ -60,10 +61,10 @@ PYBIND11_MODULE(_core, module) {
     for (const auto part : parts) part(submodule);
   };
   bind("autograd", {bind_autograd});
-  bind("functional", {bind_functional});
+  bind("functional", {bind_functional, bind_embedding_functions});
   bind("init", {bind_init});
-  bind("nn", {bind_module, bind_sequential, bind_weighted_layers, bind_weightless_layers,
-              bind_recurrent_layers, bind_losses});
+  bind("nn", {bind_module, bind_sequential, bind_weighted_layers, bind_embedding_layers,
+              bind_weightless_layers, bind_recurrent_layers, bind_losses});
   bind("optim", {bind_optimizers});
   bind("lr_scheduler", {bind_schedules});
   bind("utils", {bind_utils});

@@ -15,6 +15,7 @@ from rushlight._core import *
 from rushlight._core import __version__ as __version__
 from rushlight._core.autograd import is_grad_enabled as is_grad_enabled
 from rushlight._graph.export import export_onnx as export_onnx
+from rushlight._ops.limits import finfo as finfo, iinfo as iinfo
 from rushlight._runtime.embedding import cmake_dir as cmake_dir
 from rushlight._runtime.profile import profile as profile
 from rushlight.autograd.grad_mode import (

@@ -221,6 +221,11 @@ def ragged_group_norm(x, scale, shift, size):
     return np.concatenate([standardize(group, (1, 2, 3), 1e-4) * a + b for group, a, b in parts], 1)
 
 
+def pooled_runs(indices, table, starts, pool, padding):
+    bags = [run[run != padding] for run in np.split(indices, starts[1:])]
+    return np.stack([pool(table[bag], 0) if len(bag) else 0 * table[0] for bag in bags])
+
+
 def toshape(x, shape):
     for axis, size in enumerate(shape, 1):
         x = x.take(range(size), axis, mode="wrap")

@@ -142,6 +142,25 @@ case("dropout", seeded(F.dropout), lambda x: x * (seeded(rl.rand)(37).numpy() >=
 
 case("repeat", lambda x: x.repeat(2, 3, 1, 2), lambda x: np.tile(x, (2, 3, 1, 2)), (2, 3, 5))
 case("flip", lambda x: x.flip([0, 2]), lambda x: x[::-1, :, ::-1], (2, 3, 5))
+for diagonal in -2, 0, 1:
+    case(
+        f"tril{diagonal}",
+        partial(rl.tril, diagonal=diagonal),
+        partial(np.tril, k=diagonal),
+        (2, 5, 7),
+    )
+case("triu_", lambda x: x.clone().triu_(1), partial(np.triu, k=1), (19, 4))
+case("tril_of_bools", rl.tril, np.tril, integers(0, 2, 5, 37, dtype=bool))
+case("roll", lambda x: x.roll((2, -9), (0, 2)), lambda x: np.roll(x, (2, -9), (0, 2)), (3, 4, 5))
+case("roll_flat", lambda x: x.roll(1), lambda x: np.roll(x, 1), (3, 5))
+case("repeat_interleave", lambda x: x.repeat_interleave(3, 1), lambda x: x.repeat(3, 1), (2, 4, 5))
+case(
+    "repeat_each",
+    lambda x, order: x.repeat_interleave(order.argsort(), 0, output_size=6),
+    lambda x, order: x.repeat(order.argsort(kind="stable"), 0),
+    (4, 5),
+    integers(0, 9, 4),
+)
 case("split", lambda x: x.split(3, 1)[1] * x.chunk(2, 1)[1], lambda x: x[:, 3:6] * x[:, 4:], (2, 7))
 case(
     "crop",
@@ -220,6 +239,24 @@ case(
     (5, 20),
 )
 case("embedding", F.embedding, lambda i, w: w[i], integers(0, 9, 30, 20), (9, 200))
+for mode, pool in ("sum", np.sum), ("mean", np.mean), ("max", np.max):
+    case(
+        f"embedding_bag_{mode}",
+        partial(F.embedding_bag, mode=mode),
+        lambda i, w, pool=pool: pool(w[i], 1),
+        integers(0, 4, 5, 3),
+        (9, 20),
+    )
+    case(
+        f"embedding_bag_{mode}_of_runs",
+        lambda i, w, starts, mode=mode: F.embedding_bag(
+            i, w, starts.cumsum(0) - starts[0], mode=mode, padding_idx=1
+        ),
+        lambda i, w, starts, pool=pool: ref.pooled_runs(i, w, starts.cumsum() - starts[0], pool, 1),
+        integers(0, 4, 23),
+        (9, 20),
+        integers(0, 3, 6),
+    )
 case(
     "one_hot",
     lambda i: F.one_hot(i, 9),
@@ -465,6 +502,35 @@ for shape in *[(5, length) for length in LENGTHS[1:]], (3, 100, 70), (2, 5000):
         shape[-1:],
         shape[-1:],
     )
+
+case(
+    "rms_norm",
+    lambda x, w: F.rms_norm(x, w.shape, w, 1e-3),
+    lambda x, w: x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-3) * w,
+    (3, 5, 37),
+    (37,),
+)
+case("glu", F.glu, lambda x: x[:, :17] * ref.sigmoid(x[:, 17:]), (5, 34))
+
+# Sums of products
+
+case("outer", rl.outer, np.outer, (5,), (37,))
+case("addmm", rl.addmm, lambda x, a, b: x + a @ b, (37,), (5, 9), (9, 37))
+case(
+    "baddbmm",
+    partial(rl.baddbmm, beta=0.5, alpha=-2),
+    lambda x, a, b: 0.5 * x - 2 * a @ b,
+    (5, 7),
+    (3, 5, 9),
+    (3, 9, 7),
+)
+for name, equation, *shapes in [
+    ("scores", "bqhd,bkhd->bhqk", (2, 5, 3, 8), (2, 7, 3, 8)),
+    ("broadcast", "...ij,...kj", (1, 5, 4), (3, 7, 4)),
+    ("bilinear", "bi,oij,bj->bo", (5, 3), (7, 3, 4), (5, 4)),
+    ("diagonal", "iji,k->ki", (5, 3, 5), (4,)),
+]:
+    case(f"einsum_{name}", partial(rl.einsum, equation), partial(np.einsum, equation), *shapes)
 
 # Softmax and losses
 

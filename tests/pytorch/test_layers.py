@@ -1,7 +1,6 @@
 """Every layer and loss, with seeded random shapes and arguments, beside PyTorch's."""
 
 import inspect
-import random
 import warnings
 
 import numpy as np
@@ -9,39 +8,12 @@ import pytest
 
 import rushlight as rl
 from tests.helpers import relative_error
+from tests.pytorch.beside import Draw
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.pytorch
 
 ROUNDS = 25
-
-
-class Draw(random.Random):
-    def flag(self):
-        return self.random() < 0.5
-
-    def sizes(self, count, low=2, high=9):
-        return tuple(self.randint(low, high) for _ in range(count))
-
-    def pair(self, low, high, axes=2):
-        return self.randint(low, high) if self.flag() else self.sizes(axes, low, high)
-
-    def numpy(self):
-        return np.random.default_rng(self.getrandbits(32))
-
-    def normal(self, *shape):
-        return self.numpy().normal(size=shape or self.sizes(self.randint(1, 4))).astype(np.float32)
-
-    def unit(self, *shape):
-        return self.numpy().uniform(0.02, 0.98, shape).astype(np.float32)
-
-    def images(self, channels, axes=2):
-        return self.normal(
-            *self.sizes(self.choice([0, 1, 1]), 1, 4), channels, *self.sizes(axes, 13, 20)
-        )
-
-    def reduction(self):
-        return {"reduction": self.choice(["mean", "sum", "none"])}
 
 
 # A recipe returns the constructor's keywords and the inputs.
@@ -117,6 +89,18 @@ def layer_norm(draw):
     return options, [draw.normal(*draw.sizes(draw.randint(0, 2)), *shape)]
 
 
+def rms_norm(draw):
+    options, inputs = layer_norm(draw)
+    del options["bias"]
+    return options | {"eps": draw.choice([None, 0.1])}, inputs
+
+
+def embedding_bag(draw):
+    options = {"mode": draw.choice(["sum", "mean", "max"]), "padding_idx": draw.choice([None, -2])}
+    indices = draw.numpy().integers(0, 7, draw.sizes(2))
+    return options | {"num_embeddings": 7, "embedding_dim": draw.randint(1, 20)}, [indices]
+
+
 def linear(draw):
     inputs, outputs = draw.sizes(2, 1, 150)
     return {"in_features": inputs, "out_features": outputs, "bias": draw.flag()}, [
@@ -187,6 +171,7 @@ RECIPES = {
     "Conv2d": convolution(2),
     "ConvTranspose2d": convolution(2, transposed=True),
     "Embedding": embedding,
+    "EmbeddingBag": embedding_bag,
     "MaxPool1d": pooling(1, lambda draw: {"dilation": draw.randint(1, 3)}),
     "MaxPool2d": pooling(2, lambda draw: {"dilation": draw.pair(1, 3)}),
     "AvgPool2d": pooling(2, lambda draw: {"count_include_pad": draw.flag()}),
@@ -196,6 +181,7 @@ RECIPES = {
     "BatchNorm2d": batch_norm(2),
     "GroupNorm": group_norm,
     "LayerNorm": layer_norm,
+    "RMSNorm": rms_norm,
     "Flatten": elementwise(start_dim=[0, -1]),
     "Unflatten": lambda draw: (
         {"dim": 1, "unflattened_size": (2, -1)},
@@ -209,6 +195,10 @@ RECIPES = {
     "LeakyReLU": elementwise(negative_slope=[0.01, 0.3, 2], inplace=[False, True]),
     "ELU": elementwise(alpha=[1, 0.3], inplace=[False, True]),
     "GELU": elementwise(approximate=["none", "tanh"]),
+    "GLU": lambda draw: (
+        {"dim": draw.choice([1, -1])},
+        [draw.normal(3, 4, 2 * draw.randint(1, 9))],
+    ),
     "SiLU": elementwise(inplace=[False, True]),
     "Softplus": elementwise(beta=[1, 3], threshold=[20, 2]),
     "Sigmoid": elementwise(),

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ops/embedding.h"
 #include "ops/images.h"
 #include "rushlight/nn/init.h"
 #include "rushlight/ops.h"
@@ -17,6 +18,13 @@ void draw_weights(const Tensor& weight, const Tensor& bias) {
   const double bound = fan > 0 ? 1 / std::sqrt(static_cast<double>(fan)) : 0;
   init::uniform_(weight, -bound, bound);
   if (bias.defined()) init::uniform_(bias, -bound, bound);
+}
+
+void check_norm(const Dims& shape, double eps) {
+  if (shape.product() < 1 || !(eps >= 0)) {
+    fail(ErrorKind::Value, "norm: needs positive sizes and an eps of 0 or more, but got ", shape,
+         " and ", eps);
+  }
 }
 
 }  // namespace
@@ -61,10 +69,15 @@ Tensor ConvTranspose2d::forward(const Tensor& input) {
 }
 
 Embedding::Embedding(Index rows, Index columns, std::optional<Index> padding_row)
-    : num_embeddings(rows), embedding_dim(columns), padding_idx(padding_row) {
-  register_parameter("weight", weight = new_parameter({rows, columns}));
+    : Embedding({empty({rows, columns}), false}, padding_row) {
   reset_parameters();
-  if (padding_idx && *padding_idx < 0) *padding_idx += rows;
+}
+
+Embedding::Embedding(const Pretrained& table, std::optional<Index> padding_row)
+    : padding_idx(checked_padding("Embedding", table.embeddings, padding_row)),
+      num_embeddings(table.embeddings.size(0)),
+      embedding_dim(table.embeddings.size(1)) {
+  register_parameter("weight", weight = Tensor::parameter(table.embeddings, !table.freeze));
 }
 
 void Embedding::reset_parameters() {
@@ -77,10 +90,7 @@ Tensor Embedding::forward(const Tensor& input) { return embedding(input, weight,
 Norm::Norm(const Dims& shape, const NormSettings& settings, std::string weight_name,
            std::string bias_name)
     : eps(settings.eps) {
-  if (shape.product() < 1 || !(eps >= 0)) {
-    fail(ErrorKind::Value, "norm: needs positive sizes and an eps of 0 or more, but got ", shape,
-         " and ", eps);
-  }
+  check_norm(shape, eps);
   if (settings.affine) weight = Tensor::parameter(ones(shape));
   if (settings.affine && settings.bias) bias = Tensor::parameter(zeros(shape));
   register_parameter(std::move(weight_name), weight);
@@ -157,6 +167,20 @@ Tensor LayerNorm::normalize(const Tensor& input, double slope) {
   return slope == 1 ? result : leaky_relu(result, slope, true);
 }
 
+RMSNorm::RMSNorm(const Dims& shape, std::optional<double> epsilon, bool affine)
+    : normalized_shape(shape), eps(epsilon) {
+  check_norm(shape, eps.value_or(0));
+  register_parameter("weight", weight = affine ? Tensor::parameter(ones(shape)) : Tensor());
+}
+
+void RMSNorm::reset_parameters() {
+  if (weight.defined()) init::constant_(weight, 1);
+}
+
+Tensor RMSNorm::forward(const Tensor& input) {
+  return rms_norm(input, normalized_shape, weight, eps);
+}
+
 Tensor MaxPool1d::forward(const Tensor& input) { return max_pool1d(input, options); }
 Tensor MaxPool2d::forward(const Tensor& input) { return max_pool2d(input, options); }
 Tensor AvgPool2d::forward(const Tensor& input) { return avg_pool2d(input, options); }
@@ -173,6 +197,7 @@ Tensor LeakyReLU::forward(const Tensor& input) {
 }
 Tensor ELU::forward(const Tensor& input) { return elu(input, alpha, inplace); }
 Tensor GELU::forward(const Tensor& input) { return gelu(input, approximate); }
+Tensor GLU::forward(const Tensor& input) { return glu(input, dim); }
 Tensor SiLU::forward(const Tensor& input) { return silu(input, inplace); }
 Tensor Softplus::forward(const Tensor& input) { return softplus(input, beta, threshold); }
 Tensor Sigmoid::forward(const Tensor& input) { return sigmoid(input); }

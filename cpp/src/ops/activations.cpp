@@ -53,6 +53,16 @@ Tensor nn::gelu(const Tensor& input, std::string_view approximate) {
   return map({Formula::gelu_tanh, kLinear, 0.044715 * kLinear}, {input});
 }
 
+Tensor nn::glu(const Tensor& input, Index dim) {
+  check_real("glu", "the input", input.array());
+  const int axis = resolve_axis("glu", dim, input.rank());
+  note_plain_size(input, axis);  // it is halved
+  const Index half = input.size(axis) / 2;
+  if (2 * half != input.size(axis))
+    fail(ErrorKind::Shape, "glu: dim ", axis, " of shape ", input.shape(), " must be even");
+  return narrow(input, axis, 0, half) * sigmoid(narrow(input, axis, half, half));
+}
+
 Tensor nn::dropout(const Tensor& input, double p, bool training, bool in_place) {
   return drop("dropout", input, input.shape(), p, training, in_place);
 }

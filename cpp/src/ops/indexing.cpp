@@ -4,6 +4,7 @@
 #include "array/compute.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
+#include "ops/embedding.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -360,19 +361,23 @@ std::vector<Tensor> nonzero_by_dim(const Tensor& x) {
   return positions;
 }
 
-Tensor nn::embedding(const Tensor& indices, const Tensor& weight,
-                     std::optional<Index> padding_idx) {
-  if (weight.rank() != 2)
-    fail(ErrorKind::Shape, "embedding: the weight must be a matrix, but has shape ",
-         weight.shape());
-  const Index rows = weight.size(0);
+std::optional<Index> checked_padding(std::string_view op, const Tensor& table,
+                                     std::optional<Index> padding_idx) {
+  if (table.rank() != 2)
+    fail(ErrorKind::Shape, op, ": the weight must be a matrix, but has shape ", table.shape());
+  const Index rows = table.size(0);
   if (padding_idx && (*padding_idx < -rows || *padding_idx >= rows)) {
-    fail(ErrorKind::Range, "embedding: padding_idx ", *padding_idx, " is out of range for ", rows,
+    fail(ErrorKind::Range, op, ": padding_idx ", *padding_idx, " is out of range for ", rows,
          " rows");
   }
-  if (padding_idx && *padding_idx < 0) *padding_idx += rows;
+  return padding_idx && *padding_idx < 0 ? *padding_idx + rows : padding_idx;
+}
+
+Tensor nn::embedding(const Tensor& indices, const Tensor& weight,
+                     std::optional<Index> padding_idx) {
+  const std::optional<Index> frozen_row = checked_padding("embedding", weight, padding_idx);
   return slices("embedding", weight, {&indices, 1}, true, Form::Slices)
-      .take_from(weight, padding_idx);
+      .take_from(weight, frozen_row);
 }
 
 Tensor nn::one_hot(const Tensor& labels, Index classes) {

@@ -1,4 +1,5 @@
 #include <array>
+#include <limits>
 
 #include "array/compute.h"
 #include "array/stand_in.h"
@@ -313,6 +314,26 @@ class GroupNorm final : public Normalizing {
   nn::GroupNormOptions options_;
 };
 
+/// For a norm over the last dimensions, which must be `shape`.
+void check_last_dims(std::string_view op, const Tensor& input, const Dims& shape,
+                     std::initializer_list<Tensor> parameters) {
+  const DType dtype = check_real(op, "the input", input.array());
+  const int leading = input.rank() - shape.size();
+  if (shape.empty() || leading < 0 || input.shape().slice(leading, input.rank()) != shape ||
+      shape.product() == 0) {
+    fail(ErrorKind::Shape, op, ": the input's shape must end in ", shape, ", but is ",
+         input.shape());
+  }
+  for (const Tensor& parameter : parameters) {
+    if (!parameter.defined()) continue;
+    check_float(op, "each of the weight and bias", parameter.array(), dtype);
+    if (parameter.shape() != shape) {
+      fail(ErrorKind::Shape, op, ": the weight and bias must have shape ", shape, ", but one has ",
+           parameter.shape());
+    }
+  }
+}
+
 }  // namespace
 
 Tensor nn::batch_norm(const Tensor& input, const Tensor& running_mean, const Tensor& running_var,
@@ -343,24 +364,24 @@ Tensor nn::group_norm(const Tensor& input, Index num_groups, const Tensor& weigh
 
 Tensor nn::layer_norm(const Tensor& input, const Dims& shape, const Tensor& weight,
                       const Tensor& bias, double eps) {
-  check_real("layer_norm", "the input", input.array());
-  const int leading = input.rank() - shape.size();
-  if (shape.empty() || leading < 0 || input.shape().slice(leading, input.rank()) != shape ||
-      shape.product() == 0) {
-    fail(ErrorKind::Shape, "layer_norm: the input's shape must end in ", shape, ", but is ",
-         input.shape());
-  }
+  check_last_dims("layer_norm", input, shape, {weight, bias});
   const Index size = shape.product();
   const auto flat = [&](const Tensor& vector) {
-    if (vector.defined() && vector.shape() != shape) {
-      fail(ErrorKind::Shape, "layer_norm: the weight and bias must have shape ", shape,
-           ", but one has ", vector.shape());
-    }
     return vector.defined() && vector.rank() > 1 ? reshape(vector, {size}) : vector;
   };
   return reshape(
       group_norm(reshape_for_reading(input, {-1, size}), flat(weight), flat(bias), {size, eps}),
       input.shape());
+}
+
+Tensor nn::rms_norm(const Tensor& input, const Dims& shape, const Tensor& weight,
+                    std::optional<double> eps) {
+  check_last_dims("rms_norm", input, shape, {weight});
+  const double least = input.dtype() == DType::Float64 ? std::numeric_limits<double>::epsilon()
+                                                       : std::numeric_limits<float>::epsilon();
+  const Dims axes = Dims::ascending(input.rank()).slice(input.rank() - shape.size(), input.rank());
+  const Tensor normal = input * rsqrt(mean(square(input), axes, true) + eps.value_or(least));
+  return weight.defined() ? normal * weight : normal;
 }
 
 CatalogEntries normalization_entries() {

@@ -59,7 +59,11 @@ class Linear final : public Op {
       });
     }
     if (call.wants(1)) {
-      call.write(1, {0, 1}, [&](const Array& to, Write write) {
+      // The gradient of a transposed weight is written as that lies.
+      const bool is_transposed = call.input_order(1) == Dims{1, 0};
+      call.write(1, call.input_order(1), [&](const Array& to, Write write) {
+        if (is_transposed)
+          return multiply(to.transposed(), call.kept(0).transposed(), gradient, {}, write);
         multiply(to, gradient.transposed(), call.kept(0), {}, write);
       });
     }

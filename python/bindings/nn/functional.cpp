@@ -60,10 +60,15 @@ void bind_layer_functions(py::module_& module) {
          double eps) { return nn::layer_norm(input, shape, weight, bias, eps); },
       "input"_a, "normalized_shape"_a, "weight"_a = py::none(), "bias"_a = py::none(),
       "eps"_a = 1e-5, "(x - mean) / sqrt(var + eps) * weight + bias, over the last dimensions.");
+  module.def(
+      "rms_norm",
+      [](const Tensor& input, const Dims& shape, const MaybeTensor& weight,
+         std::optional<double> eps) { return nn::rms_norm(input, shape, weight, eps); },
+      "input"_a, "normalized_shape"_a, "weight"_a = py::none(), "eps"_a = py::none(),
+      "x / sqrt(mean(x ** 2) + eps) * weight, over the last dimensions. By default eps is "
+      "finfo(x.dtype).eps.");
   module.def("normalize", nn::normalize, "input"_a, "p"_a = 2.0, "dim"_a = 1, "eps"_a = 1e-12,
              "x / max(norm(x), eps) along `dim`.");
-  module.def("embedding", nn::embedding, "input"_a, "weight"_a, "padding_idx"_a = py::none(),
-             "The rows of `weight` that the indices name. The row `padding_idx` gets no gradient.");
   module.def("one_hot", nn::one_hot, "tensor"_a, "num_classes"_a = -1,
              "For each label, a row of int64 zeros with a one at that label.");
 }
@@ -121,6 +126,8 @@ void bind_activations(py::module_& module) {
              "x if x > 0, else alpha * (exp(x) - 1)");
   module.def("gelu", nn::gelu, "input"_a, py::kw_only(), "approximate"_a = "none",
              "x * Phi(x), with Phi the normal distribution, or its 'tanh' approximation.");
+  module.def("glu", nn::glu, "input"_a, "dim"_a = -1,
+             "a * sigmoid(b), of the two halves along `dim`.");
   module.def("silu", nn::silu, "input"_a, "inplace"_a = false, "x * sigmoid(x)");
   module.def("softplus", nn::softplus, "input"_a, "beta"_a = 1.0, "threshold"_a = 20.0,
              "log(1 + exp(beta * x)) / beta");

@@ -23,15 +23,15 @@ bool overrides(py::handle module, py::handle name);
 /// Whether it replaced `forward` or `__call__`, or added a hook.
 bool is_overridden(py::handle module);
 
-/// module(*arguments), with its hooks.
-Value call_with_values(py::handle module, const Value::List& arguments);
+/// callable(*arguments), or with nn::keywords() at their end, callable(*arguments, **keywords).
+Value call_with_values(py::handle callable, const Value::List& arguments);
 
 /// As in PyTorch, a layer's constructor calls a subclass's `reset_parameters`.
 void run_own_reset(const Construction& made);
 
 /// The class of every module made in Python. It lets C++ see what Python added or overrode.
 template <class Layer>
-class PythonLayer final : public Layer, public py::trampoline_self_life_support {
+class PythonLayer : public Layer, public py::trampoline_self_life_support {
  public:
   using Layer::Layer;
 
@@ -64,9 +64,10 @@ class PythonLayer final : public Layer, public py::trampoline_self_life_support 
     return reflected_attachments(self());
   }
 
- private:
+ protected:
   py::object self() const { return py::cast(static_cast<const Layer*>(this)); }
 
+ private:
   const std::type_info& forward_owner() const override {
     return is_overridden(self()) ? typeid(PythonLayer) : typeid(Layer);
   }
@@ -76,7 +77,8 @@ class PythonLayer final : public Layer, public py::trampoline_self_life_support 
 void def_attribute(py::handle type, const char* name, std::function<py::object(nn::Module&)> get,
                    std::function<void(nn::Module&, py::handle)> set);
 
-template <class Layer>
+/// `Made` is the class of the instances, which may add to what PythonLayer lets Python override.
+template <class Layer, class Made = PythonLayer<Layer>>
 class LayerClass {
  public:
   LayerClass(py::module_& module, const char* name, const char* doc,
@@ -98,7 +100,7 @@ class LayerClass {
     }
   }
 
-  /// `make` returns a new PythonLayer<Layer>.
+  /// `make` returns a new Made.
   template <class Make, class... Extra>
   LayerClass& init(Make make, const Extra&... extra) {
     type.def(py::init(make), extra..., AfterInit<run_own_reset>());
@@ -107,10 +109,10 @@ class LayerClass {
 
   /// As init(), for a layer with weights: it also takes the keywords `device` and `dtype`.
   template <class... Arguments, class... Extra>
-  LayerClass& init_placed(PythonLayer<Layer>* (*make)(Arguments...), const Extra&... extra) {
+  LayerClass& init_placed(Made* (*make)(Arguments...), const Extra&... extra) {
     return init(
         [make](Arguments... arguments, std::optional<Device> device, std::optional<DType> dtype) {
-          std::unique_ptr<PythonLayer<Layer>> layer(make(arguments...));
+          std::unique_ptr<Made> layer(make(arguments...));
           if (dtype) layer->to(*dtype);
           if (device) layer->to(*device);
           return layer.release();
@@ -162,7 +164,7 @@ class LayerClass {
   }
   LayerClass& buffer(const char* name, Tensor Layer::* field) { return tensor(name, field, false); }
 
-  py::classh<Layer, PythonLayer<Layer>, nn::Module> type;
+  py::classh<Layer, Made, nn::Module> type;
 
  private:
   LayerClass& tensor(const char* name, Tensor Layer::* field, bool is_parameter) {

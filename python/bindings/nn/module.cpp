@@ -257,6 +257,15 @@ void bind_module_hooks(ModuleClass& type) {
           "`grad_input`.");
 }
 
+/// Whether the running constructor got a tensor: an embedding's `_weight`.
+bool was_given_weight() {
+  const Arguments* arguments = running_arguments();
+  if (arguments == nullptr) return false;
+  const auto is_tensor = [](py::handle value) { return as_operand(value).defined(); };
+  return std::ranges::any_of(arguments->positional, is_tensor) ||
+         std::ranges::any_of(arguments->keyword_values, is_tensor);
+}
+
 }  // namespace
 
 bool overrides(py::handle module, py::handle name) {
@@ -276,14 +285,23 @@ bool is_overridden(py::handle module) {
   return overrides(module, forward) || overrides(module, call) || hooks_of(module);
 }
 
-Value call_with_values(py::handle module, const Value::List& arguments) {
-  return to_value(call_python(module, py::tuple(from_value(arguments))));
+Value call_with_values(py::handle callable, const Value::List& arguments) {
+  py::list positional;
+  py::object keywords;
+  for (const Value& argument : arguments) {
+    if (nn::is_keywords(argument)) {
+      keywords = from_value(argument.as<Value::Dict>());
+    } else {
+      positional.append(from_value(argument));
+    }
+  }
+  return to_value(call_python(callable, py::tuple(positional), keywords));
 }
 
 void run_own_reset(const Construction& made) {
   const py::str name("reset_parameters");
-  if (py::hasattr(made.type, name) && !made.self.attr("__dict__").contains("_being_restored") &&
-      overrides(made.self, name))
+  if (!was_given_weight() && py::hasattr(made.type, name) &&
+      !made.self.attr("__dict__").contains("_being_restored") && overrides(made.self, name))
     call_python(made.self.attr(name), py::tuple());
 }
 

@@ -63,19 +63,6 @@ void bind_conv(py::module_& module, const char* name, const char* doc) {
               "dilation"_a = 1, "groups"_a = 1, "bias"_a = true, "padding_mode"_a = "zeros"));
 }
 
-void bind_embedding(py::module_& module) {
-  LayerClass<Embedding>(module, "Embedding", "A table with one learned row for each index.")
-      .init_placed(
-          +[](Index rows, Index columns, std::optional<Index> padding_idx) {
-            return new PythonLayer<Embedding>(rows, columns, padding_idx);
-          },
-          "num_embeddings"_a, "embedding_dim"_a, "padding_idx"_a = py::none(), py::kw_only())
-      .setting("num_embeddings", &Embedding::num_embeddings)
-      .setting("embedding_dim", &Embedding::embedding_dim)
-      .setting("padding_idx", &Embedding::padding_idx)
-      .parameter("weight", &Embedding::weight);
-}
-
 void bind_weighted(py::module_& module) {
   LayerClass<Linear>(module, "Linear", "x @ weight.T + bias, over the last dimension.")
       .init_placed(
@@ -105,7 +92,6 @@ void bind_weighted(py::module_& module) {
       "output_padding"_a = 0, "groups"_a = 1, "bias"_a = true, "dilation"_a = 1,
       "padding_mode"_a = "zeros"));
   transposed.setting("output_padding", &ConvTranspose2d::options, &ConvOptions::output_padding);
-  bind_embedding(module);
 }
 
 template <class Layer>
@@ -166,6 +152,17 @@ void bind_norms(py::module_& module) {
               "normalized_shape"_a, "eps"_a = 1e-5, "elementwise_affine"_a = true, "bias"_a = true)
           .setting("normalized_shape", &LayerNorm::normalized_shape),
       "elementwise_affine");
+  LayerClass<RMSNorm>(module, "RMSNorm", "Divide by the root mean square over the last dimensions.")
+      .init_placed(
+          +[](const Dims& shape, std::optional<double> eps, bool affine) {
+            return new PythonLayer<RMSNorm>(shape, eps, affine);
+          },
+          "normalized_shape"_a, "eps"_a = py::none(), "elementwise_affine"_a = true)
+      .setting("normalized_shape", &RMSNorm::normalized_shape)
+      .setting("eps", &RMSNorm::eps)
+      .computed_setting("elementwise_affine",
+                        [](const RMSNorm& self) { return self.weight.defined(); })
+      .parameter("weight", &RMSNorm::weight);
 }
 
 }  // namespace

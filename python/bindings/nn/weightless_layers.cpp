@@ -106,6 +106,9 @@ void bind_activations(py::module_& module) {
                    "x * Phi(x), with Phi the normal distribution, or its 'tanh' approximation.")
       .init_with<std::string>("approximate"_a = "none")
       .setting("approximate", &GELU::approximate);
+  LayerClass<GLU>(module, "GLU", "a * sigmoid(b), of the two halves along `dim`.")
+      .init_with<Index>("dim"_a = -1)
+      .setting("dim", &GLU::dim);
   LayerClass<SiLU>(module, "SiLU", "x * sigmoid(x)")
       .init_with<bool>("inplace"_a = false)
       .setting("inplace", &SiLU::inplace);

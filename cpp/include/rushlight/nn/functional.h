@@ -24,6 +24,8 @@ Tensor elu(const Tensor& input, double alpha = 1, bool in_place = false);
 Tensor silu(const Tensor& input, bool in_place = false);
 Tensor gelu(const Tensor& input, std::string_view approximate = "none");
 Tensor softplus(const Tensor& input, double beta = 1, double threshold = 20);
+/// a * sigmoid(b), of the two halves along `dim`.
+Tensor glu(const Tensor& input, Index dim = -1);
 Tensor dropout(const Tensor& input, double p = 0.5, bool training = true, bool in_place = false);
 /// Drops whole channels of (N, C, ...).
 Tensor dropout2d(const Tensor& input, double p = 0.5, bool training = true, bool in_place = false);
@@ -122,6 +124,9 @@ Tensor group_norm(const Tensor& input, Index num_groups, const Tensor& weight = 
 /// Over the last dimensions, which must be `shape`.
 Tensor layer_norm(const Tensor& input, const Dims& shape, const Tensor& weight = {},
                   const Tensor& bias = {}, double eps = 1e-5);
+/// input / sqrt(mean(input^2) + eps) * weight, over those too. By default eps is the dtype's.
+Tensor rms_norm(const Tensor& input, const Dims& shape, const Tensor& weight = {},
+                std::optional<double> eps = {});
 
 // Losses
 

@@ -58,14 +58,21 @@ class ConvTranspose2d : public Convolution {
   Tensor forward(const Tensor& input) override;
 };
 
+/// A table for a layer to start from, whose memory it shares. PyTorch's from_pretrained.
+struct Pretrained {
+  Tensor embeddings;
+  bool freeze = true;
+};
+
 class Embedding : public Module {
  public:
   Embedding(Index rows, Index columns, std::optional<Index> padding_row = {});
+  explicit Embedding(const Pretrained& table, std::optional<Index> padding_row = {});
   void reset_parameters();
   Tensor forward(const Tensor& input) override;
 
-  Index num_embeddings, embedding_dim;
   std::optional<Index> padding_idx;
+  Index num_embeddings, embedding_dim;
   Tensor weight;
 };
 
@@ -143,6 +150,17 @@ class LayerNorm : public Norm {
   Tensor normalize(const Tensor& input, double slope) override;
 
   Dims normalized_shape;
+};
+
+class RMSNorm : public Module {
+ public:
+  explicit RMSNorm(const Dims& shape, std::optional<double> epsilon = {}, bool affine = true);
+  void reset_parameters();
+  Tensor forward(const Tensor& input) override;
+
+  Dims normalized_shape;
+  std::optional<double> eps;
+  Tensor weight;
 };
 
 // Resizing
@@ -237,6 +255,13 @@ class GELU : public Module {
   explicit GELU(std::string approximation = "none") : approximate(std::move(approximation)) {}
   Tensor forward(const Tensor& input) override;
   std::string approximate;
+};
+
+class GLU : public Module {
+ public:
+  explicit GLU(Index axis = -1) : dim(axis) {}
+  Tensor forward(const Tensor& input) override;
+  Index dim;
 };
 
 class SiLU : public Module {

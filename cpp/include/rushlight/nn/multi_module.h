@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -29,6 +30,26 @@ std::array<Value, N> padded(std::string_view layer, const Value::List& arguments
   std::ranges::copy(arguments, all.begin());
   return all;
 }
+
+/// As the last of a call's arguments, those that go by name: `{x, keywords({{"mask", mask}})}`.
+Value keywords(const Named<Value>& arguments);
+bool is_keywords(const Value& value);
+
+/// Gives each of `values` the argument that goes with its name, by position or among keywords().
+void match(std::string_view layer, const Value::List& arguments,
+           std::span<const std::string_view> names, std::span<Value> values);
+
+/// As padded(), for a layer whose arguments may also go by these names.
+template <std::size_t N>
+std::array<Value, N> matched(std::string_view layer, const Value::List& arguments,
+                             const std::string_view (&names)[N]) {
+  std::array<Value, N> values;
+  match(layer, arguments, names, values);
+  return values;
+}
+
+/// Undefined for None.
+Tensor optional_tensor(const Value& value, std::string_view role);
 
 }  // namespace nn
 
