@@ -18,7 +18,7 @@ from . import optim
 from . import lr_scheduler
 from . import utils
 from . import classic
-__all__: list = ['ArgumentError', 'DTypeError', 'DeviceActivity', 'FormatError', 'FrozenModel', 'LongTensor', 'MemoryStats', 'Preparation', 'RangeError', 'ShapeError', 'Size', 'Tensor', 'abs', 'add', 'all', 'allclose', 'amax', 'amin', 'any', 'arange', 'argmax', 'argmin', 'argsort', 'as_tensor', 'bernoulli', 'bitwise_and', 'bitwise_or', 'bitwise_xor', 'bmm', 'cat', 'ceil', 'chunk', 'clamp', 'clamp_max', 'clamp_min', 'clip', 'clone', 'concat', 'cos', 'cumsum', 'device', 'device_activity', 'devices', 'div', 'dot', 'dtype', 'eigen_version', 'empty', 'empty_like', 'eq', 'equal', 'erf', 'exp', 'eye', 'flatten', 'flip', 'floor', 'floor_divide', 'freeze', 'from_dlpack', 'from_numpy', 'full', 'full_like', 'gather', 'ge', 'get_num_threads', 'get_rng_state', 'gt', 'index_select', 'instruction_set', 'instruction_sets', 'is_tensor', 'isclose', 'isfinite', 'isinf', 'isnan', 'le', 'lerp', 'linspace', 'load', 'load_model', 'log', 'log1p', 'log_softmax', 'logical_and', 'logical_not', 'logical_or', 'logsumexp', 'lt', 'manual_seed', 'masked_fill', 'matmul', 'max', 'maximum', 'mean', 'memory_stats', 'min', 'minimum', 'mm', 'mul', 'multinomial', 'narrow', 'ne', 'neg', 'nonzero', 'norm', 'normal', 'ones', 'ones_like', 'permute', 'pow', 'rand', 'rand_like', 'randint', 'randint_like', 'randn', 'randn_like', 'randperm', 'reciprocal', 'relu', 'remainder', 'reset_peak_memory', 'reshape', 'round', 'rsqrt', 'save', 'scatter', 'scatter_add', 'select', 'set_num_threads', 'set_rng_state', 'set_workspace_limit', 'sigmoid', 'sign', 'sin', 'softmax', 'sort', 'split', 'sqrt', 'square', 'squeeze', 'stack', 'std', 'sub', 'sum', 'synchronize', 't', 'tanh', 'tensor', 'topk', 'transpose', 'unbind', 'unflatten', 'unsqueeze', 'var', 'where', 'zeros', 'zeros_like']
+__all__: list = ['ArgumentError', 'DTypeError', 'DeviceActivity', 'FormatError', 'FrozenModel', 'LongTensor', 'MemoryStats', 'Preparation', 'RangeError', 'ShapeError', 'Size', 'Tensor', 'abs', 'add', 'addmm', 'all', 'allclose', 'amax', 'amin', 'any', 'arange', 'argmax', 'argmin', 'argsort', 'as_tensor', 'baddbmm', 'bernoulli', 'bitwise_and', 'bitwise_or', 'bitwise_xor', 'bmm', 'cat', 'ceil', 'chunk', 'clamp', 'clamp_max', 'clamp_min', 'clip', 'clone', 'concat', 'cos', 'cumsum', 'device', 'device_activity', 'devices', 'div', 'dot', 'dtype', 'eigen_version', 'einsum', 'empty', 'empty_like', 'eq', 'equal', 'erf', 'exp', 'eye', 'flatten', 'flip', 'floor', 'floor_divide', 'freeze', 'from_dlpack', 'from_numpy', 'full', 'full_like', 'gather', 'ge', 'get_num_threads', 'get_rng_state', 'gt', 'index_select', 'instruction_set', 'instruction_sets', 'is_tensor', 'isclose', 'isfinite', 'isinf', 'isnan', 'le', 'lerp', 'linspace', 'load', 'load_model', 'log', 'log1p', 'log_softmax', 'logical_and', 'logical_not', 'logical_or', 'logsumexp', 'lt', 'manual_seed', 'masked_fill', 'matmul', 'max', 'maximum', 'mean', 'memory_stats', 'min', 'minimum', 'mm', 'mul', 'multinomial', 'narrow', 'ne', 'neg', 'nonzero', 'norm', 'normal', 'ones', 'ones_like', 'outer', 'permute', 'pow', 'rand', 'rand_like', 'randint', 'randint_like', 'randn', 'randn_like', 'randperm', 'reciprocal', 'relu', 'remainder', 'repeat_interleave', 'reset_peak_memory', 'reshape', 'roll', 'round', 'rsqrt', 'save', 'scatter', 'scatter_add', 'select', 'set_num_threads', 'set_rng_state', 'set_workspace_limit', 'sigmoid', 'sign', 'sin', 'softmax', 'sort', 'split', 'sqrt', 'square', 'squeeze', 'stack', 'std', 'sub', 'sum', 'synchronize', 't', 'tanh', 'tensor', 'topk', 'transpose', 'tril', 'triu', 'unbind', 'unflatten', 'unsqueeze', 'var', 'where', 'zeros', 'zeros_like']
 class ShapeError(ValueError, RuntimeError):
     """
     Sizes that do not fit together.
@@ -392,6 +392,14 @@ class Tensor:
         """
         Add value * tensor1 * tensor2 in place.
         """
+    def addmm(self: Tensor | np.ndarray, mat1: Tensor | np.ndarray, mat2: Tensor | np.ndarray, *, beta: builtins.float = 1, alpha: builtins.float = 1) -> Tensor:
+        """
+        beta * input + alpha * (mat1 @ mat2). With beta=0, not even a NaN in the input counts.
+        """
+    def addmm_(self: Tensor | np.ndarray, mat1: Tensor | np.ndarray, mat2: Tensor | np.ndarray, *, beta: builtins.float = 1, alpha: builtins.float = 1) -> Tensor:
+        """
+        `addmm` in place.
+        """
     def all(self: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
         """
         Whether all elements are nonzero.
@@ -427,6 +435,14 @@ class Tensor:
     def backward(self: Tensor | np.ndarray, gradient: Tensor | np.ndarray | None = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False) -> None:
         """
         Add to the `grad` of every leaf behind this tensor. A single value needs no `gradient`. With `create_graph` the gradients have a history.
+        """
+    def baddbmm(self: Tensor | np.ndarray, batch1: Tensor | np.ndarray, batch2: Tensor | np.ndarray, *, beta: builtins.float = 1, alpha: builtins.float = 1) -> Tensor:
+        """
+        beta * input + alpha * (batch1 @ batch2). With beta=0, not even a NaN in the input counts.
+        """
+    def baddbmm_(self: Tensor | np.ndarray, batch1: Tensor | np.ndarray, batch2: Tensor | np.ndarray, *, beta: builtins.float = 1, alpha: builtins.float = 1) -> Tensor:
+        """
+        `baddbmm` in place.
         """
     def bernoulli(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -906,6 +922,10 @@ class Tensor:
         """
         An array that shares this tensor's memory. Autograd cannot see writes through it.
         """
+    def outer(self: Tensor | np.ndarray, vec2: Tensor | np.ndarray) -> Tensor:
+        """
+        result[i, j] = input[i] * vec2[j]
+        """
     def permute(self: Tensor | np.ndarray, *args) -> Tensor:
         """
         A view with the dimensions in another order.
@@ -950,6 +970,10 @@ class Tensor:
         """
         Tile this tensor, so many times along each dimension.
         """
+    def repeat_interleave(self: Tensor | np.ndarray, repeats: Tensor | np.ndarray | builtins.float, dim: builtins.int | None = None, *, output_size: builtins.int | None = None) -> Tensor:
+        """
+        Each position along `dim`, or of the flat tensor, so many times in a row.
+        """
     def requires_grad_(self: Tensor | np.ndarray, requires_grad: builtins.bool = True) -> Tensor:
         """
         Set `requires_grad`, and return this tensor.
@@ -965,6 +989,10 @@ class Tensor:
     def retain_grad(self: Tensor | np.ndarray) -> None:
         """
         Fill in `grad` although this is no leaf.
+        """
+    def roll(self: Tensor | np.ndarray, shifts: builtins.int | collections.abc.Sequence[builtins.int], dims: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> Tensor:
+        """
+        A shifted copy. What passes the end comes back at the start.
         """
     def round(self: Tensor | np.ndarray) -> Tensor:
         """
@@ -1125,6 +1153,22 @@ class Tensor:
     def transpose(self: Tensor | np.ndarray, dim0: builtins.int, dim1: builtins.int) -> Tensor:
         """
         A view with two dimensions swapped.
+        """
+    def tril(self: Tensor | np.ndarray, diagonal: builtins.int = 0) -> Tensor:
+        """
+        A copy with zeros above that diagonal of the last two dimensions.
+        """
+    def tril_(self: Tensor | np.ndarray, diagonal: builtins.int = 0) -> Tensor:
+        """
+        `tril` in place.
+        """
+    def triu(self: Tensor | np.ndarray, diagonal: builtins.int = 0) -> Tensor:
+        """
+        A copy with zeros below that diagonal of the last two dimensions.
+        """
+    def triu_(self: Tensor | np.ndarray, diagonal: builtins.int = 0) -> Tensor:
+        """
+        `triu` in place.
         """
     def type(self: Tensor | np.ndarray, dtype: _core.dtype) -> Tensor:
         """
@@ -1409,6 +1453,10 @@ def add(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.ndarray 
     """
     input + alpha * other
     """
+def addmm(input: Tensor | np.ndarray, mat1: Tensor | np.ndarray, mat2: Tensor | np.ndarray, *, beta: builtins.float = 1, alpha: builtins.float = 1) -> Tensor:
+    """
+    beta * input + alpha * (mat1 @ mat2). With beta=0, not even a NaN in the input counts.
+    """
 def all(input: Tensor | np.ndarray, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, axis: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdims: builtins.bool = False, dtype: _core.dtype | None = None) -> Tensor:
     """
     Whether all elements are nonzero.
@@ -1448,6 +1496,10 @@ def argsort(input: Tensor | np.ndarray, dim: builtins.int = -1, descending: buil
 def as_tensor(data: typing.Any, dtype: _core.dtype | None = None, device: _core.device | str | None = None) -> Tensor:
     """
     As `tensor`, but it shares memory and history where it can.
+    """
+def baddbmm(input: Tensor | np.ndarray, batch1: Tensor | np.ndarray, batch2: Tensor | np.ndarray, *, beta: builtins.float = 1, alpha: builtins.float = 1) -> Tensor:
+    """
+    beta * input + alpha * (batch1 @ batch2). With beta=0, not even a NaN in the input counts.
     """
 def bernoulli(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1532,6 +1584,10 @@ def dot(input: Tensor | np.ndarray, other: Tensor | np.ndarray) -> Tensor:
 def eigen_version() -> str:
     """
     The version of Eigen that the kernels were built with.
+    """
+def einsum(*args) -> Tensor:
+    """
+    A sum of products in Einstein's notation: einsum('bij,bjk->bik', a, b).
     """
 def empty(*args, size: builtins.int | collections.abc.Sequence[builtins.int] | None = None, dtype: _core.dtype | None = None, device: _core.device | str | None = None, requires_grad: builtins.bool = False) -> Tensor:
     """
@@ -1795,6 +1851,10 @@ def ones_like(input: Tensor | np.ndarray, *, dtype: _core.dtype | None = None, d
     """
     A tensor of ones, with the shape and dtype of `input`.
     """
+def outer(input: Tensor | np.ndarray, vec2: Tensor | np.ndarray) -> Tensor:
+    """
+    result[i, j] = input[i] * vec2[j]
+    """
 def permute(input: Tensor | np.ndarray, dims: builtins.int | collections.abc.Sequence[builtins.int]) -> Tensor:
     """
     A view with the dimensions in another order.
@@ -1847,6 +1907,16 @@ def remainder(input: Tensor | np.ndarray | builtins.float, other: Tensor | np.nd
     """
     input % other, with the sign of `other`.
     """
+@typing.overload
+def repeat_interleave(input: Tensor | np.ndarray, repeats: Tensor | np.ndarray | builtins.float, dim: builtins.int | None = None, *, output_size: builtins.int | None = None) -> Tensor:
+    """
+    Each position along `dim`, or of the flat tensor, so many times in a row.
+    """
+@typing.overload
+def repeat_interleave(repeats: Tensor | np.ndarray, *, output_size: builtins.int | None = None) -> Tensor:
+    """
+    Each i, repeats[i] times.
+    """
 def reset_peak_memory(device: _core.device | str = 'cpu') -> None:
     """
     Measure the peak from now on.
@@ -1854,6 +1924,10 @@ def reset_peak_memory(device: _core.device | str = 'cpu') -> None:
 def reshape(input: Tensor | np.ndarray, shape: builtins.int | collections.abc.Sequence[builtins.int]) -> Tensor:
     """
     The same values in another shape: a view if the strides allow. One size may be -1.
+    """
+def roll(input: Tensor | np.ndarray, shifts: builtins.int | collections.abc.Sequence[builtins.int], dims: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> Tensor:
+    """
+    A shifted copy. What passes the end comes back at the start.
     """
 def round(input: Tensor | np.ndarray) -> Tensor:
     """
@@ -1966,6 +2040,14 @@ def topk(input: Tensor | np.ndarray, k: builtins.int, dim: builtins.int = -1, la
 def transpose(input: Tensor | np.ndarray, dim0: builtins.int, dim1: builtins.int) -> Tensor:
     """
     A view with two dimensions swapped.
+    """
+def tril(input: Tensor | np.ndarray, diagonal: builtins.int = 0) -> Tensor:
+    """
+    A copy with zeros above that diagonal of the last two dimensions.
+    """
+def triu(input: Tensor | np.ndarray, diagonal: builtins.int = 0) -> Tensor:
+    """
+    A copy with zeros below that diagonal of the last two dimensions.
     """
 def unbind(input: Tensor | np.ndarray, dim: builtins.int = 0) -> tuple:
     """

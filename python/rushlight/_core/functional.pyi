@@ -8,7 +8,7 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
-__all__: list = ['adaptive_avg_pool2d', 'avg_pool2d', 'batch_norm', 'binary_cross_entropy', 'binary_cross_entropy_with_logits', 'conv1d', 'conv2d', 'conv_transpose2d', 'cross_entropy', 'dropout', 'dropout2d', 'elu', 'embedding', 'gelu', 'group_norm', 'huber_loss', 'interpolate', 'l1_loss', 'layer_norm', 'leaky_relu', 'linear', 'log_softmax', 'max_pool1d', 'max_pool2d', 'mse_loss', 'nll_loss', 'normalize', 'one_hot', 'pad', 'relu', 'scaled_dot_product_attention', 'sigmoid', 'silu', 'smooth_l1_loss', 'softmax', 'softplus', 'tanh']
+__all__: list = ['adaptive_avg_pool2d', 'avg_pool2d', 'batch_norm', 'binary_cross_entropy', 'binary_cross_entropy_with_logits', 'conv1d', 'conv2d', 'conv_transpose2d', 'cross_entropy', 'dropout', 'dropout2d', 'elu', 'embedding', 'embedding_bag', 'gelu', 'glu', 'group_norm', 'huber_loss', 'interpolate', 'l1_loss', 'layer_norm', 'leaky_relu', 'linear', 'log_softmax', 'max_pool1d', 'max_pool2d', 'mse_loss', 'nll_loss', 'normalize', 'one_hot', 'pad', 'relu', 'rms_norm', 'scaled_dot_product_attention', 'sigmoid', 'silu', 'smooth_l1_loss', 'softmax', 'softplus', 'tanh']
 def adaptive_avg_pool2d(input: rushlight._core.Tensor | np.ndarray, output_size: builtins.int | tuple[builtins.int, builtins.int] | collections.abc.Sequence[builtins.int]) -> rushlight._core.Tensor:
     """
     Means over as many windows as give `output_size`.
@@ -57,13 +57,21 @@ def elu(input: rushlight._core.Tensor | np.ndarray, alpha: builtins.float = 1.0,
     """
     x if x > 0, else alpha * (exp(x) - 1)
     """
-def embedding(input: rushlight._core.Tensor | np.ndarray, weight: rushlight._core.Tensor | np.ndarray, padding_idx: builtins.int | None = None) -> rushlight._core.Tensor:
+def embedding(input: rushlight._core.Tensor | np.ndarray, weight: rushlight._core.Tensor | np.ndarray, padding_idx: builtins.int | None = None, max_norm: builtins.float | None = None, norm_type: builtins.float = 2.0, scale_grad_by_freq: builtins.bool = False, sparse: builtins.bool = False) -> rushlight._core.Tensor:
     """
     The rows of `weight` that the indices name. The row `padding_idx` gets no gradient.
+    """
+def embedding_bag(input: rushlight._core.Tensor | np.ndarray, weight: rushlight._core.Tensor | np.ndarray, offsets: rushlight._core.Tensor | np.ndarray | None = None, max_norm: builtins.float | None = None, norm_type: builtins.float = 2.0, scale_grad_by_freq: builtins.bool = False, mode: str = 'mean', sparse: builtins.bool = False, per_sample_weights: rushlight._core.Tensor | np.ndarray | None = None, include_last_offset: builtins.bool = False, padding_idx: builtins.int | None = None) -> rushlight._core.Tensor:
+    """
+    The sum, mean or maximum of the rows of `weight` for each bag of indices. The bags are the rows of `input`, or its runs that start at `offsets`.
     """
 def gelu(input: rushlight._core.Tensor | np.ndarray, *, approximate: str = 'none') -> rushlight._core.Tensor:
     """
     x * Phi(x), with Phi the normal distribution, or its 'tanh' approximation.
+    """
+def glu(input: rushlight._core.Tensor | np.ndarray, dim: builtins.int = -1) -> rushlight._core.Tensor:
+    """
+    a * sigmoid(b), of the two halves along `dim`.
     """
 def group_norm(input: rushlight._core.Tensor | np.ndarray, num_groups: builtins.int, weight: rushlight._core.Tensor | np.ndarray | None = None, bias: rushlight._core.Tensor | np.ndarray | None = None, eps: builtins.float = 1e-05) -> rushlight._core.Tensor:
     """
@@ -128,6 +136,10 @@ def pad(input: rushlight._core.Tensor | np.ndarray, pad: collections.abc.Sequenc
 def relu(input: rushlight._core.Tensor | np.ndarray, inplace: builtins.bool = False) -> rushlight._core.Tensor:
     """
     max(x, 0)
+    """
+def rms_norm(input: rushlight._core.Tensor | np.ndarray, normalized_shape: builtins.int | collections.abc.Sequence[builtins.int], weight: rushlight._core.Tensor | np.ndarray | None = None, eps: builtins.float | None = None) -> rushlight._core.Tensor:
+    """
+    x / sqrt(mean(x ** 2) + eps) * weight, over the last dimensions. By default eps is finfo(x.dtype).eps.
     """
 def scaled_dot_product_attention(query: rushlight._core.Tensor | np.ndarray, key: rushlight._core.Tensor | np.ndarray, value: rushlight._core.Tensor | np.ndarray, attn_mask: rushlight._core.Tensor | np.ndarray | None = None, dropout_p: builtins.float = 0.0, is_causal: builtins.bool = False, *, scale: builtins.float | None = None, enable_gqa: builtins.bool = False) -> rushlight._core.Tensor:
     """

@@ -8,7 +8,7 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
-__all__: list = ['AdaptiveAvgPool2d', 'AvgPool2d', 'BCELoss', 'BCEWithLogitsLoss', 'BatchNorm1d', 'BatchNorm2d', 'Conv1d', 'Conv2d', 'ConvTranspose2d', 'CrossEntropyLoss', 'Dropout', 'Dropout2d', 'ELU', 'Embedding', 'Flatten', 'GELU', 'GroupNorm', 'HuberLoss', 'Identity', 'L1Loss', 'LSTMCell', 'LayerNorm', 'LeakyReLU', 'Linear', 'LogSoftmax', 'MSELoss', 'MaxPool1d', 'MaxPool2d', 'Module', 'NLLLoss', 'ReLU', 'SiLU', 'Sigmoid', 'SmoothL1Loss', 'Softmax', 'Softplus', 'Tanh', 'Unflatten', 'Upsample']
+__all__: list = ['AdaptiveAvgPool2d', 'AvgPool2d', 'BCELoss', 'BCEWithLogitsLoss', 'BatchNorm1d', 'BatchNorm2d', 'Conv1d', 'Conv2d', 'ConvTranspose2d', 'CrossEntropyLoss', 'Dropout', 'Dropout2d', 'ELU', 'Embedding', 'EmbeddingBag', 'Flatten', 'GELU', 'GLU', 'GroupNorm', 'HuberLoss', 'Identity', 'L1Loss', 'LSTMCell', 'LayerNorm', 'LeakyReLU', 'Linear', 'LogSoftmax', 'MSELoss', 'MaxPool1d', 'MaxPool2d', 'Module', 'NLLLoss', 'RMSNorm', 'ReLU', 'SiLU', 'Sigmoid', 'SmoothL1Loss', 'Softmax', 'Softplus', 'Tanh', 'Unflatten', 'Upsample']
 class Module:
     """
     A layer or a model. Subclasses define `forward`, and keep layers and parameters as attributes, alone or in lists and dicts.
@@ -322,26 +322,6 @@ class ConvTranspose2d(Module):
         """
         Draw the initial values again.
         """
-class Embedding(Module):
-    """
-    A table with one learned row for each index.
-    """
-    _members: typing.ClassVar[list] = ['weight']
-    _settings: typing.ClassVar[dict] = {'num_embeddings': 'num_embeddings', 'embedding_dim': 'embedding_dim', 'padding_idx': 'padding_idx'}
-    embedding_dim: typing.Any
-    num_embeddings: typing.Any
-    padding_idx: typing.Any
-    weight: typing.Any
-    def __init__(self, num_embeddings: builtins.int, embedding_dim: builtins.int, padding_idx: builtins.int | None = None, *, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
-        ...
-    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
-        """
-        Compute the layer's result. Call the layer itself rather than this.
-        """
-    def reset_parameters(self) -> None:
-        """
-        Draw the initial values again.
-        """
 class BatchNorm1d(Module):
     """
     Normalise each channel of (N, C) or (N, C, L) over the batch.
@@ -453,6 +433,80 @@ class LayerNorm(Module):
     @property
     def elementwise_affine(self) -> typing.Any:
         ...
+class RMSNorm(Module):
+    """
+    Divide by the root mean square over the last dimensions.
+    """
+    _members: typing.ClassVar[list] = ['weight']
+    _settings: typing.ClassVar[dict] = {'normalized_shape': 'normalized_shape', 'eps': 'eps', 'elementwise_affine': 'elementwise_affine'}
+    eps: typing.Any
+    normalized_shape: typing.Any
+    weight: typing.Any
+    def __init__(self, normalized_shape: builtins.int | collections.abc.Sequence[builtins.int], eps: builtins.float | None = None, elementwise_affine: builtins.bool = True, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+    @property
+    def elementwise_affine(self) -> typing.Any:
+        ...
+class Embedding(Module):
+    """
+    A table with one learned row for each index.
+    """
+    _members: typing.ClassVar[list] = ['weight']
+    _settings: typing.ClassVar[dict] = {'num_embeddings': 'num_embeddings', 'embedding_dim': 'embedding_dim', 'padding_idx': 'padding_idx'}
+    embedding_dim: typing.Any
+    num_embeddings: typing.Any
+    padding_idx: typing.Any
+    weight: typing.Any
+    @classmethod
+    def from_pretrained(cls: type, embeddings: rushlight._core.Tensor | np.ndarray, freeze: builtins.bool = True, padding_idx: builtins.int | None = None, max_norm: builtins.float | None = None, norm_type: builtins.float = 2.0, scale_grad_by_freq: builtins.bool = False, sparse: builtins.bool = False) -> typing.Any:
+        """
+        A layer whose weight shares the memory of `embeddings`.
+        """
+    def __init__(self, num_embeddings: builtins.int, embedding_dim: builtins.int, padding_idx: builtins.int | None = None, max_norm: builtins.float | None = None, norm_type: builtins.float = 2.0, scale_grad_by_freq: builtins.bool = False, sparse: builtins.bool = False, _weight: rushlight._core.Tensor | np.ndarray | None = None, _freeze: builtins.bool = False, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+class EmbeddingBag(Module):
+    """
+    The sum, mean or maximum of the rows for each bag of indices.
+    """
+    _members: typing.ClassVar[list] = ['weight']
+    _settings: typing.ClassVar[dict] = {'num_embeddings': 'num_embeddings', 'embedding_dim': 'embedding_dim', 'mode': 'mode', 'include_last_offset': 'include_last_offset', 'padding_idx': 'padding_idx'}
+    embedding_dim: typing.Any
+    include_last_offset: typing.Any
+    mode: typing.Any
+    num_embeddings: typing.Any
+    padding_idx: typing.Any
+    weight: typing.Any
+    @classmethod
+    def from_pretrained(cls: type, embeddings: rushlight._core.Tensor | np.ndarray, freeze: builtins.bool = True, max_norm: builtins.float | None = None, norm_type: builtins.float = 2.0, scale_grad_by_freq: builtins.bool = False, mode: str = 'mean', sparse: builtins.bool = False, include_last_offset: builtins.bool = False, padding_idx: builtins.int | None = None) -> typing.Any:
+        """
+        A layer whose weight shares the memory of `embeddings`.
+        """
+    def __init__(self, num_embeddings: builtins.int, embedding_dim: builtins.int, max_norm: builtins.float | None = None, norm_type: builtins.float = 2.0, scale_grad_by_freq: builtins.bool = False, mode: str = 'mean', sparse: builtins.bool = False, _weight: rushlight._core.Tensor | np.ndarray | None = None, include_last_offset: builtins.bool = False, padding_idx: builtins.int | None = None, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, offsets: rushlight._core.Tensor | np.ndarray | None = None, per_sample_weights: rushlight._core.Tensor | np.ndarray | None = None) -> rushlight._core.Tensor:
+        """
+        Compute one row for each bag. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
 class MaxPool1d(Module):
     """
     The maximum of each window of (N, C, L).
@@ -630,6 +684,19 @@ class GELU(Module):
     _settings: typing.ClassVar[dict] = {'approximate': 'approximate'}
     approximate: typing.Any
     def __init__(self, approximate: str = 'none') -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        """
+        Compute the layer's result. Call the layer itself rather than this.
+        """
+class GLU(Module):
+    """
+    a * sigmoid(b), of the two halves along `dim`.
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {'dim': 'dim'}
+    dim: typing.Any
+    def __init__(self, dim: builtins.int = -1) -> None:
         ...
     def forward(self, input: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
         """
