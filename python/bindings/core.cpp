@@ -68,6 +68,7 @@ PYBIND11_MODULE(_core, module) {
   bind("optim", {bind_optimizers});
   bind("lr_scheduler", {bind_schedules});
   bind("utils", {bind_utils});
+  bind("rnn", {bind_packed_sequences});
   bind("classic", {bind_classic});
   module.def(
       "_in_words",

@@ -14,6 +14,7 @@
 #include "rushlight/nn/layers.h"
 #include "rushlight/nn/losses.h"
 #include "rushlight/nn/multi_module.h"
+#include "rushlight/nn/packed_sequence.h"
 #include "rushlight/nn/recurrent.h"
 #include "rushlight/nn/utils.h"
 #include "rushlight/op.h"

@@ -36,6 +36,7 @@ void bind_embedding_layers(py::module_& module);
 void bind_transformer_layers(py::module_& module);
 void bind_weightless_layers(py::module_& module);
 void bind_recurrent_layers(py::module_& module);
+void bind_packed_sequences(py::module_& module);
 void bind_losses(py::module_& module);
 void bind_optimizers(py::module_& module);
 void bind_schedules(py::module_& module);

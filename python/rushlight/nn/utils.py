@@ -1,3 +1,0 @@
-"""Gradient clipping, and parameters as one vector."""
-
-from rushlight._core.utils import *
