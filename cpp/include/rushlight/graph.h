@@ -72,6 +72,9 @@ struct Graph {
 
   std::vector<Node> nodes;
   std::vector<Index> outputs;
+  /// If the pass took its inputs nested, as in (x, (h, c)): its arguments, with each tensor
+  /// replaced by its number. Only Python calls a model that way.
+  Value arguments;
   /// What the forward pass returned, with each tensor replaced by its place in `outputs`.
   Value result;
   /// The inputs that a run updates in place. Their next values are the last of `outputs`.
@@ -109,6 +112,9 @@ struct TraceOptions {
   std::map<std::string, std::vector<Index>> check_sizes = {};
   /// The inputs that the pass writes in place, and that the frozen model must update likewise.
   std::vector<Index> state = {};
+  /// For a pass that returns its next state instead: which items of its result hold those tensors.
+  /// The frozen model returns the other items or, if that is one, that alone.
+  std::vector<Index> state_from = {};
 };
 
 /// Records a forward pass, with copies of the weights in the host's memory. It runs the pass

@@ -60,6 +60,18 @@ void check_numbering(const Graph& graph) {
   });
 }
 
+void check_arguments(const Graph& graph) {
+  if (graph.arguments.is<std::monostate>()) return;
+  Index next = 0;
+  bool are_in_order = graph.arguments.is<Value::List>();
+  graph.arguments.map([&](const Value& leaf) {
+    are_in_order &= leaf.is<std::monostate>() || leaf.as<Index>("the graph's arguments") == next++;
+    return leaf;
+  });
+  if (!are_in_order || next != graph.input_count())
+    fail(ErrorKind::Format, "the graph's arguments are not a list of its inputs, in order");
+}
+
 void check_dims(const Graph& graph) {
   const std::vector<std::string> names = graph.dim_names();
   const Index count = std::ssize(names);
@@ -107,6 +119,7 @@ const std::vector<SizeFormula>* Graph::Node::formulas_of(std::string_view attrib
 
 void Graph::check() const {
   check_numbering(*this);
+  check_arguments(*this);
   check_dims(*this);
   const Program program(*this, examples[0], Program::Limits::Enforced);
   if (preparation) {

@@ -116,6 +116,7 @@ Value value_of(const Graph& graph, bool as_lines) {
       {"nodes", std::move(nodes)},
       {"outputs", list_value(graph.outputs)},
       {"result", graph.result}};
+  if (!graph.arguments.is<std::monostate>()) entries.push_back({"arguments", graph.arguments});
   if (!graph.state.empty()) entries.push_back({"state", list_value(graph.state)});
   if (!graph.classes.empty()) entries.push_back({"classes", list_value(graph.classes)});
   if (const auto& preparation = graph.preparation) {
@@ -153,6 +154,7 @@ Graph read_graph(Archive& archive) {
   read_nodes(*value, graph);
   graph.outputs = items_of<Index>(value->at("outputs"), "the outputs");
   graph.result = value->at("result");
+  if (const Value* arguments = value->find("arguments")) graph.arguments = *arguments;
   if (const Value* state = value->find("state")) graph.state = items_of<Index>(*state, "the state");
   if (const Value* classes = value->find("classes"))
     graph.classes = items_of<std::string>(*classes, "the classes");

@@ -1,3 +1,4 @@
+#include "bindings/graph/arguments.h"
 #include "bindings/graph/sizes.h"
 #include "bindings/io/files.h"
 #include "bindings/support/argument_errors.h"
@@ -71,10 +72,11 @@ std::vector<DynamicDims> dynamic_dims_of(const Frozen& self) {
   return all;
 }
 
-py::object call(const Frozen& self, const py::args& arguments) {
+py::object call(const Frozen& self, const py::args& nested) {
+  const std::vector<py::object> arguments = flat_arguments(self.graph, nested);
   std::vector<Tensor> inputs;
   inputs.reserve(arguments.size());
-  for (const py::handle argument : arguments) inputs.push_back(to_tensor(argument, "each input"));
+  for (const py::object& argument : arguments) inputs.push_back(to_tensor(argument, "each input"));
   // An array or a list may have been converted, and would then miss its update.
   for (const Index input : self.graph.state) {
     if (input < std::ssize(inputs) && !py::isinstance<TensorImpl>(arguments[input]))
@@ -156,14 +158,6 @@ void bind_preparation(py::module_& module) {
       });
 }
 
-std::vector<Tensor> inputs_of(const py::object& example) {
-  const bool is_several = py::isinstance<py::tuple>(example) || py::isinstance<py::list>(example);
-  std::vector<Tensor> inputs;
-  for (const py::handle input : is_several ? example : py::object(py::make_tuple(example)))
-    inputs.push_back(to_tensor(input, "each input of the example"));
-  return inputs;
-}
-
 /// The model itself, or the owner of that method. Null if that is no module.
 nn::Module* module_behind(const py::object& model) {
   const py::object owner = py::getattr(model, "__self__", model);
@@ -179,18 +173,32 @@ std::unique_ptr<nn::EvaluationMode> hold_in_evaluation_mode(const py::object& se
   return mode;
 }
 
+void set_state(TraceOptions& options, const StateArguments& given, const Example& example) {
+  if (!given) return;
+  if (const auto* written = std::get_if<std::vector<Index>>(&*given)) {
+    options.state = example.inputs_in(*written);
+    return;
+  }
+  std::vector<Index> arguments;
+  for (const auto& [argument, item] : std::get<1>(*given)) {
+    arguments.push_back(argument);
+    options.state_from.push_back(item);
+  }
+  options.state = example.inputs_in(arguments);
+}
+
 TraceOptions trace_options(const FreezeOptions& given, const py::object& model,
-                           std::size_t inputs) {
+                           const Example& example) {
   TraceOptions options{module_behind(model), given.dynamic_batch,
-                       given.batch_dims.value_or(BatchDims::value_type())};
+                       example.for_each_input(given.batch_dims.value_or(BatchDims::value_type()))};
   options.check_sizes = given.check_sizes.value_or(CheckSizes::value_type());
-  options.state = given.state;
+  set_state(options, given.state, example);
   if (!given.dynamic_dims) return options;
   if (const auto* shared = std::get_if<DynamicDims>(&*given.dynamic_dims)) {
-    options.dynamic_dims.assign(inputs, *shared);
+    options.dynamic_dims.assign(example.inputs.size(), *shared);
     return options;
   }
-  for (const std::optional<DynamicDims>& own : std::get<1>(*given.dynamic_dims))
+  for (const auto& own : example.for_each_input(std::get<1>(*given.dynamic_dims)))
     options.dynamic_dims.push_back(own.value_or(DynamicDims()));
   if (options.dynamic_dims.empty())
     fail(ErrorKind::Value, "freeze: dynamic_dims needs an entry for each input, but has none");
@@ -201,18 +209,18 @@ Frozen frozen(const FreezeOptions& options, const py::object& model, const py::o
   Graph graph = graph_of(model, example, options);
   const nn::Module* module = module_behind(model);
   const auto device = module != nullptr ? module->device() : std::nullopt;
-  return {std::move(graph), device.value_or(inputs_of(example)[0].device())};
+  return {std::move(graph), device.value_or(Example(example).inputs[0].device())};
 }
 
 }  // namespace
 
 Graph graph_of(const py::object& model, const py::object& example, const FreezeOptions& options) {
   if (PyCallable_Check(model.ptr()) == 0) refuse_argument("model", "a module or a function", model);
-  const std::vector<Tensor> inputs = inputs_of(example);
+  const Example arguments(example);
   bool is_first_call = true;
   const auto forward = [&](Inputs given) {
     try {
-      Value result = to_value(call_forward(model, given));
+      Value result = to_value(call_forward(model, arguments.with(given)));
       is_first_call = false;
       return result;
     } catch (const py::error_already_set& error) {
@@ -224,8 +232,9 @@ Graph graph_of(const py::object& model, const py::object& example, const FreezeO
 
   nn::Module* module = module_behind(model);
   const auto mode = module != nullptr ? hold_in_evaluation_mode(py::cast(module)) : nullptr;
-  Graph graph = trace(forward, inputs, trace_options(options, model, inputs.size()));
+  Graph graph = trace(forward, arguments.inputs, trace_options(options, model, arguments));
   if (mode != nullptr) mode->restore();
+  graph.arguments = arguments.nesting();
   graph.notes = to_value(callbacks().notes_of(model));
   graph.classes = callbacks().class_names(model, options.classes).cast<std::vector<std::string>>();
   const py::object known = py::getattr(model, "preparation", py::none());
@@ -321,7 +330,7 @@ void bind_frozen(py::module_& module) {
   def_freezing(
       module, "freeze", frozen, "model"_a, "example"_a,
       "Record a module in evaluation mode, or any function of tensors, as a `FrozenModel`.  "
-      "`example` is a batch, or a tuple of inputs.");
+      "`example` is a batch, or a tuple of arguments, which may nest.");
 }
 
 }  // namespace rushlight::python

@@ -49,12 +49,11 @@ PyObject* call_with_plain_sizes(SizeWatch& watch, Overloads overloads,
   return nullptr;
 }
 
-py::object call_forward(const py::object& model, Inputs inputs) {
-  const py::tuple tensors = py::cast(std::vector(inputs.begin(), inputs.end()));
+py::object call_forward(const py::object& model, const py::tuple& arguments) {
   SizeWatch* watch = SizeWatch::current();
-  if (watch == nullptr) return call_python(model, tensors);
+  if (watch == nullptr) return call_python(model, arguments);
   const auto [result, conditions, plain] =
-      call_python(callbacks().call_following_sizes, py::make_tuple(model) + tensors)
+      call_python(callbacks().call_following_sizes, py::make_tuple(model) + arguments)
           .cast<std::tuple<py::object, py::list, py::list>>();
   note_all(*watch, SizeUse::Condition, conditions);
   note_all(*watch, SizeUse::Plain, plain);

@@ -16,7 +16,7 @@ py::object followed_shape(SizeWatch& watch, const Tensor& tensor);
 /// Calls a bound function with plain numbers in place of such objects.
 PyObject* call_with_plain_sizes(SizeWatch& watch, Overloads overloads, const Arguments& arguments);
 
-/// model(*inputs), with notes of what it does with sizes if they are being followed.
-py::object call_forward(const py::object& model, Inputs inputs);
+/// model(*arguments), with notes of what it does with sizes if they are being followed.
+py::object call_forward(const py::object& model, const py::tuple& arguments);
 
 }  // namespace rushlight::python

@@ -22,6 +22,8 @@ using BatchDims = std::optional<std::vector<std::optional<Index>>>;
 using DynamicDimsByInput =
     std::optional<std::variant<DynamicDims, std::vector<std::optional<DynamicDims>>>>;
 using CheckSizes = std::optional<std::map<std::string, std::vector<Index>>>;
+/// The arguments that the pass writes in place, or the item of its result that follows each.
+using StateArguments = std::optional<std::variant<std::vector<Index>, std::map<Index, Index>>>;
 
 /// The keywords of `freeze`. Classes and a preparation that are not given come from the model's
 /// attributes of those names.
@@ -32,7 +34,7 @@ struct FreezeOptions {
   BatchDims batch_dims;
   DynamicDimsByInput dynamic_dims;
   CheckSizes check_sizes;
-  std::vector<Index> state;
+  StateArguments state;
 };
 
 /// Binds function(options, arguments...), with those keywords after `extra`.
@@ -43,19 +45,19 @@ void def_freezing(Scope& scope, const char* name,
       name,
       [function](Arguments... arguments, Classes classes, std::optional<Preparation> preparation,
                  bool dynamic_batch, BatchDims batch_dims, DynamicDimsByInput dynamic_dims,
-                 CheckSizes check_sizes, std::optional<std::vector<Index>> state) {
-        return function({std::move(classes), std::move(preparation), dynamic_batch,
-                         std::move(batch_dims), std::move(dynamic_dims), std::move(check_sizes),
-                         std::move(state).value_or(std::vector<Index>())},
-                        arguments...);
+                 CheckSizes check_sizes, StateArguments state) {
+        return function(
+            {std::move(classes), std::move(preparation), dynamic_batch, std::move(batch_dims),
+             std::move(dynamic_dims), std::move(check_sizes), std::move(state)},
+            arguments...);
       },
       extra..., py::kw_only(), "classes"_a = py::none(), "preparation"_a = py::none(),
       "dynamic_batch"_a = true, "batch_dims"_a = py::none(), "dynamic_dims"_a = py::none(),
       "check_sizes"_a = py::none(), "state"_a = py::none());
 }
 
-/// Traces a module, one's method, or any callable. `example` is one input, or a tuple or list of
-/// them.
+/// Traces a module, one's method, or any callable. `example` is one argument, or a tuple or list
+/// of them.
 Graph graph_of(const py::object& model, const py::object& example, const FreezeOptions& options);
 
 /// `file` is a path or a binary file object, and `role` is its parameter's name.

@@ -45,6 +45,7 @@ Table converted_types() {
       entry<std::vector<Index>>("a sequence of ints"),
       entry<std::vector<std::optional<Index>>>("a sequence with an int or None for each input"),
       entry<DynamicDimsByInput::value_type>("a dict from dims to names, or one for each input"),
+      entry<StateArguments::value_type>("a sequence of ints, or a dict of ints"),
       entry<CheckSizes::value_type>("a dict of names and sequences of ints"),
       entry<std::vector<MaybeTensor>>("a sequence of tensors and Nones"),
       entry<std::vector<Tensor>>("a sequence of tensors"),

@@ -81,6 +81,7 @@ Value to_value(py::handle object) { return Converter().convert(object); }
 py::object from_value(const Value& value) {
   py::object plain = std::visit(ToPython(), value.contents);
   if (value.label.empty()) return plain;
+  if (value.label == "tuple" && value.is<Value::List>()) return py::tuple(plain);  // the usual one
   return callbacks().decode_value(value.label, plain);
 }
 

@@ -17,6 +17,7 @@ from . import nn
 from . import optim
 from . import lr_scheduler
 from . import utils
+from . import rnn
 from . import classic
 __all__: list = ['ArgumentError', 'DTypeError', 'DeviceActivity', 'FormatError', 'FrozenModel', 'LongTensor', 'MemoryStats', 'Preparation', 'RangeError', 'ShapeError', 'Size', 'Tensor', 'abs', 'add', 'addmm', 'all', 'allclose', 'amax', 'amin', 'any', 'arange', 'argmax', 'argmin', 'argsort', 'as_tensor', 'baddbmm', 'bernoulli', 'bitwise_and', 'bitwise_or', 'bitwise_xor', 'bmm', 'cat', 'ceil', 'chunk', 'clamp', 'clamp_max', 'clamp_min', 'clip', 'clone', 'concat', 'cos', 'cumsum', 'device', 'device_activity', 'devices', 'div', 'dot', 'dtype', 'eigen_version', 'einsum', 'empty', 'empty_like', 'eq', 'equal', 'erf', 'exp', 'eye', 'flatten', 'flip', 'floor', 'floor_divide', 'freeze', 'from_dlpack', 'from_numpy', 'full', 'full_like', 'gather', 'ge', 'get_num_threads', 'get_rng_state', 'gt', 'index_select', 'instruction_set', 'instruction_sets', 'is_tensor', 'isclose', 'isfinite', 'isinf', 'isnan', 'le', 'lerp', 'linspace', 'load', 'load_model', 'log', 'log1p', 'log_softmax', 'logical_and', 'logical_not', 'logical_or', 'logsumexp', 'lt', 'manual_seed', 'masked_fill', 'matmul', 'max', 'maximum', 'mean', 'memory_stats', 'min', 'minimum', 'mm', 'mul', 'multinomial', 'narrow', 'ne', 'neg', 'nonzero', 'norm', 'normal', 'ones', 'ones_like', 'outer', 'permute', 'pow', 'rand', 'rand_like', 'randint', 'randint_like', 'randn', 'randn_like', 'randperm', 'reciprocal', 'relu', 'remainder', 'repeat_interleave', 'reset_peak_memory', 'reshape', 'roll', 'round', 'rsqrt', 'save', 'scatter', 'scatter_add', 'select', 'set_num_threads', 'set_rng_state', 'set_workspace_limit', 'sigmoid', 'sign', 'sin', 'softmax', 'sort', 'split', 'sqrt', 'square', 'squeeze', 'stack', 'std', 'sub', 'sum', 'synchronize', 't', 'tanh', 'tensor', 'topk', 'transpose', 'tril', 'triu', 'unbind', 'unflatten', 'unsqueeze', 'var', 'where', 'zeros', 'zeros_like']
 class ShapeError(ValueError, RuntimeError):
@@ -1633,9 +1634,9 @@ def floor_divide(input: Tensor | np.ndarray | builtins.float, other: Tensor | np
     """
     input // other
     """
-def freeze(model: typing.Any, example: typing.Any, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None, dynamic_dims: collections.abc.Mapping[builtins.int, str] | collections.abc.Sequence[collections.abc.Mapping[builtins.int, str] | None] | None = None, check_sizes: collections.abc.Mapping[str, collections.abc.Sequence[builtins.int]] | None = None, state: collections.abc.Sequence[builtins.int] | None = None) -> FrozenModel:
+def freeze(model: typing.Any, example: typing.Any, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None, dynamic_dims: collections.abc.Mapping[builtins.int, str] | collections.abc.Sequence[collections.abc.Mapping[builtins.int, str] | None] | None = None, check_sizes: collections.abc.Mapping[str, collections.abc.Sequence[builtins.int]] | None = None, state: collections.abc.Sequence[builtins.int] | collections.abc.Mapping[builtins.int, builtins.int] | None = None) -> FrozenModel:
     """
-    Record a module in evaluation mode, or any function of tensors, as a `FrozenModel`.  `example` is a batch, or a tuple of inputs.
+    Record a module in evaluation mode, or any function of tensors, as a `FrozenModel`.  `example` is a batch, or a tuple of arguments, which may nest.
     """
 def from_dlpack(source: typing.Any) -> Tensor:
     """

@@ -156,7 +156,7 @@ class Module:
         """
         Freeze all parameters, or thaw them.
         """
-    def save(self, path: typing.Any, example: typing.Any = None, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: rushlight._core.Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None, dynamic_dims: collections.abc.Mapping[builtins.int, str] | collections.abc.Sequence[collections.abc.Mapping[builtins.int, str] | None] | None = None, check_sizes: collections.abc.Mapping[str, collections.abc.Sequence[builtins.int]] | None = None, state: collections.abc.Sequence[builtins.int] | None = None) -> None:
+    def save(self, path: typing.Any, example: typing.Any = None, *, classes: collections.abc.Iterable[typing.Any] | None = None, preparation: rushlight._core.Preparation | None = None, dynamic_batch: builtins.bool = True, batch_dims: collections.abc.Sequence[builtins.int | None] | None = None, dynamic_dims: collections.abc.Mapping[builtins.int, str] | collections.abc.Sequence[collections.abc.Mapping[builtins.int, str] | None] | None = None, check_sizes: collections.abc.Mapping[str, collections.abc.Sequence[builtins.int]] | None = None, state: collections.abc.Sequence[builtins.int] | collections.abc.Mapping[builtins.int, builtins.int] | None = None) -> None:
         """
         Write the weights, and the state of any optimizer or schedule among the attributes. With an example input, add the graph that `load_model` runs.
         """

@@ -246,12 +246,12 @@ def _following_len() -> Iterator[None]:
 
 
 def call_following_sizes(
-    model: Callable[..., Any], *inputs: Tensor
+    model: Callable[..., Any], *arguments: Any
 ) -> tuple[Any, list[Formula], list[Formula]]:
     """The result, the conditions that held, and the formulas that became plain numbers."""
     notes = _this_thread.notes = _Notes()
     try:
         with _following_len():
-            return model(*inputs), notes.conditions, notes.plain
+            return model(*arguments), notes.conditions, notes.plain
     finally:
         notes.is_open = False
