@@ -1,7 +1,6 @@
 // The forward pass of attention. Each row's softmax is kept up to date as the tiles of keys go by
 // (Milakov and Gimelshein, 2018; Dao and others, 2022), so no row of scores is ever whole.
 #include "backend/cpu/kernels/attention_block.h"
-#include "backend/cpu/kernels/functions.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
@@ -55,7 +54,7 @@ class RunningSoftmax {
     const Vec shift = shift_for(top);
     Vec total = 0;
     for (Index key = 0; key < count; ++key) {
-      const Vec weight = exp(Whole::load(scores + key * kBlockStride) - shift);
+      const Vec weight = softmax_exp(Whole::load(scores + key * kBlockStride) - shift);
       total += weight;
       Whole::store(scores + key * kBlockStride, weight);
     }
@@ -63,7 +62,7 @@ class RunningSoftmax {
       float* at = scores + key * kBlockStride;
       Whole::store(at, Whole::load(at) * block_.kept(key, lane));
     }
-    const Vec fading = exp(old_top - shift);
+    const Vec fading = softmax_exp(old_top - shift);
     const Vec old_total = Whole::load(totals_ + lane);
     Whole::store(tops_ + lane, top);
     Whole::store(totals_ + lane, multiply_add(old_total, fading, total));

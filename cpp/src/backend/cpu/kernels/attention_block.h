@@ -6,6 +6,7 @@
 
 #include "backend/attention.h"
 #include "backend/cpu/kernels/product.h"
+#include "backend/cpu/kernels/softmax_exp.h"
 #include "backend/cpu/kernels/tiles.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
@@ -79,7 +80,6 @@ class QueryBlock {
   bool drops() const { return key_draws_ != nullptr; }
   /// Dropout's factors for a key of the tile, and the vector of queries from `lane` on.
   Vec kept(Index key, Index lane) const {
-    using Words [[gnu::vector_size(sizeof(Packet))]] = std::uint32_t;
     using Signed [[gnu::vector_size(sizeof(Packet))]] = std::int32_t;
     Words draws;
     __builtin_memcpy(&draws, query_draws_ + lane, sizeof(draws));

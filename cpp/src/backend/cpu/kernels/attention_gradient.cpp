@@ -3,10 +3,15 @@
 //   dweights = dout value^T          dscores = weights * (dweights - dout . out) * scale
 //   dvalue = weights^T dout          dkey = dscores^T query          dquery = dscores key
 #include "backend/cpu/kernels/attention_block.h"
-#include "backend/cpu/kernels/functions.h"
 
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
+
+/// A dense matrix in scratch memory, whose rows are whole vectors.
+Tile padded_matrix(Scratch& scratch, Index rows, Index columns) {
+  const Index stride = round_up(columns, kLanes);
+  return float_tile(scratch.take<float>(rows * stride), stride, 1);
+}
 
 /// What one block of queries adds to the three gradients.
 class BlockGradient {
@@ -37,7 +42,8 @@ class BlockGradient {
     }
   }
 
-  void add(Range keys) {
+  /// `dkey` and `dvalue` are those of these keys.
+  void add(Range keys, const Tile& dkey, const Tile& dvalue) {
     if (!block_.meet(keys)) return;
     const auto tile_of = [&](const Strided& operand) {
       return corner_of(block_.head.shared(operand), keys.first);
@@ -46,7 +52,6 @@ class BlockGradient {
     for (Index panel = 0; panel < block_.panels.count; ++panel) add_to_dquery(key, value, panel);
 
     // The keys that a panel is the first to see concern only the queries from there on.
-    const Tile dkey = tile_of(gradients_.dkey), dvalue = tile_of(gradients_.dvalue);
     for (Index panel = 0, first_key = 0; panel < block_.panels.count; ++panel) {
       const Index rows = block_.visible(panel) - first_key;
       if (rows == 0) continue;
@@ -70,10 +75,8 @@ class BlockGradient {
  private:
   Tile padded_rows(const Strided& operand, Index columns) {
     const Range queries = block_.queries;
-    const Index width = round_up(columns, kLanes);
-    const Index stride = width | 16;  // an odd number of cache lines
-    const Tile rows = float_tile(scratch_.take<float>(queries.size() * stride), stride, 1);
-    if (columns < width) fill(floats_of(rows), queries.size() * stride, 0);
+    const Tile rows = padded_matrix(scratch_, queries.size(), columns);
+    if (columns % kLanes != 0) fill(floats_of(rows), queries.size() * rows.row_stride, 0);
     copy_tile(rows, corner_of(block_.head.own(operand), queries.first), queries.size(), columns);
     return rows;
   }
@@ -99,7 +102,7 @@ class BlockGradient {
     float* scores = block_.scores + lane;
     float* dscores = dscores_ + lane;
     for (Index key = 0; key < count; ++key, scores += kBlockStride, dscores += kBlockStride) {
-      const Vec weight = exp(Whole::load(scores) - top) * inverse;
+      const Vec weight = softmax_exp(Whole::load(scores) - top) * inverse;
       const Vec kept = drops ? block_.kept(key, lane) : 1;
       Whole::store(scores, weight * kept);
       Whole::store(dscores, weight * scale * multiply_add(Whole::load(dscores), kept, -mean));
@@ -116,9 +119,60 @@ class BlockGradient {
   float tops_[kBlockQueries]{}, inverses_[kBlockQueries]{}, mean_dweights_[kBlockQueries]{};
 };
 
-void clear_rows(const Tile& matrix, Range rows, Index columns) {
-  for (Index row = rows.first; row < rows.last; ++row)
-    fill(floats_of(matrix) + row * matrix.row_stride, columns, 0);
+/// Every `step`th of the parts, from `first` on.
+struct Band {
+  Index size() const { return ceil_div(parts.count - first, step); }
+  Range operator[](Index number) const { return parts.range_of(first + number * step); }
+
+  Panels parts;
+  Index first, step;
+};
+
+/// The gradient of a band of keys or values, which is summed in memory of the thread's own. In the
+/// result, the rows of two threads' heads may lie side by side, and would pass between the cores.
+class BandSums {
+ public:
+  BandSums(Scratch& scratch, const Band& band, Index columns)
+      : band_(band),
+        columns_(columns),
+        sums_(padded_matrix(scratch, band.size() * band.parts.width, columns)) {
+    fill(floats_of(sums_), band.size() * band.parts.width * sums_.row_stride, 0);
+  }
+
+  Tile operator[](Index tile) const { return corner_of(sums_, tile * band_.parts.width); }
+
+  void put_into(const Tile& matrix, Write write) const {
+    for (Index tile = 0; tile < band_.size(); ++tile) {
+      const Range rows = band_[tile];
+      const float* from = floats_of((*this)[tile]);
+      for (Index row = rows.first; row < rows.last; ++row, from += sums_.row_stride)
+        copy_run(floats_of(matrix) + row * matrix.row_stride, from, columns_, write);
+    }
+  }
+
+ private:
+  Band band_;
+  Index columns_;
+  Tile sums_;
+};
+
+/// For the query's heads that share a head of the key, from `first_item` on.
+void add_bands(const AttentionGradientArgs& gradients, Index first_item, const Band& blocks,
+               const Band& tiles, Write write) {
+  const AttentionArgs& args = gradients.attention;
+  Scratch scratch;
+  const BandSums dkey(scratch, tiles, args.features), dvalue(scratch, tiles, args.value_features);
+  for (Index item = first_item; item < first_item + args.group; ++item) {
+    for (Index block = 0; block < blocks.size(); ++block) {
+      BlockGradient gradient(gradients, item, blocks[block], write);
+      for (Index tile = 0; tile < tiles.size(); ++tile)
+        gradient.add(tiles[tile], dkey[tile], dvalue[tile]);
+      gradient.finish();
+    }
+  }
+  const Head head(args, first_item);
+  dkey.put_into(head.shared(gradients.dkey), write);
+  dvalue.put_into(head.shared(gradients.dvalue), write);
 }
 
 }  // namespace
@@ -135,27 +189,13 @@ void attention_gradient(const AttentionGradientArgs& gradients) {
       clamp(kWantedPieces / groups, 1, min(blocks.count, tiles.count) / kLeastTilesInBand);
   const double cycles = 2.5 * attention_cycles(args) / static_cast<double>(groups * bands * bands);
 
-  const auto add_piece = [&](Index round, Index first_item, Index band) {
-    const Index key_band = (band + round) % bands;
-    const Head head(args, first_item);
-    for (Index tile = key_band; round == 0 && tile < tiles.count; tile += bands) {
-      clear_rows(head.shared(gradients.dkey), tiles.range_of(tile), args.features);
-      clear_rows(head.shared(gradients.dvalue), tiles.range_of(tile), args.value_features);
-    }
-    for (Index item = first_item; item < first_item + args.group; ++item) {
-      for (Index block = band; block < blocks.count; block += bands) {
-        BlockGradient gradient(gradients, item, blocks.range_of(block),
-                               round == 0 ? Write::Overwrite : Write::Add);
-        for (Index tile = key_band; tile < tiles.count; tile += bands)
-          gradient.add(tiles.range_of(tile));
-        gradient.finish();
-      }
-    }
-  };
   for (Index round = 0; round < bands; ++round) {
     parallel_ranges(groups * bands, cycles + 400, [&](Range range) {
-      for (Index piece = range.first; piece < range.last; ++piece)
-        add_piece(round, piece / bands * args.group, piece % bands);
+      for (Index piece = range.first; piece < range.last; ++piece) {
+        add_bands(gradients, piece / bands * args.group, {blocks, piece % bands, bands},
+                  {tiles, (piece + round) % bands, bands},
+                  round == 0 ? Write::Overwrite : Write::Add);
+      }
     });
   }
 }
