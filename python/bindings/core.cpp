@@ -18,8 +18,18 @@ void guard(py::handle scope) {
 }
 
 /// Classes that Python's package exports elsewhere, as a subclass, or not at all.
-constexpr std::string_view kUnlisted[]{"Parameter",   "RemovableHandle", "Sequential",
-                                       "SkippedKeys", "Record",          "States"};
+constexpr std::string_view kUnlisted[]{"Parameter",
+                                       "RemovableHandle",
+                                       "Sequential",
+                                       "SkippedKeys",
+                                       "Record",
+                                       "States",
+                                       "MultiheadAttention",
+                                       "Transformer",
+                                       "TransformerEncoder",
+                                       "TransformerEncoderLayer",
+                                       "TransformerDecoder",
+                                       "TransformerDecoderLayer"};
 
 /// Gives a module, and each below it, the `__all__` from which the package takes its names.
 void list_exports(py::handle module) {
@@ -64,7 +74,7 @@ PYBIND11_MODULE(_core, module) {
   bind("functional", {bind_functional, bind_embedding_functions});
   bind("init", {bind_init});
   bind("nn", {bind_module, bind_sequential, bind_weighted_layers, bind_embedding_layers,
-              bind_weightless_layers, bind_recurrent_layers, bind_losses});
+              bind_weightless_layers, bind_recurrent_layers, bind_transformer_layers, bind_losses});
   bind("optim", {bind_optimizers});
   bind("lr_scheduler", {bind_schedules});
   bind("utils", {bind_utils});

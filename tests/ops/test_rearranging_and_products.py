@@ -31,7 +31,6 @@ FORWARDS = {
 
 @pytest.mark.parametrize("name", FORWARDS)
 def test_frozen_sizes_stay_free(name, tmp_path):
-    rl.manual_seed(0)
     frozen = rl.freeze(FORWARDS[name], rl.randn(2, 5, 4), dynamic_dims={0: "batch", 1: "time"})
     assert not frozen.requirements
     run_exported = onnx_runner(frozen, tmp_path)

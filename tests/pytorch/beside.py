@@ -57,7 +57,12 @@ def assert_agrees(function, arrays, label):
     """function(library, *tensors), in float32 and in float64."""
     import torch
 
-    expected = observed(torch, function, arrays, "float64")
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # on a busy machine, its threads wait long for each other
+    try:
+        expected = observed(torch, function, arrays, "float64")
+    finally:
+        torch.set_num_threads(threads)
     for dtype, tolerance in ("float32", 1e-5), ("float64", 1e-12):
         for own, other in zip(observed(rl, function, arrays, dtype), expected, strict=True):
             assert own.shape == other.shape, label

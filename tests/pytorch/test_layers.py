@@ -223,6 +223,8 @@ def test_every_layer_has_a_recipe():
         if issubclass(kind, rl.nn.Module)
     }
     containers = {"Module", "Sequential", "ModuleList", "ModuleDict"}
+    # The attention layers have theirs in test_transformer.py.
+    layers = {name for name in layers if not name.startswith(("Transformer", "Multihead"))}
     assert layers - RECIPES.keys() == containers | {"LSTMCell"}
 
 

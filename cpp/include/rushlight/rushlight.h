@@ -16,6 +16,7 @@
 #include "rushlight/nn/multi_module.h"
 #include "rushlight/nn/packed_sequence.h"
 #include "rushlight/nn/recurrent.h"
+#include "rushlight/nn/transformer.h"
 #include "rushlight/nn/utils.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"

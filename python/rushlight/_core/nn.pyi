@@ -832,6 +832,120 @@ class LSTMCell(Module):
     @property
     def bias(self) -> typing.Any:
         ...
+class MultiheadAttention(Module):
+    """
+    Attention with several heads, but for its `out_proj`.
+    """
+    _members: typing.ClassVar[list] = ['in_proj_weight', 'q_proj_weight', 'k_proj_weight', 'v_proj_weight', 'in_proj_bias', 'bias_k', 'bias_v']
+    _settings: typing.ClassVar[dict] = {'embed_dim': 'embed_dim', 'num_heads': 'num_heads', 'dropout': 'dropout', 'bias': '?in_proj_bias', 'add_bias_kv': '?bias_k', 'add_zero_attn': 'add_zero_attn', 'kdim': 'kdim', 'vdim': 'vdim', 'batch_first': 'batch_first'}
+    add_zero_attn: typing.Any
+    batch_first: typing.Any
+    bias_k: typing.Any
+    bias_v: typing.Any
+    dropout: typing.Any
+    embed_dim: typing.Any
+    in_proj_bias: typing.Any
+    in_proj_weight: typing.Any
+    k_proj_weight: typing.Any
+    kdim: typing.Any
+    num_heads: typing.Any
+    q_proj_weight: typing.Any
+    v_proj_weight: typing.Any
+    vdim: typing.Any
+    def __init__(self, embed_dim: builtins.int, num_heads: builtins.int, dropout: builtins.float, bias: builtins.bool, add_bias_kv: builtins.bool, add_zero_attn: builtins.bool, kdim: builtins.int | None, vdim: builtins.int | None, batch_first: builtins.bool, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+        ...
+    def _reset_parameters(self) -> None:
+        ...
+    def forward(self, query: rushlight._core.Tensor | np.ndarray, key: rushlight._core.Tensor | np.ndarray, value: rushlight._core.Tensor | np.ndarray, key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, need_weights: builtins.bool = True, attn_mask: rushlight._core.Tensor | np.ndarray | None = None, average_attn_weights: builtins.bool = True, is_causal: builtins.bool = False) -> tuple[rushlight._core.Tensor, rushlight._core.Tensor | None]:
+        """
+        Compute (output, weights). Call the layer itself rather than this.
+        """
+class TransformerEncoderLayer(Module):
+    """
+    A Transformer's layer, but for its parts.
+    """
+    _members: typing.ClassVar[list] = ['norm_first']
+    _settings: typing.ClassVar[dict] = {}
+    norm_first: bool
+    def __init__(self) -> None:
+        ...
+    def _ff_block(self, x: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        ...
+    def _sa_block(self, x: rushlight._core.Tensor | np.ndarray, attn_mask: rushlight._core.Tensor | np.ndarray | None, key_padding_mask: rushlight._core.Tensor | np.ndarray | None, is_causal: builtins.bool = False) -> rushlight._core.Tensor:
+        ...
+    def forward(self, src: rushlight._core.Tensor | np.ndarray, src_mask: rushlight._core.Tensor | np.ndarray | None = None, src_key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, is_causal: builtins.bool | None = False) -> rushlight._core.Tensor:
+        """
+        Compute the result. Call the layer itself rather than this.
+        """
+class TransformerDecoderLayer(Module):
+    """
+    A Transformer's layer, but for its parts.
+    """
+    _members: typing.ClassVar[list] = ['norm_first']
+    _settings: typing.ClassVar[dict] = {}
+    norm_first: bool
+    def __init__(self) -> None:
+        ...
+    def _ff_block(self, x: rushlight._core.Tensor | np.ndarray) -> rushlight._core.Tensor:
+        ...
+    def _mha_block(self, x: rushlight._core.Tensor | np.ndarray, mem: rushlight._core.Tensor | np.ndarray, attn_mask: rushlight._core.Tensor | np.ndarray | None, key_padding_mask: rushlight._core.Tensor | np.ndarray | None, is_causal: builtins.bool = False) -> rushlight._core.Tensor:
+        ...
+    def _sa_block(self, x: rushlight._core.Tensor | np.ndarray, attn_mask: rushlight._core.Tensor | np.ndarray | None, key_padding_mask: rushlight._core.Tensor | np.ndarray | None, is_causal: builtins.bool = False) -> rushlight._core.Tensor:
+        ...
+    def forward(self, tgt: rushlight._core.Tensor | np.ndarray, memory: rushlight._core.Tensor | np.ndarray, tgt_mask: rushlight._core.Tensor | np.ndarray | None = None, memory_mask: rushlight._core.Tensor | np.ndarray | None = None, tgt_key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, memory_key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, tgt_is_causal: builtins.bool | None = False, memory_is_causal: builtins.bool | None = False) -> rushlight._core.Tensor:
+        """
+        Compute the result. Call the layer itself rather than this.
+        """
+class TransformerEncoder(Module):
+    """
+    What runs the parts that a subclass holds.
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {}
+    def __init__(self) -> None:
+        ...
+    def forward(self, src: rushlight._core.Tensor | np.ndarray, mask: rushlight._core.Tensor | np.ndarray | None = None, src_key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, is_causal: builtins.bool | None = None) -> rushlight._core.Tensor:
+        """
+        Compute the result. Call the layer itself rather than this.
+        """
+class TransformerDecoder(Module):
+    """
+    What runs the parts that a subclass holds.
+    """
+    _members: typing.ClassVar[list] = list()
+    _settings: typing.ClassVar[dict] = {}
+    def __init__(self) -> None:
+        ...
+    def forward(self, tgt: rushlight._core.Tensor | np.ndarray, memory: rushlight._core.Tensor | np.ndarray, tgt_mask: rushlight._core.Tensor | np.ndarray | None = None, memory_mask: rushlight._core.Tensor | np.ndarray | None = None, tgt_key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, memory_key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, tgt_is_causal: builtins.bool | None = None, memory_is_causal: builtins.bool | None = False) -> rushlight._core.Tensor:
+        """
+        Compute the result. Call the layer itself rather than this.
+        """
+class Transformer(Module):
+    """
+    What runs the parts that a subclass holds.
+    """
+    _members: typing.ClassVar[list] = ['d_model', 'batch_first']
+    _settings: typing.ClassVar[dict] = {}
+    batch_first: bool
+    @staticmethod
+    def generate_square_subsequent_mask(sz: builtins.int, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> rushlight._core.Tensor:
+        """
+        The causal mask: -inf where a query would see a later key, and zeros elsewhere.
+        """
+    def __init__(self) -> None:
+        ...
+    def _reset_parameters(self) -> None:
+        ...
+    def forward(self, src: rushlight._core.Tensor | np.ndarray, tgt: rushlight._core.Tensor | np.ndarray, src_mask: rushlight._core.Tensor | np.ndarray | None = None, tgt_mask: rushlight._core.Tensor | np.ndarray | None = None, memory_mask: rushlight._core.Tensor | np.ndarray | None = None, src_key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, tgt_key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, memory_key_padding_mask: rushlight._core.Tensor | np.ndarray | None = None, src_is_causal: builtins.bool | None = None, tgt_is_causal: builtins.bool | None = None, memory_is_causal: builtins.bool | None = False) -> rushlight._core.Tensor:
+        """
+        Compute the result. Call the layer itself rather than this.
+        """
+    @property
+    def d_model(self) -> builtins.int:
+        ...
+    @d_model.setter
+    def d_model(self, arg0: builtins.int) -> None:
+        ...
 class MSELoss(Module):
     """
     The squared error. The shapes must be equal.

@@ -8,3 +8,11 @@ from rushlight.nn.containers import (
     ModuleList as ModuleList,
     Sequential as Sequential,
 )
+from rushlight.nn.transformer import (
+    MultiheadAttention as MultiheadAttention,
+    Transformer as Transformer,
+    TransformerDecoder as TransformerDecoder,
+    TransformerDecoderLayer as TransformerDecoderLayer,
+    TransformerEncoder as TransformerEncoder,
+    TransformerEncoderLayer as TransformerEncoderLayer,
+)
