@@ -91,6 +91,26 @@ def test_ranks_match_one_process_on_uneven_batches(ranks, tmp_path):
     assert sorted(path.name for path in tmp_path.glob("run-*")) == ["run-1-0", f"run-{ranks}-0"]
 
 
+def test_shares_of_sequences_count_by_their_real_steps(tmp_path):
+    script = """
+        lengths = [0, 0, 5, 1, 2, 5, 3, 0, 4, 4, 1]  # the first share is all padding
+        data = [(y[:n] + 2 * (x[:n, 2] > 0), y[n : 2 * n]) for n in lengths]
+        loader = rl.data.DataLoader(data, 4, collate_fn=rl.data.PadCollate())
+
+        def train(distributed):
+            rl.manual_seed(0)
+            model = nn.Embedding(4, 5)
+            history = rl.fit(
+                model, loader, validation=loader, epochs=2, progress=False, distributed=distributed
+            )
+            metrics = [history[name] for name in ("loss", "accuracy", "val_loss")]
+            return rl.cat([model.weight.flatten(), rl.tensor(metrics).flatten()])
+
+        say(rl.allclose(train(True), train(False), atol=1e-6))
+    """
+    assert lines_of(job(2, script, tmp_path)) == ["True", "True"]
+
+
 @pytest.mark.parametrize(
     ("model", "loss"),
     [

@@ -111,7 +111,7 @@ def test_pixels_and_sequences_are_judged_as_the_loss_arranges_them():
         (steps.transpose(1, 2), loss),
         (steps, lambda scores, y: loss(scores.flatten(0, 1), y.flatten())),
     ]:
-        measured = rl.evaluate(same, (outputs, labels), loss=function, batch_size=1)
+        measured = rl.evaluate(same, (outputs, labels), loss=function, batch_size=1, class_dim=1)
         assert measured["accuracy"] == 2 / 3
         assert measured["loss"] == pytest.approx(loss(steps.transpose(1, 2), labels).item())
 

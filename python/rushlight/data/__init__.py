@@ -9,6 +9,7 @@ from rushlight.data.image_files import ImageFiles, ImageFolder
 from rushlight.data.images import image_grid, read_image, write_image
 from rushlight.data.loader import DataLoader
 from rushlight.data.opening import Splits, open_dataset
+from rushlight.data.padding import PadCollate
 
 __all__ = [
     "DIGITS_SAMPLE",
@@ -18,6 +19,7 @@ __all__ = [
     "ImageFiles",
     "ImageFolder",
     "LabelledImages",
+    "PadCollate",
     "Splits",
     "Subset",
     "TensorDataset",

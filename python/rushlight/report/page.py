@@ -28,7 +28,7 @@ def write_report(
     facts: Mapping[str, object] | None = None,
 ) -> None:
     """Write the page for a `scoring` on test data. The mosaic shows `train`, if it is given."""
-    verdict = f"right on {scoring.correct:,} of {len(scoring.labels):,} test images"
+    verdict = f"right on {scoring.correct:,} of {len(scoring.labels):,} test {scoring.noun}"
     header = element(
         "header",
         element("h1", title),
@@ -42,15 +42,9 @@ def write_report(
         ),
     )
     sections = [
-        *([_learning(history)] if history else []),
+        *([_learning(history, scoring.noun)] if history else []),
         element("div", *_classes(scoring), class_="columns"),
-        _mistakes(scoring),
-        _section(
-            "The data",
-            f"Pictures from the {'test' if train is None else 'training'} images, as the model "
-            "sees them, and how many each class has.",
-            pictures.mosaic(scoring.data if train is None else train),
-        ),
+        *([_mistakes(scoring), _mosaic(scoring, train)] if scoring.noun == "images" else []),
     ]
     head = element(
         "head",
@@ -68,12 +62,12 @@ def _section(title: str, note: str, *contents: Markup) -> Markup:
     return element("section", element("h2", title), element("p", note), *contents)
 
 
-def _learning(history: History) -> Markup:
+def _learning(history: History, noun: str) -> Markup:
     note = (
         f"The weights of epoch {history.best_epoch} were kept: they did best on the validation "
-        "images. The test images chose nothing."
+        f"{noun}. The test {noun} chose nothing."
         if history.best_epoch
-        else "There were no validation images, so the last weights were kept."
+        else f"There were no validation {noun}, so the last weights were kept."
     )
     charts = [curves(history, "loss", "{:g}".format)]
     if "accuracy" in history[0]:
@@ -83,7 +77,7 @@ def _learning(history: History) -> Markup:
 
 def _classes(scoring: Scoring) -> list[Markup]:
     def of_all(most: int) -> str:
-        count = len(scoring.data.classes)
+        count = len(scoring.classes)
         return f" These are the {most} least accurate of {count:,} classes." if count > most else ""
 
     return [
@@ -99,6 +93,15 @@ def _classes(scoring: Scoring) -> list[Markup]:
             tables.class_bars(scoring),
         ),
     ]
+
+
+def _mosaic(scoring: Scoring, train: Any) -> Markup:
+    return _section(
+        "The data",
+        f"Pictures from the {'test' if train is None else 'training'} images, as the model "
+        "sees them, and how many each class has.",
+        pictures.mosaic(scoring.data if train is None else train),
+    )
 
 
 def _mistakes(scoring: Scoring) -> Markup:

@@ -19,7 +19,7 @@ def worst_classes(scoring: Scoring, most: int) -> list[int]:
 
 def confusion_matrix(scoring: Scoring) -> Markup:
     """Of all classes or, if there are too many, of the worst, with one column for the others."""
-    names, counts, confusions = scoring.data.classes, scoring.per_class(), scoring.confusions()
+    names, counts, confusions = scoring.classes, scoring.per_class(), scoring.confusions()
     is_whole = len(names) <= MOST_IN_MATRIX
     shown = list(range(len(names))) if is_whole else sorted(worst_classes(scoring, MOST_IN_MATRIX))
     largest_error = max(
@@ -56,11 +56,11 @@ def confusion_matrix(scoring: Scoring) -> Markup:
 
 def class_bars(scoring: Scoring) -> Markup:
     """The least accurate first."""
-    counts = scoring.per_class()
+    names, counts = scoring.classes, scoring.per_class()
     rows = []
     for label in worst_classes(scoring, MOST_BARS):
         right, total = counts[label]
-        name = scoring.data.classes[label]
+        name = names[label]
         bar = element("div", element("div", style=f"width:{right / total:.1%}"), class_="bar")
         cells = (
             element("td", content)

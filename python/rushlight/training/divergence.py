@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -66,13 +66,14 @@ def _search_data_set(loader: DataLoader) -> str | None:
     if is_batched(dataset) and isinstance(source_of(dataset), ImageFiles):
         return None
 
-    def first_spoiled(rows: range, size: int) -> range | None:
+    def spoiled(rows: range, size: int) -> Iterator[range]:
         groups = [rows[start : start + size] for start in range(0, len(rows), size)]
         batches = DataLoader(dataset, batch_sampler=groups, collate_fn=loader.collate_fn)
         pairs = zip(groups, batches, strict=True)
-        return next((group for group, batch in pairs if _is_spoiled(fields_of(batch, None))), None)
+        return (group for group, batch in pairs if _is_spoiled(fields_of(batch, None)))
 
-    rows = first_spoiled(range(len(dataset)), loader.batch_size)
-    if rows is None or (rows := first_spoiled(rows, 1)) is None:
+    # A batch may be padded with NaN, which a sample alone is not.
+    suspects = spoiled(range(len(dataset)), loader.batch_size)
+    if (rows := next((one for group in suspects for one in spoiled(group, 1)), None)) is None:
         return None
     return f"sample {rows_in_source(dataset)[1][rows[0]]}"  # the user knows the rows of the whole

@@ -15,12 +15,21 @@ from rushlight.distributed import job_for
 from rushlight.nn import Module
 from rushlight.optim import Adam, Optimizer
 from rushlight.optim.lr_scheduler import LRScheduler, OneCycleLR
-from rushlight.training.batches import as_dataset, as_loader, check_classes, classes_of
+from rushlight.training.batches import (
+    Collate,
+    as_dataset,
+    as_loader,
+    check_classes,
+    check_collate,
+    classes_of,
+    is_dataset,
+)
 from rushlight.training.history import History
 from rushlight.training.inference import BATCH_SIZE
 from rushlight.training.loop import Callback, Training
 from rushlight.training.origin import describe_data
 from rushlight.training.state import needs_legacy_split
+from rushlight.training.steps import ScoreLayout
 from rushlight.training.task import Loss, default_loss
 
 LEARNING_RATE = 0.003
@@ -39,7 +48,9 @@ def fit(
     validation: Any = None,
     epochs: int | None = None,
     batch_size: int = 60,
+    collate_fn: Collate | None = None,
     loss: Loss | None = None,
+    class_dim: int | None = None,
     lr: float | None = None,
     optimizer: Optimizer | None = None,
     schedule: Literal["cosine", "constant"] | LRScheduler | None = None,
@@ -59,12 +70,15 @@ def fit(
     same, or the fraction of `data` to hold out. By `monitor`, it chooses the weights to keep, and
     stops after `patience` epochs without gain. The folder `out` gets a checkpoint and the metrics.
     By default there are 5 `epochs`, or enough for 750 steps, up to 100. With `distributed`, the
-    processes that `mpiexec` started share each batch.
+    processes that `mpiexec` started share each batch. `collate_fn` makes a batch of a data set's
+    samples, as `rl.data.PadCollate()` does of sequences. Scores for each step may be (N, T, C) or
+    (N, C, T); `class_dim`, -1 or 1, is needed only if T always equals C.
     """
     job = job_for(distributed, "distributed=True", "distributed=False")
     if isinstance(data, Splits):
         data, validation = data.train, data.validation if validation is None else validation
-    data = whole = as_dataset(data)
+    check_collate(collate_fn, data, validation)
+    data = whole = as_dataset(data, collate_fn)
     if isinstance(validation, int | float):
         is_legacy = job.broadcast(
             job.rank == 0 and resume and out is not None and needs_legacy_split(Path(out))
@@ -89,7 +103,7 @@ def fit(
             "a schedule needs its optimizer passed too",
         ),
     )
-    loader = as_loader(data, batch_size, shuffle=True)
+    loader = as_loader(data, batch_size, shuffle=True, collate_fn=collate_fn)
     # A scheduler was built for a number of steps, so the data must not decide that.
     usual_epochs = (
         LEAST_EPOCHS if isinstance(schedule, LRScheduler) else default_epochs(len(loader))
@@ -99,9 +113,10 @@ def fit(
         loader=loader,
         validation=None
         if validation is None
-        else as_loader(validation, min(2 * batch_size, BATCH_SIZE)),
+        else as_loader(validation, min(2 * batch_size, BATCH_SIZE), collate_fn=collate_fn),
         epochs=epochs or usual_epochs,
         loss_function=loss or default_loss,
+        layout=ScoreLayout(model, loader, class_dim),
         optimizer=optimizer or Adam(model.parameters(), LEARNING_RATE if lr is None else lr),
         schedule=schedule or ("cosine" if optimizer is None else "constant"),
         schedule_unit=schedule_unit or ("batch" if isinstance(schedule, OneCycleLR) else "epoch"),
@@ -136,7 +151,7 @@ def _check_arguments(*rules: tuple[bool, str]) -> None:
 
 
 def _split(dataset: Any, fraction: float, is_legacy: bool) -> tuple[Any, Any]:
-    if not hasattr(dataset, "__getitem__"):
+    if not is_dataset(dataset):
         raise TypeError("fit: a fraction can be held out of a data set, but not of a loader")
     rest, held = hold_out(dataset, fraction, legacy=is_legacy)
     if len(held) == 0:

@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from rushlight._core import FrozenModel, Tensor, cat
-from rushlight._graph.modes import evaluation_mode
-from rushlight.autograd.grad_mode import no_grad
-from rushlight.data import ImageFiles
+from rushlight.data import ImageFiles, PadCollate
+from rushlight.data.collate import is_one_array
+from rushlight.data.padding import PaddedBatch
 from rushlight.distributed import World
-from rushlight.training.batches import as_loader, check_classes, device_of, fields_of, split_batch
+from rushlight.training.batches import (
+    Collate,
+    as_dataset,
+    as_loader,
+    check_classes,
+    check_collate,
+    device_of,
+    evaluating,
+    fields_of,
+    is_ragged,
+    split_batch,
+    unpacked,
+)
+from rushlight.training.steps import ScoreLayout
 from rushlight.training.tally import Tally
 from rushlight.training.task import Loss, Task, default_loss, has_one_score
 from rushlight.training.verdict import Verdict
@@ -31,78 +43,121 @@ NO_PREPARATION = (
 )
 
 
-@contextlib.contextmanager
-def evaluating(model: Model) -> Iterator[None]:
-    """No gradients and evaluation mode, after which each layer is as it was."""
-    with evaluation_mode(model), no_grad():
-        yield
-
-
 def evaluate(
-    model: Model, data: Any, *, loss: Loss | None = None, batch_size: int = BATCH_SIZE
+    model: Model,
+    data: Any,
+    *,
+    loss: Loss | None = None,
+    batch_size: int = BATCH_SIZE,
+    collate_fn: Collate | None = None,
+    class_dim: int | None = None,
 ) -> dict[str, float]:
     """The mean "loss" over the "samples" and, if the targets are labels, the "accuracy".
 
-    `data` is as for `fit`, and `loss` is by default the one that the model was trained with. The
-    model may be frozen.
+    `data`, `collate_fn` and `class_dim` are as for `fit`, and `loss` is by default the one that the
+    model was trained with. The model may be frozen.
     """
-    loader = as_loader(data, batch_size)
+    check_collate(collate_fn, data)
+    loader = as_loader(data, batch_size, collate_fn=collate_fn)
     check_classes(getattr(model, "classes", None), loader)
-    tally = measure(model, loader, loss or Task.of(model) or default_loss, World())
-    return tally.means() | {"samples": round(tally.sums()["samples"])}
+    layout = ScoreLayout(model, loader, class_dim)
+    tally = measure(model, loader, loss or Task.of(model) or default_loss, layout, World())
+    samples = len(loader.dataset) if collate_fn else round(tally.sums()["samples"])
+    return tally.means() | {"samples": samples}
 
 
-def measure(model: Model, batches: Iterable[Any], loss: Loss, world: World) -> Tally:
+def measure(
+    model: Model, batches: Iterable[Any], loss: Loss, layout: ScoreLayout, world: World
+) -> Tally:
     """Over the batches of all processes. None stands for an empty one."""
     tally, place = Tally(), device_of(model)
     with evaluating(model):
-        for inputs, target in (split_batch(one, place) for one in batches if one is not None):
-            tally.add(Verdict(loss, model(*inputs), target).score())
+        for batch in (split_batch(one, place) for one in batches if one is not None):
+            tally.add(Verdict(loss, model(*batch.inputs), batch, layout).score())
     return tally.over(world)
 
 
-def predict(model: Model, data: Any, *, batch_size: int = BATCH_SIZE) -> Any:
+def predict(
+    model: Model, data: Any, *, batch_size: int = BATCH_SIZE, collate_fn: Collate | None = None
+) -> Any:
     """The model's output for every sample, in order, on the model's device.
 
     `data` is a tensor, an array or a list of rows; a tuple of inputs; a data set or loader, whose
     targets are ignored; or a list of picture files, for a frozen model that knows its preparation.
-    If the model returns a tuple or a dict of tensors, so does this.
+    If the model returns a tuple or a dict of tensors, so does this. With a `collate_fn`, `data` may
+    be a list of sequences. Outputs of unequal lengths are padded with zeros to the longest.
     """
+    check_collate(collate_fn, data)
     if isinstance(data, list) and data and isinstance(data[0], str | os.PathLike):
         data = ImageFiles(data, cache_bytes=0, **picture_options(model))
-    elif isinstance(data, list) and _is_table(data):
+    elif isinstance(data, list) and collate_fn is None and _is_table(data):
         data = np.asarray(data)
+    elif isinstance(data, tuple) and isinstance(collate_fn, PadCollate):
+        data = [(*inputs, 0) for inputs in as_dataset(data, collate_fn)]  # it expects a target
+    loader = as_loader(data, batch_size, collate_fn=collate_fn)
+    has_only_inputs = isinstance(data, tuple) or (
+        collate_fn is not None and is_one_array(loader.dataset[0])
+    )
     outputs, place = [], device_of(model)
     with evaluating(model):
-        for batch in as_loader(data, batch_size):
+        for batch in loader:
             fields = fields_of(batch, place)
-            has_target = len(fields) > 1 and not isinstance(data, tuple)
+            has_target = (
+                batch.has_target
+                if isinstance(batch, PaddedBatch)
+                else len(fields) > 1 and not has_only_inputs
+            )
             outputs.append(model(*fields[: -1 if has_target else None]))
-    return _joined(outputs)
+    return _joined(outputs, len(loader.dataset) if collate_fn else None)
 
 
 def _is_table(rows: list[Any]) -> bool:
     """Whether these are rows of numbers, and not samples of (input, target)."""
-    if not rows or not isinstance(rows[0], list | tuple):
+    if not rows or not isinstance(rows[0], list | tuple) or is_ragged(rows):
         return False
-    return all(map(np.isscalar, rows[0])) or (
-        isinstance(rows[0], list) and all(isinstance(part, list) for part in rows[0])
-    )
+    return is_one_array(rows[0]) or all(map(np.isscalar, rows[0]))
 
 
-def _joined(batches: Sequence[Any]) -> Any:
+def _joined(batches: Sequence[Any], samples: int | None) -> Any:
     """The outputs of all batches, in the form that each has."""
+    batches = [unpacked(batch) for batch in batches]
     first = batches[0]
     if isinstance(first, Mapping):
-        return {key: _joined([batch[key] for batch in batches]) for key in first}
+        return {key: _joined([batch[key] for batch in batches], samples) for key in first}
     if isinstance(first, list | tuple):
-        parts = [_joined(part) for part in zip(*batches, strict=True)]
+        parts = [_joined(part, samples) for part in zip(*batches, strict=True)]
         return type(first)(*parts) if hasattr(first, "_fields") else type(first)(parts)
     if first is None:
         return None
     if isinstance(first, Tensor) and batches[-1].ndim == first.ndim - 1:
         batches = [*batches[:-1], batches[-1][None]]  # the model squeezed a last batch of one
-    return cat(list(batches))
+    if samples not in (None, sum(map(len, batches))) and _may_be_time_first(batches):
+        raise ValueError(
+            "predict: an output must have the batch as its first dimension, but the first batch "
+            f"gave shape {list(first.shape)}"
+        )
+    is_even = len({batch.shape[1:] for batch in batches}) == 1
+    return cat(batches) if is_even else _padded_to_longest(batches)
+
+
+def _may_be_time_first(batches: Sequence[Tensor]) -> bool:
+    """Rows of one width may be those of all steps, which a model is free to give."""
+    return batches[0].ndim > 2 or len({batch.shape[1:] for batch in batches}) > 1
+
+
+def _padded_to_longest(batches: Sequence[Tensor]) -> Tensor:
+    shapes = [list(batch.shape) for batch in batches]
+    if len(set(map(len, shapes))) > 1:
+        raise ValueError(
+            f"predict: batches gave outputs of shapes {min(shapes, key=len)} and "
+            f"{max(shapes, key=len)}, which cannot be joined"
+        )
+    longest = np.max(shapes, 0)[1:].tolist()
+    whole, start = batches[0].new_zeros((sum(map(len, batches)), *longest)), 0
+    for batch in batches:
+        whole[(slice(start, start + len(batch)), *map(slice, batch.shape[1:]))] = batch
+        start += len(batch)
+    return whole
 
 
 def picture_options(model: Model) -> dict[str, Any]:

@@ -29,6 +29,7 @@ from rushlight.training.rates import rates_for
 from rushlight.training.recipe import check_same_recipe, recipe_of
 from rushlight.training.signals import DeferredSignals
 from rushlight.training.state import Checkpoint, Position
+from rushlight.training.steps import ScoreLayout
 from rushlight.training.tally import Score, Tally
 from rushlight.training.task import Loss, Task
 from rushlight.training.verdict import Verdict
@@ -55,6 +56,7 @@ class Training:
     validation: Any
     epochs: int
     loss_function: Loss
+    layout: ScoreLayout
     optimizer: Optimizer
     schedule: Any
     schedule_unit: str
@@ -234,8 +236,8 @@ class Training:
         self.position.batch += 1
 
     def _find_gradients(self, batch: Any) -> Score:
-        inputs, target = split_batch(batch, self._device)
-        verdict = Verdict(self.loss_function, self.model(*inputs), target)
+        batch = split_batch(batch, self._device)
+        verdict = Verdict(self.loss_function, self.model(*batch.inputs), batch, self.layout)
         verdict.value.backward()
         if not self._knows_task:
             self._note_task(verdict)
@@ -259,7 +261,7 @@ class Training:
             if self.world.size > 1
             else self.validation
         )
-        measured = measure(self.model, batches, self.loss_function, self.world).means()
+        measured = measure(self.model, batches, self.loss_function, self.layout, self.world).means()
         if not math.isfinite(measured["loss"]):
             self._diverge(f"the validation loss became {measured['loss']}")
         if self.monitor not in measured:

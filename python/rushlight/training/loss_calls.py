@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rushlight._core import Tensor, equal, where
+from rushlight.autograd import grad
 from rushlight.training.tally import Count, count_of
 from rushlight.training.task import CLASS_LOSSES, LOSSES_OF_KIND, Task
 
@@ -34,6 +36,19 @@ class LossCall(NamedTuple):
         labels, weights = self.target.long(), self.options["weight"]
         counted = labels != self.ignored
         return count_of(counted if weights is None else weights[labels * counted] * counted)
+
+    def divisor_in(self, value: Tensor) -> int | None:
+        """What a loss that masks this one's terms has divided them by, as its gradient shows."""
+        if not (value.requires_grad and self.result.requires_grad and self.result.numel()):
+            return None
+        (slopes,) = grad(value, self.result, retain_graph=True, allow_unused=True)
+        if slopes is None:
+            return None
+        steepest = float(slopes.abs().max())
+        if not 0 < steepest < math.inf:  # all are masked
+            return 0 if math.isnan(value.item()) else None
+        count = round(1 / steepest)
+        return count if math.isclose(count * steepest, 1, rel_tol=1e-5) else None
 
 
 def rank(call: LossCall) -> tuple[bool, bool]:
@@ -82,8 +97,9 @@ def fitted_to_output(task: Task, call: LossCall, output: Tensor, target: Tensor)
         and given.ndim > 1
         and equal(given.argmax(1).flatten(), output.argmax(-1).flatten())
     )
+    class_dim = -1 if is_last else task.class_dim
     has_same_labels = equal(call.target.flatten().long(), target.flatten().long())
-    return replace(task, class_dim=-1 if is_last else 1, needs_own_loss=not has_same_labels)
+    return replace(task, class_dim=class_dim, needs_own_loss=not has_same_labels)
 
 
 def _is_sigmoid_of(given: Tensor, output: Tensor) -> bool:

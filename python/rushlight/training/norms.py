@@ -9,8 +9,7 @@ from typing import Any
 from rushlight import classic, nn
 from rushlight._core import Tensor, get_rng_state, set_rng_state
 from rushlight.data import DataLoader
-from rushlight.training.batches import device_of, split_batch
-from rushlight.training.inference import evaluating
+from rushlight.training.batches import device_of, evaluating, split_batch
 
 BatchNorm = nn.BatchNorm1d | nn.BatchNorm2d | classic.BN
 _MEASURED_BATCHES = 20  # about as many as the default momentum remembers
@@ -74,7 +73,7 @@ def measure_statistics(model: nn.Module, loader: Any, seed: int) -> None:
     with evaluating(model):
         try:
             for batch in _some_batches(loader, seed):
-                inputs, target = split_batch(batch, place)
+                inputs, target, *_ = split_batch(batch, place)
                 samples += len(target)
                 for norm in norms:
                     norm.training = True

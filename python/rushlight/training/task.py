@@ -60,19 +60,23 @@ class Task(Note):
         }
         vars(self).update(loss=self.loss or losses[0], options=plain)
 
+    def _own_loss_for(self, target: Tensor) -> Loss | None:
+        function, takes_reals = self._own_loss or (None, None)
+        return function if takes_reals == target.is_floating_point() else None
+
     def __call__(self, output: Any, target: Tensor) -> Tensor:
         """The loss of a batch."""
-        if self._own_loss is not None and self._own_loss[1] == target.is_floating_point():
-            return self._own_loss[0](output, target)
+        if (own := self._own_loss_for(target)) is not None:
+            return own(output, target)
         if self.needs_own_loss:
             raise ValueError(
                 "the model was trained with a loss function of your own; pass it as `loss`"
             )
         if self.class_dim == -1:
             output = output.permute(0, -1, *range(1, output.ndim - 1))
-        if not self.suits(output.shape) or (
-            self.kind != "classes" and are_labels_of(output, target)
-        ):
+        # The steps of sequences may have one label each.
+        is_suited = self.kind == "multilabel" or self.suits(output.shape)
+        if not is_suited or (self.kind != "classes" and are_labels_of(output, target)):
             return default_loss(output, target)
         options = {
             name: tensor(value, output.dtype, output.device) if "weight" in name else value
@@ -81,7 +85,8 @@ class Task(Note):
         if self.kind != "classes":
             target = as_real_targets(output, target)
         elif not target.is_floating_point() or target.shape != output.shape:
-            target = target.flatten() if target.numel() == len(output) else target
+            is_column = target.numel() == len(output) and not are_labels_of(output, target)
+            target = target.flatten() if is_column else target
             output, target = as_scores(output, target), target.long()
         loss: Tensor = getattr(functional, self.loss)(output, target, **options)
         return loss
@@ -109,7 +114,7 @@ def default_loss(output: Tensor, target: Tensor) -> Tensor:
     """Cross-entropy for labels, and the squared error for real targets."""
     if target.is_floating_point():
         return functional.mse_loss(output, as_real_targets(output, target))
-    if output.numel() == target.numel():
+    if output.numel() == target.numel() and not are_labels_of(output, target):
         raise ValueError(
             f"the model gives one score for each target (shape {list(output.shape)}), but "
             "cross-entropy needs one for each class. For labels of 0 and 1, pass "
