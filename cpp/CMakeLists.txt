@@ -22,7 +22,7 @@ target_link_options(rushlight INTERFACE $<$<PLATFORM_ID:Linux>:LINKER:--gc-secti
 
 if(RUSHLIGHT_OPENCL AND RUSHLIGHT_OPENCL_INCLUDE_DIR)
   file(GLOB device_code CONFIGURE_DEPENDS src/backend/opencl/kernels/* src/backend/formula_functions.h
-       src/backend/philox.h src/backend/update_*.h)
+       src/backend/cells.h src/backend/philox.h src/backend/update_*.h)
   set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
   add_custom_command(OUTPUT embedded.cpp DEPENDS ${device_code} ${embed} VERBATIM
                      COMMAND ${CMAKE_COMMAND} "-DFILES=${device_code}" -DOUTPUT=embedded.cpp -P ${embed})

@@ -10,7 +10,7 @@ else()
   find_package(rushlight 0.1 REQUIRED)
 endif()
 
-foreach(program predict train)
+foreach(program predict stream train)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE rushlight::rushlight)
 endforeach()

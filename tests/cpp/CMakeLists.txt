@@ -47,7 +47,7 @@ target_link_libraries(own_parts PRIVATE rushlight::rushlight)
 add_test(NAME own_parts COMMAND own_parts)
 
 # Built here too, so that the linter sees them. tests/project/test_embedding.py builds them as users do.
-foreach(program predict train)
+foreach(program predict stream train)
   add_executable(embed_${program} ${PROJECT_SOURCE_DIR}/examples/embed/${program}.cpp)
   target_link_libraries(embed_${program} PRIVATE rushlight::rushlight)
 endforeach()

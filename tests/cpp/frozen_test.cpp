@@ -214,4 +214,19 @@ TEST_CASE("a step with state allocates nothing") {
   CHECK(total.to_vector<float>()[0] == 40);
 }
 
+TEST_CASE("a streamed LSTM allocates nothing") {
+  nn::LSTM lstm(3, 32, {.num_layers = 2});
+  const rl::Tensor x = rl::randn({1, 1, 3}), output = rl::zeros({1, 1, 32});
+  const rl::Tensor h = rl::zeros({2, 1, 32}), c = clone(h);
+  const rl::FrozenModel model = rl::freeze_call(
+      lstm, {x, rl::tuple_of(h, c)}, {.dynamic_batch = false, .state = {1, 2}, .state_from = {1}});
+
+  const std::array inputs{x.array(), h.array(), c.array()};
+  model.run(inputs, {&output.array(), 1});
+  const long before = allocations_so_far();
+  for (int more = 0; more < 9; ++more) model.run(inputs, {&output.array(), 1});
+  CHECK(allocations_so_far() == before);
+  CHECK(allclose(output, narrow(lstm.run(expand(x, {10, 1, 3})).output, 0, 9, 1), 0, 1e-6));
+}
+
 }  // namespace

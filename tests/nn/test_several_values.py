@@ -45,5 +45,5 @@ def test_it_may_end_a_sequential_and_be_frozen():
 
 
 def test_a_state_that_would_broadcast_is_refused():
-    with pytest.raises(rl.ShapeError, match=r"h and c must have shape \[2, 4\]"):
+    with pytest.raises(rl.ShapeError, match=r"h must have shape \[2, 4\]"):
         nn.LSTMCell(3, 4)(rl.zeros(2, 3), (rl.zeros(1, 4), rl.zeros(1, 4)))

@@ -9,7 +9,7 @@ import numpy as np
 import rushlight as rl
 from rushlight import classic, nn
 from rushlight.nn import functional as F
-from tests.ops import reference as ref, table_attention  # noqa: F401 (it adds its rows)
+from tests.ops import reference as ref, table_attention, table_recurrence  # noqa: F401 (they add rows)
 from tests.ops.case import (
     CASES,
     LENGTHS,

@@ -4,6 +4,7 @@ import gzip
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 import rushlight as rl
+from examples.forecast import UNITS, Forecaster, temperatures
 from rushlight import nn
 from rushlight.models import digits_cnn
 from tests.helpers import ROOT, run, stdout_of
@@ -119,3 +121,14 @@ def test_a_model_trained_in_cpp_loads_in_python(programs, digits, tmp_path):
         guesses = loaded(read_images(digits) / np.float32(255)).argmax(1).numpy()
         assert guesses.tolist() == list(map(int, printed))
     assert np.mean(guesses == rl.data.read_idx(digits / "t10k-labels")) > 0.92
+
+
+def test_stream_forecasts_as_python_does(programs, tmp_path):
+    model, series = Forecaster(15, 5), temperatures(50)
+    example = rl.zeros(1, 1, 1), (rl.zeros(1, 1, UNITS), rl.zeros(1, 1, UNITS))
+    model.save(tmp_path / "model", example, state={1: 1}, batch_dims=(1, 1))
+    printed = subprocess.check_output(
+        [programs / "stream", tmp_path / "model"], input=" ".join(map(str, series)), text=True
+    )
+    expected = model(rl.tensor(series).view(-1, 1, 1))[0].detach().flatten()
+    np.testing.assert_allclose(np.array(printed.split(), float), expected, rtol=1e-5)

@@ -28,6 +28,7 @@ def last_figure(example, *arguments):
         ("digits_mlp", [], 0.8, 1),
         ("gan", ["--steps", 800], 0, 0.08),
         ("denoiser", ["--steps", 100], 0, 0.03),
+        ("forecast", ["--steps", 200], 0.1, 0.35),  # the noise gives 0.16, and no model 1
         ("regression", ["--steps", 1000], 0.5, 1),
     ],
 )
@@ -37,6 +38,12 @@ def test_the_example_learns_on_the_sample(example, arguments, least, most):
 
 def test_the_physics_informed_network_nears_the_exact_solution():
     assert last_figure("burgers", "--steps", 1500) < 0.25  # an untrained one is off by 0.5
+
+
+def test_the_forecast_reads_a_column(tmp_path):
+    rows = "".join(f"{day},{1000 + 100 * (day % 3)}\n" for day in range(300))
+    (tmp_path / "sales.csv").write_text("day,sales\n" + rows)
+    assert last_figure("forecast", "--csv", tmp_path / "sales.csv", "sales", "--steps", 100) < 10
 
 
 def test_the_classic_example_tests_what_it_saved(tmp_path):

@@ -223,27 +223,10 @@ def test_every_layer_has_a_recipe():
         if issubclass(kind, rl.nn.Module)
     }
     containers = {"Module", "Sequential", "ModuleList", "ModuleDict"}
-    # The attention layers have theirs in test_transformer.py.
-    layers = {name for name in layers if not name.startswith(("Transformer", "Multihead"))}
-    assert layers - RECIPES.keys() == containers | {"LSTMCell"}
-
-
-@pytest.mark.parametrize("bias", [True, False])
-@pytest.mark.parametrize("batch", [(5,), ()])
-def test_lstm_cell_over_several_steps(bias, batch):
-    torch.manual_seed(0)
-    ours, theirs = (library.nn.LSTMCell(3, 4, bias) for library in (rl, torch))
-    ours.load_state_dict({key: value.numpy() for key, value in theirs.state_dict().items()})
-    steps = np.random.default_rng(0).normal(size=(3, *batch, 3)).astype(np.float32)
-    seen = []
-    for library, cell in (rl, ours), (torch, theirs):
-        state = None
-        for x in steps:
-            state = cell(library.tensor(x), hx=state)
-        (state[0] * state[1]).sum().backward()
-        seen.append([t.detach().numpy() for t in (*state, *(p.grad for p in cell.parameters()))])
-    for own, other in zip(*seen, strict=True):
-        assert relative_error(own, other) < 1e-5
+    # These have theirs in test_transformer.py and test_recurrent.py.
+    others = "Transformer", "Multihead", "RNN", "LSTM", "GRU"
+    layers = {name for name in layers if not name.startswith(others)}
+    assert layers - RECIPES.keys() == containers
 
 
 def observe(library, layer, arrays):
@@ -300,6 +283,7 @@ def test_values_gradients_and_state(name):
         ("ConvTranspose2d", (7, 2000, 3)),
         ("Embedding", (300, 200)),
         ("LSTMCell", (30, 500)),
+        ("GRU", (30, 500)),
     ],
 )
 def test_initial_distributions(name, arguments):

@@ -94,7 +94,7 @@ Evaluation::Results Evaluation::results_of(const Graph& graph, Index number, con
   operands.reserve(node.inputs.size());
   for (const Index source : node.inputs)
     operands.push_back(source >= 0 ? values[source][0] : Tensor());
-  if (node.packed != nullptr) return {apply_op(node.packed, operands)};
+  if (node.packed != nullptr) return apply_op_for_all(node.packed, operands);
   const bool owns_first =
       is_last_use && operands[0].array().is_exclusive() && may_overwrite(operands[0].array());
   return apply_named(node.op, attributes, operands, device, owns_first);

@@ -10,6 +10,7 @@
 #include "ops/convolution.h"
 #include "ops/elementwise.h"
 #include "ops/packed.h"
+#include "ops/recurrence.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
 #include "rushlight/ops.h"
@@ -342,10 +343,34 @@ class Fuser {
     return emit(std::move(reshaping));
   }
 
+  /// Has `node`, the new form of a recurrence, take its matrices packed, if they are constants.
+  void pack_recurrence(const Node& old, Node& node) {
+    if (!has_constant_operands(old_, std::span(old.inputs).subspan(recurrent::kFirstWeight)))
+      return;
+    std::vector<Tensor> operands;
+    std::vector<Index> inputs = node.inputs;
+    for (const Index input : old.inputs) operands.push_back(constant_at(old_, input));
+    for (std::size_t place = recurrent::kFirstWeight; place < operands.size(); ++place) {
+      const Tensor& weight = operands[place];
+      if (!weight.defined() || weight.rank() != 2) continue;
+      const std::string key = text(old.inputs[place], old.op);
+      if (!packed_weights_.contains(key)) {
+        const std::shared_ptr<const PackedLayer> layer = packed_linear(weight.shape(), {});
+        if (!budget_.grants(layer->packed_size(weight.array()) * size_of(DType::Float32))) return;
+        packed_weights_[key] =
+            emit(constant_node(Tensor(layer->pack(to(weight, device_).array()))));
+      }
+      inputs[place] = packed_weights_[key];
+    }
+    node.inputs = std::move(inputs);
+    node.packed = packed_recurrence(old.attributes, operands);
+  }
+
   /// A norm can apply a rectifier that follows it.
   void emit_plain(Index number) {
     Node node = old_.nodes[number];
     for (Index& input : node.inputs) input = input >= 0 ? renumbered_[input] : -1;
+    if (node.op == "recurrence") pack_recurrence(old_.nodes[number], node);
     const Node* next = follower_of(number);
     const bool rectifies =
         traits_of(node.op).rectifies && !follows_sizes(node) &&

@@ -139,6 +139,8 @@ std::vector<Index> PackedSequence::checked_batch_sizes(std::string_view op) cons
          "rise, and must add up to the rows of its data (shape ",
          data.shape(), ")");
   }
+  if (sorted_indices.defined() != unsorted_indices.defined())
+    fail(ErrorKind::Value, op, ": a PackedSequence needs both kinds of indices, or neither");
   for (const Tensor& indices : {sorted_indices, unsorted_indices}) {
     if (indices.defined() && indices.shape() != Dims{sizes[0]}) {
       fail(ErrorKind::Shape, op, ": a PackedSequence of ", sizes[0],

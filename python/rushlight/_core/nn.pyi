@@ -8,7 +8,7 @@ from rushlight import _core
 import collections.abc
 import rushlight._core
 import typing
-__all__: list = ['AdaptiveAvgPool2d', 'AvgPool2d', 'BCELoss', 'BCEWithLogitsLoss', 'BatchNorm1d', 'BatchNorm2d', 'Conv1d', 'Conv2d', 'ConvTranspose2d', 'CrossEntropyLoss', 'Dropout', 'Dropout2d', 'ELU', 'Embedding', 'EmbeddingBag', 'Flatten', 'GELU', 'GLU', 'GroupNorm', 'HuberLoss', 'Identity', 'L1Loss', 'LSTMCell', 'LayerNorm', 'LeakyReLU', 'Linear', 'LogSoftmax', 'MSELoss', 'MaxPool1d', 'MaxPool2d', 'Module', 'NLLLoss', 'RMSNorm', 'ReLU', 'SiLU', 'Sigmoid', 'SmoothL1Loss', 'Softmax', 'Softplus', 'Tanh', 'Unflatten', 'Upsample']
+__all__: list = ['AdaptiveAvgPool2d', 'AvgPool2d', 'BCELoss', 'BCEWithLogitsLoss', 'BatchNorm1d', 'BatchNorm2d', 'Conv1d', 'Conv2d', 'ConvTranspose2d', 'CrossEntropyLoss', 'Dropout', 'Dropout2d', 'ELU', 'Embedding', 'EmbeddingBag', 'Flatten', 'GELU', 'GLU', 'GroupNorm', 'HuberLoss', 'Identity', 'L1Loss', 'LayerNorm', 'LeakyReLU', 'Linear', 'LogSoftmax', 'MSELoss', 'MaxPool1d', 'MaxPool2d', 'Module', 'NLLLoss', 'RMSNorm', 'ReLU', 'SiLU', 'Sigmoid', 'SmoothL1Loss', 'Softmax', 'Softplus', 'Tanh', 'Unflatten', 'Upsample']
 class Module:
     """
     A layer or a model. Subclasses define `forward`, and keep layers and parameters as attributes, alone or in lists and dicts.
@@ -807,23 +807,22 @@ class Dropout2d(Module):
         """
         Compute the layer's result. Call the layer itself rather than this.
         """
-class LSTMCell(Module):
+class RNNBase(Module):
     """
-    One step of an LSTM: (h, c) = cell(input, (h, c)).
+    What RNN, LSTM and GRU have in common.
     """
-    _members: typing.ClassVar[list] = ['weight_ih', 'weight_hh', 'bias_ih', 'bias_hh']
-    _settings: typing.ClassVar[dict] = {'input_size': 'input_size', 'hidden_size': 'hidden_size', 'bias': 'bias'}
-    bias_hh: typing.Any
-    bias_ih: typing.Any
-    hidden_size: typing.Any
-    input_size: typing.Any
-    weight_hh: typing.Any
-    weight_ih: typing.Any
-    def __init__(self, input_size: builtins.int, hidden_size: builtins.int, bias: builtins.bool = True, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+    _members: typing.ClassVar[list] = ['_weights']
+    _settings: typing.ClassVar[dict] = {'mode': 'mode', 'input_size': 'input_size', 'hidden_size': 'hidden_size', 'num_layers': 'num_layers', 'bias': 'bias', 'batch_first': 'batch_first', 'dropout': 'dropout', 'bidirectional': 'bidirectional', 'proj_size': 'proj_size'}
+    _weights: dict
+    batch_first: typing.Any
+    dropout: typing.Any
+    def __init__(self, mode: str, input_size: builtins.int, hidden_size: builtins.int, num_layers: builtins.int = 1, bias: builtins.bool = True, batch_first: builtins.bool = False, dropout: builtins.float = 0.0, bidirectional: builtins.bool = False, proj_size: builtins.int = 0, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
         ...
-    def forward(self, input: rushlight._core.Tensor | np.ndarray, hx: tuple[rushlight._core.Tensor | np.ndarray, rushlight._core.Tensor | np.ndarray] | None = None) -> tuple[rushlight._core.Tensor, rushlight._core.Tensor]:
+    def _forward_packed(self, input: collections.abc.Sequence[rushlight._core.Tensor | np.ndarray | None], hx: typing.Any) -> tuple[list[rushlight._core.Tensor | None], typing.Any]:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, hx: typing.Any = None) -> tuple[rushlight._core.Tensor, typing.Any]:
         """
-        Compute (h, c). Call the layer itself rather than this.
+        Compute the output and the last state.
         """
     def reset_parameters(self) -> None:
         """
@@ -831,6 +830,56 @@ class LSTMCell(Module):
         """
     @property
     def bias(self) -> typing.Any:
+        ...
+    @property
+    def bidirectional(self) -> typing.Any:
+        ...
+    @property
+    def hidden_size(self) -> typing.Any:
+        ...
+    @property
+    def input_size(self) -> typing.Any:
+        ...
+    @property
+    def mode(self) -> typing.Any:
+        ...
+    @property
+    def num_layers(self) -> typing.Any:
+        ...
+    @property
+    def proj_size(self) -> typing.Any:
+        ...
+class RNNCellBase(Module):
+    """
+    What the three cells have in common.
+    """
+    _members: typing.ClassVar[list] = ['weight_ih', 'weight_hh', 'bias_ih', 'bias_hh']
+    _settings: typing.ClassVar[dict] = {'mode': 'mode', 'input_size': 'input_size', 'hidden_size': 'hidden_size', 'bias': 'bias'}
+    bias_hh: typing.Any
+    bias_ih: typing.Any
+    weight_hh: typing.Any
+    weight_ih: typing.Any
+    def __init__(self, mode: str, input_size: builtins.int, hidden_size: builtins.int, bias: builtins.bool = True, device: rushlight._core.device | str | None = None, dtype: rushlight._core.dtype | None = None) -> None:
+        ...
+    def forward(self, input: rushlight._core.Tensor | np.ndarray, hx: typing.Any = None) -> typing.Any:
+        """
+        Compute the next state. Call the layer itself rather than this.
+        """
+    def reset_parameters(self) -> None:
+        """
+        Draw the initial values again.
+        """
+    @property
+    def bias(self) -> typing.Any:
+        ...
+    @property
+    def hidden_size(self) -> typing.Any:
+        ...
+    @property
+    def input_size(self) -> typing.Any:
+        ...
+    @property
+    def mode(self) -> typing.Any:
         ...
 class MultiheadAttention(Module):
     """

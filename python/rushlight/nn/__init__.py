@@ -8,6 +8,15 @@ from rushlight.nn.containers import (
     ModuleList as ModuleList,
     Sequential as Sequential,
 )
+from rushlight.nn.recurrent import (
+    GRU as GRU,
+    LSTM as LSTM,
+    RNN as RNN,
+    GRUCell as GRUCell,
+    LSTMCell as LSTMCell,
+    RNNBase as RNNBase,
+    RNNCell as RNNCell,
+)
 from rushlight.nn.transformer import (
     MultiheadAttention as MultiheadAttention,
     Transformer as Transformer,

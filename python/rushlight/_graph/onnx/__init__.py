@@ -9,12 +9,12 @@ import onnx
 from onnx import helper
 
 from rushlight._core import FrozenModel, __version__, dtype as DType
-from rushlight._graph.onnx import arrays, attention, formulas, layers
+from rushlight._graph.onnx import arrays, attention, formulas, layers, recurrence
 from rushlight._graph.onnx.builder import Builder, Node, Wire, numpy_dtype
 from rushlight._graph.onnx.dtypes import check_dtypes
 
 OPSET = 19
-RULES = arrays.RULES | attention.RULES | formulas.RULES | layers.RULES
+RULES = arrays.RULES | attention.RULES | formulas.RULES | layers.RULES | recurrence.RULES
 
 
 def translate(model: FrozenModel) -> onnx.ModelProto:

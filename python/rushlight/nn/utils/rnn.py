@@ -82,7 +82,7 @@ class _Traced(PackedSequence):
         )
 
     __iter__ = __getitem__ = _refuse
-    data = batch_sizes = sorted_indices = unsorted_indices = property(_refuse)  # type: ignore[assignment]
+    data = batch_sizes = sorted_indices = unsorted_indices = property(_refuse)
 
 
 def _packed_from(fields: Sequence[Any]) -> PackedSequence:
@@ -93,7 +93,7 @@ def _packed_from(fields: Sequence[Any]) -> PackedSequence:
     return traced
 
 
-def _fields_of(sequence: PackedSequence) -> list[Tensor | None]:
+def _fields_of(sequence: tuple[Any, ...]) -> list[Tensor | None]:
     if isinstance(sequence, _Traced):
         return [None, None, None, None, sequence.padded, sequence.lengths]
     if not hasattr(sequence, "batch_sizes"):
