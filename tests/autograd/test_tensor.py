@@ -65,6 +65,7 @@ def test_reshape_is_a_view_whenever_numpys_is(axes, shape):
 
 
 def test_python_sees_numbers_and_sequences():
+    assert type(int(rl.tensor(True))) is int
     x = rl.tensor([[1.5, 2], [3, 4]])
     assert [row.tolist() for row in x] == [[1.5, 2], [3, 4]]
     assert (len(x), 3 in x, float(x[0, 0]), int(x[0, 0]), bool(x[1, 1] > 9)) == (

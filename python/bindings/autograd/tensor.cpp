@@ -195,7 +195,7 @@ void bind_protocols(TensorClass& tensor) {
           "The value of a tensor with one element.")
       .def("__bool__", [](const Tensor& self) { return self.item().real() != 0; })
       .def("__float__", [](const Tensor& self) { return self.item().real(); })
-      .def("__int__", [=](const Tensor& self) { return py::int_(number(self)); })
+      .def("__int__", [=](const Tensor& self) { return py::int_(number(self).attr("__int__")()); })
       .def("__index__",
            [](const Tensor& self) {
              if (is_floating(self.dtype()) || self.numel() != 1) {
