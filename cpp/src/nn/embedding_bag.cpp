@@ -15,27 +15,27 @@
 namespace rushlight::nn {
 namespace {
 
-constexpr const char* kName = "embedding_bag";
+constexpr const char* kBagOp = "embedding_bag";
 
 void check_mode(std::string_view mode) {
   if (mode != "sum" && mode != "mean" && mode != "max")
-    fail(ErrorKind::Value, kName, ": mode must be 'sum', 'mean' or 'max', but got '", mode, "'");
+    fail(ErrorKind::Value, kBagOp, ": mode must be 'sum', 'mean' or 'max', but got '", mode, "'");
 }
 
 void check_offsets(const Tensor& offsets, Index count, bool has_last) {
   if (offsets.rank() != 1 || offsets.size(0) < Index{has_last}) {
-    fail(ErrorKind::Shape, kName, ": the offsets must be a vector",
+    fail(ErrorKind::Shape, kBagOp, ": the offsets must be a vector",
          has_last ? " with the last offset" : "", ", but have shape ", offsets.shape());
   }
   if (kind_of(offsets.dtype()) != NumberKind::Integer)
-    fail(ErrorKind::DType, kName, ": the offsets must be integers, but are ", offsets.dtype());
+    fail(ErrorKind::DType, kBagOp, ": the offsets must be integers, but are ", offsets.dtype());
   if (Watcher::current() != nullptr) return;  // a graph checks them as indices
   const std::vector<Index> starts = offsets.to_vector<Index>();
   if (starts.empty() && count > 0)
-    fail(ErrorKind::Value, kName, ": the input has ", count, " indices, but there is no offset");
+    fail(ErrorKind::Value, kBagOp, ": the input has ", count, " indices, but there is no offset");
   for (std::size_t i = 0; i < starts.size(); ++i) {
     if (i == 0 ? starts[i] != 0 : starts[i] < starts[i - 1] || starts[i] > count) {
-      fail(ErrorKind::Value, kName,
+      fail(ErrorKind::Value, kBagOp,
            ": the offsets must rise from 0 to at most the input's length, ", count, ", but offset ",
            i, " is ", starts[i]);
     }
@@ -134,21 +134,21 @@ Tensor pooled(const auto& bags, const Tensor& input, const Tensor& rows, std::st
 Tensor embedding_bag(const Tensor& input, const Tensor& weight, const Tensor& offsets,
                      const BagOptions& options, const Tensor& per_sample_weights) {
   check_mode(options.mode);
-  check_real(kName, "the weight", weight.array());
-  const std::optional<Index> padding = checked_padding(kName, weight, options.padding_idx);
+  check_real(kBagOp, "the weight", weight.array());
+  const std::optional<Index> padding = checked_padding(kBagOp, weight, options.padding_idx);
   if (input.rank() != (offsets.defined() ? 1 : 2)) {
-    fail(ErrorKind::Shape, kName,
+    fail(ErrorKind::Shape, kBagOp,
          ": the input must be a vector with offsets or a matrix without, but has shape ",
          input.shape(), offsets.defined() ? " with offsets" : " and no offsets");
   }
-  Tensor rows = explained([&] { return embedding(input, weight); }, kName);
+  Tensor rows = explained([&] { return embedding(input, weight); }, kBagOp);
   if (per_sample_weights.defined()) {
     if (options.mode != "sum")
-      fail(ErrorKind::Unsupported, kName, ": per_sample_weights need mode 'sum', but it is '",
+      fail(ErrorKind::Unsupported, kBagOp, ": per_sample_weights need mode 'sum', but it is '",
            options.mode, "'");
-    check_float(kName, "per_sample_weights", per_sample_weights.array(), weight.dtype());
+    check_float(kBagOp, "per_sample_weights", per_sample_weights.array(), weight.dtype());
     if (per_sample_weights.shape() != input.shape()) {
-      fail(ErrorKind::Shape, kName, ": per_sample_weights must have the input's shape ",
+      fail(ErrorKind::Shape, kBagOp, ": per_sample_weights must have the input's shape ",
            input.shape(), ", but have shape ", per_sample_weights.shape());
     }
     rows = rows * unsqueeze(per_sample_weights, -1);

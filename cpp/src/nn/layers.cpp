@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "nn/parameters.h"
 #include "ops/embedding.h"
 #include "ops/images.h"
 #include "rushlight/nn/init.h"
@@ -9,8 +10,6 @@
 
 namespace rushlight::nn {
 namespace {
-
-Tensor new_parameter(const Dims& shape) { return Tensor::parameter(empty(shape)); }
 
 /// PyTorch's default: both uniform within the inverse root of the fan.
 void draw_weights(const Tensor& weight, const Tensor& bias) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "nn/parameters.h"
 #include "ops/checks.h"
 #include "ops/recurrence.h"
 #include "rushlight/nn/functional.h"
@@ -22,8 +23,6 @@ std::string_view layer_name(RNNMode mode) {
 std::string_view cell_name(RNNMode mode) {
   return mode == RNNMode::LSTM ? "LSTMCell" : mode == RNNMode::GRU ? "GRUCell" : "RNNCell";
 }
-
-Tensor new_parameter(const Dims& shape) { return Tensor::parameter(empty(shape)); }
 
 void draw(const Tensor& parameter, Index hidden_size) {
   const double bound = 1 / std::sqrt(static_cast<double>(hidden_size));

@@ -40,9 +40,9 @@ Tensor sliced(const Tensor& x, Index dim, const Slice& slice) {
 }
 
 /// A key, taken apart into a view and the index tensors that remain to be applied to it.
-class Selection {
+class SplitKey {
  public:
-  Selection(Tensor x, const Key& key) : view_(std::move(x)), unnamed_dims_(view_.rank()) {
+  SplitKey(Tensor x, const Key& key) : view_(std::move(x)), unnamed_dims_(view_.rank()) {
     Index ellipses = 0;
     for (const Entry& entry : key) {
       unnamed_dims_ -= dims_consumed(entry);
@@ -120,7 +120,7 @@ class Selection {
 }  // namespace
 
 Tensor subscript(const Tensor& x, const Key& key) {
-  const Tensor result = Selection(x, key).read();
+  const Tensor result = SplitKey(x, key).read();
   // Even x[...] is a new view, with hooks and a gradient of its own.
   return result.is(x) ? permute(x, Dims::ascending(x.rank())) : result;
 }
@@ -131,7 +131,7 @@ void assign(const Tensor& x, const Key& key, const Operand& values) {
       mask->device() == x.device() && x.dtype() == DType::Float32) {
     masked_fill_(x, *mask, values);  // which needs no list of positions
   } else {
-    Selection(x, key).write(values);
+    SplitKey(x, key).write(values);
   }
 }
 

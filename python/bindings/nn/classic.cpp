@@ -20,7 +20,7 @@ LayerClass<Layer>& add_kernel_attributes(LayerClass<Layer>& layer) {
       .parameter("weight", &Layer::weight);
 }
 
-void bind_weighted(py::module_& module) {
+void bind_layers_with_weights(py::module_& module) {
   LayerClass<FC>(
       module, "FC",
       "Flatten each sample and multiply it by the weight. No bias. The result is (N, outs, 1, 1).")
@@ -112,7 +112,7 @@ auto optimizer_class(py::module_& module, const char* name, const char* doc) {
 }  // namespace
 
 void bind_classic(py::module_& module) {
-  bind_weighted(module);
+  bind_layers_with_weights(module);
   bind_plain(module);
 
   module.def("reshape", classic::reshape, "x"_a, "d"_a, "h"_a, "w"_a, "inplace"_a = false,

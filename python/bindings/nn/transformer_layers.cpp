@@ -86,7 +86,7 @@ class PythonDecoderLayer final : public PythonTransformerLayer<TransformerDecode
   }
 };
 
-void bind_attention(py::module_& module) {
+void bind_attention_layer(py::module_& module) {
   using Layer = MultiheadAttention;
   LayerClass<Layer, PythonComposite<Layer>>(module, "MultiheadAttention",
                                             "Attention with several heads, but for its `out_proj`.")
@@ -223,7 +223,7 @@ void bind_transformer(py::module_& module) {
 }  // namespace
 
 void bind_transformer_layers(py::module_& module) {
-  bind_attention(module);
+  bind_attention_layer(module);
   using EncoderLayer = TransformerEncoderLayer;
   using DecoderLayer = TransformerDecoderLayer;
   def_encode(bound_layer<EncoderLayer, PythonTransformerLayer<EncoderLayer>>(

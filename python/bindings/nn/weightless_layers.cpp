@@ -44,7 +44,7 @@ std::optional<std::vector<T>> unless_empty(const std::vector<T>& values) {
   return values.empty() ? std::nullopt : std::optional(values);
 }
 
-void bind_resizing(py::module_& module) {
+void bind_resizing_layers(py::module_& module) {
   bind_max_pool<MaxPool1d>(module, "MaxPool1d", "The maximum of each window of (N, C, L).");
   bind_max_pool<MaxPool2d>(module, "MaxPool2d", "The maximum of each window of (N, C, H, W).");
   add_pool_attributes(LayerClass<AvgPool2d>(module, "AvgPool2d", "The mean of each window.")
@@ -90,7 +90,7 @@ void bind_resizing(py::module_& module) {
       });
 }
 
-void bind_activations(py::module_& module) {
+void bind_activation_layers(py::module_& module) {
   LayerClass<ReLU>(module, "ReLU", "max(x, 0)")
       .init_with<bool>("inplace"_a = false)
       .setting("inplace", &ReLU::inplace);
@@ -129,8 +129,8 @@ void bind_activations(py::module_& module) {
 }  // namespace
 
 void bind_weightless_layers(py::module_& module) {
-  bind_resizing(module);
-  bind_activations(module);
+  bind_resizing_layers(module);
+  bind_activation_layers(module);
   bind_dropout<Dropout>(
       module, "Dropout",
       "In training, zero each element with probability p and scale up the others.");

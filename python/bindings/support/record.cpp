@@ -22,7 +22,7 @@ std::vector<Tensor> parameters_from(py::handle value) {
   return parameters;
 }
 
-struct ToPython {
+struct FieldToPython {
   py::object operator()(const Foreign& held) const {
     return py::reinterpret_borrow<py::object>(static_cast<PyObject*>(held.object.get()));
   }
@@ -40,7 +40,7 @@ py::object entry_of(const Record& record, std::string_view name) {
 
 }  // namespace
 
-py::object to_python(const Field& field) { return std::visit(ToPython(), field); }
+py::object to_python(const Field& field) { return std::visit(FieldToPython(), field); }
 
 Field to_field(std::string_view name, py::handle value) {
   if (name == "params") return parameters_from(value);
