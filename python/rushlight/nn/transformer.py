@@ -53,10 +53,12 @@ class MultiheadAttention(_nn.MultiheadAttention):
         self._reset_parameters()
 
 
-class _LayerParts:
-    """The constructor of both kinds of layer."""
+class TransformerEncoderLayer(_nn.TransformerEncoderLayer):
+    """Self-attention and a feed-forward network, each with a residual sum and a norm."""
 
-    _ATTENTIONS: tuple[str, ...]
+    self_attn: MultiheadAttention
+    linear1: Linear
+    linear2: Linear
 
     def __init__(
         self,
@@ -73,45 +75,47 @@ class _LayerParts:
         dtype: DType = None,
     ) -> None:
         super().__init__()
-        shared: dict[str, Any] = {"bias": bias, "device": device, "dtype": dtype}
-        for name in self._ATTENTIONS:
-            part = MultiheadAttention(d_model, nhead, dropout, batch_first=batch_first, **shared)
-            setattr(self, name, part)
-        self.linear1 = Linear(d_model, dim_feedforward, **shared)
-        self.dropout = Dropout(dropout)
-        self.linear2 = Linear(dim_feedforward, d_model, **shared)
-        blocks = range(1, len(self._ATTENTIONS) + 2)
-        for block in blocks:
-            setattr(self, f"norm{block}", LayerNorm(d_model, layer_norm_eps, **shared))
-        for block in blocks:
-            setattr(self, f"dropout{block}", Dropout(dropout))
-        self.activation = _function_for(activation)
-        self.norm_first = norm_first
+        shared = {"bias": bias, "device": device, "dtype": dtype}
+        sizes = d_model, nhead, dim_feedforward
+        _add_parts(self, ["self_attn"], sizes, dropout, layer_norm_eps, batch_first, shared)
+        self.activation, self.norm_first = _function_for(activation), norm_first
 
 
-class TransformerEncoderLayer(_LayerParts, _nn.TransformerEncoderLayer):
-    """Self-attention and a feed-forward network, each with a residual sum and a norm."""
-
-    _ATTENTIONS = ("self_attn",)
-    self_attn: MultiheadAttention
-    norm1: LayerNorm
-    norm2: LayerNorm
-    dropout1: Dropout
-    dropout2: Dropout
-
-
-class TransformerDecoderLayer(_LayerParts, _nn.TransformerDecoderLayer):
+class TransformerDecoderLayer(_nn.TransformerDecoderLayer):
     """As an encoder's layer, with attention over the encoder's result between the two blocks."""
 
-    _ATTENTIONS = ("self_attn", "multihead_attn")
     self_attn: MultiheadAttention
     multihead_attn: MultiheadAttention
-    norm1: LayerNorm
-    norm2: LayerNorm
-    norm3: LayerNorm
-    dropout1: Dropout
-    dropout2: Dropout
-    dropout3: Dropout
+    linear1: Linear
+    linear2: Linear
+
+    def __init__(
+        self,
+        d_model: int,
+        nhead: int,
+        dim_feedforward: int = 2048,
+        dropout: float = 0.1,
+        activation: Activation = functional.relu,
+        layer_norm_eps: float = 1e-5,
+        batch_first: bool = False,
+        norm_first: bool = False,
+        bias: bool = True,
+        device: Device = None,
+        dtype: DType = None,
+    ) -> None:
+        super().__init__()
+        shared = {"bias": bias, "device": device, "dtype": dtype}
+        sizes = d_model, nhead, dim_feedforward
+        _add_parts(
+            self,
+            ["self_attn", "multihead_attn"],
+            sizes,
+            dropout,
+            layer_norm_eps,
+            batch_first,
+            shared,
+        )
+        self.activation, self.norm_first = _function_for(activation), norm_first
 
 
 class TransformerEncoder(_nn.TransformerEncoder):
@@ -184,6 +188,30 @@ class Transformer(_nn.Transformer):
         self.encoder, self.decoder = encoder, decoder
         self.d_model, self.nhead, self.batch_first = d_model, nhead, batch_first
         self._reset_parameters()
+
+
+def _add_parts(
+    layer: Module,
+    attentions: list[str],
+    sizes: tuple[int, int, int],
+    dropout: float,
+    eps: float,
+    batch_first: bool,
+    shared: dict[str, Any],
+) -> None:
+    """In the order of PyTorch's `state_dict`."""
+    width, heads, hidden = sizes
+    for name in attentions:
+        attention = MultiheadAttention(width, heads, dropout, batch_first=batch_first, **shared)
+        layer.add_module(name, attention)
+    layer.add_module("linear1", Linear(width, hidden, **shared))
+    layer.add_module("dropout", Dropout(dropout))
+    layer.add_module("linear2", Linear(hidden, width, **shared))
+    blocks = range(1, len(attentions) + 2)
+    for block in blocks:
+        layer.add_module(f"norm{block}", LayerNorm(width, eps, **shared))
+    for block in blocks:
+        layer.add_module(f"dropout{block}", Dropout(dropout))
 
 
 def _function_for(activation: Activation) -> Callable[[Tensor], Tensor]:
