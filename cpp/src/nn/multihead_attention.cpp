@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "autograd/watcher.h"
 #include "nn/arguments.h"
 #include "rushlight/nn/attention.h"
 #include "rushlight/nn/init.h"
@@ -184,15 +185,15 @@ std::pair<Tensor, Tensor> MultiheadAttention::attend(const Tensor& query, const 
   keys = extended(keys, bias_k);
   values = extended(values, bias_v);
 
-  Tensor heads, weights;
-  if (wanted == Weights::None) {
-    heads = scaled_dot_product_attention(queries, keys, values, mask, options);
-  } else {
-    weights = attention_weights(queries, keys, mask, options);
-    heads = matmul(weights, values);
-    if (wanted == Weights::Averaged) weights = mean(weights, {1});
-    if (!is_batched) weights = select(weights, 0, 0);
-  }
+  Tensor weights =
+      wanted != Weights::None ? attention_weights(queries, keys, mask, options) : Tensor();
+  // Most callers discard the weights. A graph then drops them, unless the output is made of them.
+  const bool shares_weights = weights.defined() && Watcher::current() == nullptr;
+  const Tensor heads = shares_weights
+                           ? matmul(weights, values)
+                           : scaled_dot_product_attention(queries, keys, values, mask, options);
+  if (wanted == Weights::Averaged) weights = mean(weights, {1});
+  if (weights.defined() && !is_batched) weights = select(weights, 0, 0);
   const Dims order = is_batched && !batch_first ? Dims{2, 0, 1, 3} : Dims{0, 2, 1, 3};
   return {run("out_proj", reshape(permute(heads, order), query.shape())), weights};
 }

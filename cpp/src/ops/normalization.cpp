@@ -9,6 +9,7 @@
 #include "ops/checks.h"
 #include "ops/derivatives.h"
 #include "ops/views.h"
+#include "rushlight/autograd.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
@@ -381,7 +382,9 @@ Tensor nn::rms_norm(const Tensor& input, const Dims& shape, const Tensor& weight
                                                        : std::numeric_limits<float>::epsilon();
   const Dims axes = Dims::ascending(input.rank()).slice(input.rank() - shape.size(), input.rank());
   const Tensor normal = input * rsqrt(mean(square(input), axes, true) + eps.value_or(least));
-  return weight.defined() ? normal * weight : normal;
+  if (!weight.defined()) return normal;
+  // In place it stays in the cache, but a backward pass needs it as it is.
+  return is_grad_enabled() ? normal * weight : mul_(normal, weight);
 }
 
 CatalogEntries normalization_entries() {
