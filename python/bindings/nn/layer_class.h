@@ -46,11 +46,11 @@ class PythonLayer : public Layer, public py::trampoline_self_life_support {
                                  : Layer::forward_all(arguments);
   }
 
-  void train(bool mode) override {
+  void train(bool trains) override {
     if (const py::str name("train"); overrides(self(), name)) {
-      call_python(self().attr(name), py::make_tuple(mode));
+      call_python(self().attr(name), py::make_tuple(trains));
     } else {
-      Layer::train(mode);
+      Layer::train(trains);
     }
   }
 
