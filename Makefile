@@ -38,8 +38,8 @@ test-opencl: $(VENV)/rushlight.stamp $(VENV)/test.group
 compare: $(VENV)/rushlight.stamp $(VENV)/test.group $(VENV)/compare.group
 	$(VENV)/bin/pytest -q -m pytorch
 
-benchmark: $(VENV)/rushlight.stamp $(VENV)/benchmark.group
-	$(VENV)/bin/python -m benchmarks --publish
+benchmark: $(VENV)/rushlight.stamp $(VENV)/benchmark.group $(VENV)/openvino.group
+	$(VENV)/bin/python -m benchmarks --publish $(if $(WORKLOADS),--workloads $(WORKLOADS))
 
 benchmark-opencl: $(VENV)/rushlight.stamp $(VENV)/opencl-benchmark.group
 	$(VENV)/bin/python -m benchmarks.opencl
@@ -118,6 +118,8 @@ build/lowest.stamp: $(VENV)/tools.stamp
 	$(PIP) --target build/lowest --no-deps $$($(VENV)/bin/python tools/lowest.py)
 	@touch $@
 
+# Beside NumPy, OpenVINO depends only on its telemetry.
+$(VENV)/openvino.group: private PIP += --no-deps
 $(VENV)/%.group: $(VENV)/tools.stamp
 	$(PIP) --group $*
 	@touch $@

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import importlib
-import io
 import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
-from unittest.mock import patch
 
+from benchmarks import runtimes
 from benchmarks.workloads import Workload
 
 Step = Callable[[], object]
 Task = Literal["training", "sample", "batch"]
+Prepare = Callable[[Workload, Task], Step]
 
 OURS = "Rushlight"
 TASKS: tuple[Task, ...] = ("training", "sample", "batch")
@@ -27,10 +27,11 @@ _NO_TRIMMING = dict.fromkeys(
 
 @dataclass(frozen=True)
 class Contender:
-    prepare: Callable[[Workload, Task], Step]
+    prepare: Prepare
     libraries: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     tasks: tuple[Task, ...] = TASKS
+    alternatives: tuple[Prepare, ...] = ()  # to `prepare`; whichever is fastest enters the race
 
     def import_libraries(self) -> None:
         for library in self.libraries:
@@ -127,28 +128,23 @@ def _jax(workload: Workload, task: Task) -> Step:
 
     if task == "training":
         return jax_model.jitted_step(workload, BATCHES)
-    return _inference(
-        jax_model.jitted_prediction(workload), map(jax_model.channels_last, _inputs(workload, task))
-    )
+    inputs = [jax_model.channels_last(workload, x) for x in _inputs(workload, task)]
+    return _inference(jax_model.jitted_prediction(workload), inputs)
 
 
-def _onnx_runtime(workload: Workload, task: Task, threads: int = 0) -> Step:
-    import onnxruntime
-
-    import rushlight as rl
-
+def _exported(
+    export: runtimes.Export, load: Callable[[Any], runtimes.Predict], workload: Workload, task: Task
+) -> Step:
     inputs = _inputs(workload, task)
-    # Our export spells the sigmoid out for exact tails, which would slow the runtime unfairly.
-    with (
-        patch("rushlight._graph.onnx.formulas._sigmoid", lambda x: x("Sigmoid")),
-        patch.dict("rushlight._graph.onnx.RULES", sigmoid=lambda node: node.inputs[0]("Sigmoid")),
-    ):
-        model = workload.build(rl.nn)[0]
-        rl.export_onnx(model, inputs[0], file := io.BytesIO(), dynamic_batch=False)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or rl.get_num_threads()
-    session = onnxruntime.InferenceSession(file.getvalue(), options)
-    return _inference(lambda x: session.run(None, {"input": x})[0], inputs)
+    return _inference(load(export(workload, inputs[0])), inputs)
+
+
+def _runtime(load: Callable[[Any], runtimes.Predict], *own_exports: runtimes.Export) -> Contender:
+    first, *others = (
+        partial(_exported, export, load)
+        for export in (runtimes.our_export, runtimes.pytorch_export, *own_exports)
+    )
+    return Contender(first, [], _NO_TRIMMING, TASKS[1:], tuple(others))
 
 
 _TORCH = ["torch", "torch._dynamo"]  # its optimizers import the compiler
@@ -160,8 +156,7 @@ CONTENDERS = {
         partial(_pytorch, tuned=True, compiled=True), _TORCH, _NO_TRIMMING
     ),
     "JAX": Contender(_jax, ["benchmarks.jax_model"], _NO_TRIMMING),
-    "ONNX Runtime": Contender(_onnx_runtime, ["onnxruntime"], _NO_TRIMMING, TASKS[1:]),
-    "ONNX Runtime, one thread": Contender(
-        partial(_onnx_runtime, threads=1), ["onnxruntime"], _NO_TRIMMING, TASKS[1:]
-    ),
+    "ONNX Runtime": _runtime(runtimes.onnx_runtime),
+    "ONNX Runtime, one thread": _runtime(partial(runtimes.onnx_runtime, threads=1)),
+    "OpenVINO": _runtime(runtimes.openvino, runtimes.openvino_conversion),
 }

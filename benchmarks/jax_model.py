@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from benchmarks import jax_sequences
 from benchmarks.workloads import VISCOSITY, Workload
 from rushlight import nn
 
@@ -40,6 +41,23 @@ class Forward:
                 return child("activation", child("body", x) + child("shortcut", x))
             case "BurgersEquation":
                 return _burgers_equation(partial(child, "solution"), x)
+            case "Block":
+                x = x + child("attend", x)
+                return x + child("feed", x)
+            case "Attention":
+                settings = layer.heads, layer.is_causal, self.training
+                return child("out", jax_sequences.attention(child("qkv", x), *settings))
+            case "Recurrent":
+                outputs = child("layer", x)
+                return outputs[:, -1] if layer.only_last else outputs
+            case "LSTM" | "GRU":
+                return jax_sequences.recurrence(layer, lambda name: self.weights[path + name], x)
+            case "Embedding":
+                return self.weights[path + "weight"][x]
+            case "Positions":
+                return x + weight
+            case "Patches":
+                return jax_sequences.patches(x, weight) + bias
             case "Linear":
                 return x @ weight + bias
             case "Conv1d" | "Conv2d" | "ConvTranspose2d":
@@ -111,18 +129,24 @@ _WITHOUT_WEIGHTS: dict[str, Callable[[Any], Any]] = {
     "AdaptiveAvgPool2d": lambda x: x.mean((1, 2), keepdims=True),
     "Upsample": lambda x: x.repeat(2, 1).repeat(2, 2),
     "Flatten": lambda x: x.reshape(len(x), -1),
+    "Mean": lambda x: x.mean(1),
 }
 
 
-def channels_last(array: Any) -> Any:
-    return jnp.array(np.moveaxis(array, 1, -1) if array.ndim > 2 else array)
+def channels_last(workload: Workload, array: Any) -> Any:
+    has_channels = array.ndim > 2 and not workload.is_series
+    return jnp.array(np.moveaxis(array, 1, -1) if has_channels else array)
 
 
 def _arrays_of(model: nn.Module) -> tuple[Arrays, Arrays]:
     """The weights, and the statistics."""
     axes = {1: (0,), 2: (1, 0), 3: (2, 1, 0), 4: (2, 3, 1, 0)}
+    tables = {
+        f"{name}.weight" for name, part in model.named_modules() if isinstance(part, nn.Embedding)
+    }
     weights = {
-        name: jnp.array(p.numpy().transpose(axes[p.ndim])) for name, p in model.named_parameters()
+        name: jnp.array(p.numpy() if name in tables else p.numpy().transpose(axes[p.ndim]))
+        for name, p in model.named_parameters()
     }
     return weights, {name: jnp.array(b.numpy()) for name, b in model.named_buffers() if b.ndim}
 
@@ -158,7 +182,8 @@ def jitted_step(workload: Workload, batch_count: int) -> Callable[[], float]:
 
     state = (weights, statistics, adam.init(weights))
     rotation = itertools.cycle(
-        [*map(channels_last, batch)] for batch in workload.batches(batch_count)
+        [channels_last(workload, array) for array in batch]
+        for batch in workload.batches(batch_count)
     )
 
     def step() -> float:

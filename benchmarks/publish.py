@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import platform
 import re
 import statistics
 from collections.abc import Iterable
+from importlib.metadata import distributions
 from pathlib import Path
 
-from benchmarks.contenders import OURS, Task
+import rushlight as rl
+from benchmarks.contenders import OURS, TASKS, Task
 from benchmarks.race import Result
-from benchmarks.workloads import WORKLOADS
+from benchmarks.workloads import OTHERS, SEQUENCES, WORKLOADS
 
 Results = dict[str, dict[Task, Result]]  # by workload
 
@@ -20,6 +23,17 @@ TITLES: dict[Task, str] = {
     "batch": "The batch",
 }
 _COLOURS: dict[Task, str] = {"training": "#2563b0", "sample": "#d9730d", "batch": "#e9b574"}
+_PACKAGES = {
+    "PyTorch": "torch",
+    "JAX": "jax",
+    "ONNX Runtime": "onnxruntime",
+    "OpenVINO": "openvino",
+}
+
+
+def tasks_of(workload: str) -> tuple[Task, ...]:
+    """Those that its tables show."""
+    return TASKS if workload in WORKLOADS else TASKS[:2] if workload in SEQUENCES else TASKS[:1]
 
 
 def markdown(rows: Iterable[Iterable[object]]) -> str:
@@ -93,14 +107,33 @@ def write_tables(tables: dict[str, str]) -> None:
     (DOCS / "performance.md").write_text(page)
 
 
-def publish(results: Results) -> None:
-    main = {name: tasks for name, tasks in results.items() if name in WORKLOADS}
-    others = {name: tasks for name, tasks in results.items() if name not in WORKLOADS}
-    tables: dict[str, str] = {task: table(main, task) for task in TITLES if main}
-    if "burgers" in others:
-        tables["burgers"] = table({"burgers": others.pop("burgers")}, "training")
-    if others:
-        tables["others"] = table(others, "training")
-    write_tables(tables)
-    if main:
+def _machine() -> str:
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = named[1] if named else platform.machine()
+    installed = {package.name: package.version for package in distributions()}
+    peers = [f"{name} {installed[key]}" for name, key in _PACKAGES.items() if key in installed]
+    return (
+        f"{rl.get_num_threads()} threads of {processor}, with Rushlight's `{rl.instruction_set()}` "
+        f"kernels, against {', '.join(peers)}."
+    )
+
+
+def publish(results: Results) -> list[str]:
+    """Writes each table whose every workload and task was raced, and returns their names."""
+
+    def complete(names: Iterable[str]) -> Results | None:
+        is_raced = all(set(tasks_of(name)) <= results.get(name, {}).keys() for name in names)
+        return {name: results[name] for name in names} if is_raced else None
+
+    tables: dict[str, str] = {}
+    if main := complete(WORKLOADS):
+        tables |= {task: table(main, task) for task in TITLES}
         (DOCS / "speed.svg").write_text(chart(main))
+    for name, workloads in ("others", list(OTHERS)), ("burgers", ["burgers"]):
+        if raced := complete(workloads):
+            tables[name] = table(raced, "training")
+    if raced := complete(SEQUENCES):
+        parts = _machine(), table(raced, "training"), table(raced, "sample")
+        tables["sequences"] = "\n\n".join(parts)
+    write_tables(tables)
+    return list(tables)

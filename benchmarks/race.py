@@ -22,7 +22,7 @@ WARM_UP_SECONDS = 0.3
 # Long enough for the last contender's threads to stop spinning.
 PAUSE_SECONDS = 0.12
 
-_steps: dict[Task, Step] = {}  # of this process
+_steps: list[Step] = []  # this process's ways of doing the present task
 
 
 @dataclass
@@ -52,15 +52,27 @@ def _prepare(contender: Contender, workload: str, task: Task) -> int:
     """Returns how far the memory rose, beyond the libraries that are loaded anyway."""
     contender.import_libraries()
     before = _resident_bytes("RssAnon")
-    _steps[task] = contender.prepare(ALL_WORKLOADS[workload], task)
+    ways = contender.prepare, *contender.alternatives
+    _steps[:] = [prepare(ALL_WORKLOADS[workload], task) for prepare in ways]
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     for _ in range(3):  # the first compiles, if it will
-        _steps[task]()
+        for step in _steps:
+            step()
     return _resident_bytes("VmHWM") - _resident_bytes("RssFile") - before
 
 
-def _time_steps(task: Task, seconds: float) -> list[float]:
-    step, times = _steps[task], list[float]()
+def _warm_up() -> None:
+    """Keeps only the fastest way."""
+    _steps[:] = [min(_steps, key=lambda step: statistics.median(_times_of(step, WARM_UP_SECONDS)))]
+
+
+def _take_turn() -> list[float]:
+    return _times_of(_steps[0], TURN_SECONDS)
+
+
+def _times_of(step: Step, seconds: float) -> list[float]:
+    time.sleep(PAUSE_SECONDS)
+    times: list[float] = []
     deadline = time.perf_counter() + seconds
     while (start := time.perf_counter()) < deadline or len(times) < 3:
         step()
@@ -74,7 +86,7 @@ def race(
     """The contenders take turns. Only one runs at a time."""
     with ExitStack() as stack:
         processes = {}
-        for name in contenders:
+        for name in (name for name in contenders if set(tasks) & set(contenders[name].tasks)):
             processes[name] = stack.enter_context(
                 ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
             )
@@ -93,15 +105,22 @@ def race(
             }
             peaks = {name: future.result() for name, future in preparing.items()}
             for process in entrants.values():
-                process.submit(_time_steps, task, WARM_UP_SECONDS).result()
-            results[task] = Result([_round(entrants, task) for _ in range(rounds)], peaks)
+                process.submit(_warm_up).result()
+            results[task] = Result([_round(entrants) for _ in range(rounds)], peaks)
         return results
 
 
-def _round(entrants: dict[str, ProcessPoolExecutor], task: Task) -> dict[str, float]:
+def pooled(races: list[dict[Task, Result]]) -> dict[Task, Result]:
+    """The rounds of several races, as if they were of one."""
+    return {
+        task: Result([times for one in races for times in one[task].rounds], result.peak_bytes)
+        for task, result in races[0].items()
+    }
+
+
+def _round(entrants: dict[str, ProcessPoolExecutor]) -> dict[str, float]:
     times: dict[str, list[float]] = {name: [] for name in entrants}
     for _ in range(TURNS):
         for name, process in entrants.items():
-            time.sleep(PAUSE_SECONDS)
-            times[name] += process.submit(_time_steps, task, TURN_SECONDS).result()
+            times[name] += process.submit(_take_turn).result()
     return {name: statistics.median(samples) for name, samples in times.items()}

@@ -11,7 +11,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Batch = tuple[NDArray[np.float32], NDArray[Any]]
+from benchmarks import sequences
+
+Batch = tuple[NDArray[Any], NDArray[Any]]
 
 VISCOSITY = 0.01 / math.pi
 
@@ -200,10 +202,15 @@ class Workload:
     input_shape: tuple[int, ...]
     output_shape: tuple[int, ...]
     loss: Literal["MSELoss", "CrossEntropyLoss"]
+    tokens: int = 0  # how many different ones the inputs hold, if they are not reals
+    is_series: bool = False  # with inputs of (time, features), and so without channels
 
     def build(self, nn: Any, smooth: bool = False) -> tuple[Any, Any]:
         """The model and its loss."""
-        return nn.Sequential(*self.layers(Layers(nn, smooth))), getattr(nn, self.loss)()
+        model, loss = nn.Sequential(*self.layers(Layers(nn, smooth))), getattr(nn, self.loss)()
+        if self.loss == "MSELoss" or len(self.output_shape) == 1:
+            return model, loss
+        return model, lambda scores, labels: loss(scores.flatten(0, 1), labels.flatten())
 
     def batches(self, count: int) -> list[Batch]:
         """Random inputs and targets, the same on every call."""
@@ -212,34 +219,47 @@ class Workload:
         def uniform(shape: tuple[int, ...]) -> NDArray[np.float32]:
             return random.random((self.batch_size, *shape), np.float32)
 
+        def inputs() -> NDArray[Any]:
+            if self.tokens:
+                return random.integers(self.tokens, size=(self.batch_size, *self.input_shape))
+            return uniform(self.input_shape)
+
         def target() -> NDArray[Any]:
             if self.loss == "MSELoss":
                 return uniform(self.output_shape)
-            return random.integers(self.output_shape[0], size=self.batch_size)
+            *steps, classes = self.output_shape
+            return random.integers(classes, size=(self.batch_size, *steps))
 
-        return [(uniform(self.input_shape), target()) for _ in range(count)]
+        return [(inputs(), target()) for _ in range(count)]
 
 
-WORKLOADS = {
-    workload.layers.__name__: workload
-    for workload in [
-        Workload(digits_cnn, 60, (1, 28, 28), (10,), "MSELoss"),
-        Workload(digits_mlp, 18, (784,), (10,), "MSELoss"),
-        Workload(tiny_mlp, 32, (16,), (1,), "MSELoss"),
-        Workload(autoencoder, 64, (1, 28, 28), (1, 28, 28), "MSELoss"),
-        Workload(resnet8, 64, (3, 32, 32), (10,), "CrossEntropyLoss"),
-        Workload(vgg6, 32, (3, 32, 32), (10,), "CrossEntropyLoss"),
-        Workload(wide_mlp, 256, (784,), (10,), "CrossEntropyLoss"),
-    ]
-}
-ALL_WORKLOADS = WORKLOADS | {
-    workload.layers.__name__: workload
-    for workload in [
-        Workload(lenet, 50, (3, 32, 32), (10,), "CrossEntropyLoss"),
-        Workload(separable, 24, (3, 50, 50), (10,), "CrossEntropyLoss"),
-        Workload(signals, 40, (5, 252), (6,), "CrossEntropyLoss"),
-        Workload(tabular, 100, (57,), (7,), "CrossEntropyLoss"),
-        Workload(restorer, 6, (2, 46, 46), (2, 46, 46), "MSELoss"),
-        Workload(burgers, 2000, (2,), (1,), "MSELoss"),
-    ]
-}
+def _by_name(*workloads: Workload) -> dict[str, Workload]:
+    return {workload.layers.__name__: workload for workload in workloads}
+
+
+WORKLOADS = _by_name(
+    Workload(digits_cnn, 60, (1, 28, 28), (10,), "MSELoss"),
+    Workload(digits_mlp, 18, (784,), (10,), "MSELoss"),
+    Workload(tiny_mlp, 32, (16,), (1,), "MSELoss"),
+    Workload(autoencoder, 64, (1, 28, 28), (1, 28, 28), "MSELoss"),
+    Workload(resnet8, 64, (3, 32, 32), (10,), "CrossEntropyLoss"),
+    Workload(vgg6, 32, (3, 32, 32), (10,), "CrossEntropyLoss"),
+    Workload(wide_mlp, 256, (784,), (10,), "CrossEntropyLoss"),
+)
+OTHERS = _by_name(
+    Workload(lenet, 50, (3, 32, 32), (10,), "CrossEntropyLoss"),
+    Workload(separable, 24, (3, 50, 50), (10,), "CrossEntropyLoss"),
+    Workload(signals, 40, (5, 252), (6,), "CrossEntropyLoss"),
+    Workload(tabular, 100, (57,), (7,), "CrossEntropyLoss"),
+    Workload(restorer, 6, (2, 46, 46), (2, 46, 46), "MSELoss"),
+)
+SEQUENCES = _by_name(
+    Workload(sequences.char_gpt, 12, (64,), (64, 65), "CrossEntropyLoss", tokens=65),
+    Workload(sequences.small_vit, 32, (3, 32, 32), (10,), "CrossEntropyLoss"),
+    Workload(sequences.text_encoder, 8, (128,), (2,), "CrossEntropyLoss", tokens=30522),
+    Workload(sequences.word_lstm, 20, (35,), (35, 2000), "CrossEntropyLoss", tokens=2000),
+    Workload(sequences.series_gru, 32, (96, 8), (1,), "MSELoss", is_series=True),
+)
+ALL_WORKLOADS = (
+    WORKLOADS | OTHERS | _by_name(Workload(burgers, 2000, (2,), (1,), "MSELoss")) | SEQUENCES
+)

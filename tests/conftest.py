@@ -11,6 +11,8 @@ from rushlight.cli import main
 # A shell starts a background job with Ctrl-C ignored, which the tests of it would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime would report each session to its makers
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
