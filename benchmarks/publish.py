@@ -43,7 +43,10 @@ def markdown(rows: Iterable[Iterable[object]]) -> str:
 
 
 def _milliseconds(result: Result, contender: str) -> str:
-    return f"{1e3 * result.seconds(contender):.3g}" if contender in result.rounds[0] else ""
+    if contender not in result.rounds[0]:
+        return ""
+    time = 1e3 * result.seconds(contender)
+    return f"{time:.3g}" if time < 100 else f"{time:,.0f}"
 
 
 def table(results: Results, task: Task) -> str:
@@ -108,8 +111,10 @@ def write_tables(tables: dict[str, str]) -> None:
 
 
 def _machine() -> str:
-    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    processor = named[1] if named else platform.machine()
+    facts = dict(re.findall(r"(?m)^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text()))
+    processor = facts.get("model name", platform.machine())
+    if "cpu family" in facts:  # a virtual machine's name may hide the generation
+        processor += f" (family {facts['cpu family']}, model {facts['model']})"
     installed = {package.name: package.version for package in distributions()}
     peers = [f"{name} {installed[key]}" for name, key in _PACKAGES.items() if key in installed]
     return (
