@@ -12,16 +12,16 @@
 namespace rushlight::nn {
 namespace {
 
-Cell cell_of(RNNMode mode) {
-  return std::array{Cell::Tanh, Cell::Relu, Cell::Lstm, Cell::Gru}[static_cast<int>(mode)];
+Cell cell_of(RNNKind kind) {
+  return std::array{Cell::Tanh, Cell::Relu, Cell::Lstm, Cell::Gru}[static_cast<int>(kind)];
 }
 
-std::string_view layer_name(RNNMode mode) {
-  return mode == RNNMode::LSTM ? "LSTM" : mode == RNNMode::GRU ? "GRU" : "RNN";
+std::string_view layer_name(RNNKind kind) {
+  return kind == RNNKind::LSTM ? "LSTM" : kind == RNNKind::GRU ? "GRU" : "RNN";
 }
 
-std::string_view cell_name(RNNMode mode) {
-  return mode == RNNMode::LSTM ? "LSTMCell" : mode == RNNMode::GRU ? "GRUCell" : "RNNCell";
+std::string_view cell_name(RNNKind kind) {
+  return kind == RNNKind::LSTM ? "LSTMCell" : kind == RNNKind::GRU ? "GRUCell" : "RNNCell";
 }
 
 void draw(const Tensor& parameter, Index hidden_size) {
@@ -51,9 +51,9 @@ void check_state(std::string_view layer, const Tensor& input, const RNNState& st
   }
 }
 
-RNNState state_from(RNNMode mode, const Value& given) {
+RNNState state_from(RNNKind kind, const Value& given) {
   if (given.is<std::monostate>()) return {};
-  if (mode != RNNMode::LSTM) return {given.as<Tensor>("the state")};
+  if (kind != RNNKind::LSTM) return {given.as<Tensor>("the state")};
   const auto [h, c] = unpack<2>(given, "the state");
   return {h, c};
 }
@@ -64,20 +64,20 @@ Value value_of(const RNNState& state) {
 
 }  // namespace
 
-RNNBase::RNNBase(RNNMode kind, Index inputs, Index hidden, const RNNOptions& given)
-    : mode(kind),
-      input_size(positive(layer_name(kind), "input_size", inputs)),
-      hidden_size(positive(layer_name(kind), "hidden_size", hidden)),
+RNNBase::RNNBase(RNNKind which, Index inputs, Index hidden, const RNNOptions& given)
+    : kind(which),
+      input_size(positive(layer_name(which), "input_size", inputs)),
+      hidden_size(positive(layer_name(which), "hidden_size", hidden)),
       options(given) {
-  const std::string_view name = layer_name(mode);
+  const std::string_view name = layer_name(kind);
   if (!(options.dropout >= 0 && options.dropout <= 1))
     fail(ErrorKind::Value, name, ": dropout must be from 0 to 1, but got ", options.dropout);
   if (options.proj_size != 0 &&
-      (mode != RNNMode::LSTM || options.proj_size < 0 || options.proj_size >= hidden)) {
+      (kind != RNNKind::LSTM || options.proj_size < 0 || options.proj_size >= hidden)) {
     fail(ErrorKind::Value, name, ": proj_size must be 0 or, for an LSTM, below hidden_size (",
          hidden, "), but got ", options.proj_size);
   }
-  const Index rows = Dims{gate_count(cell_of(mode)), hidden}.product();
+  const Index rows = Dims{gate_count(cell_of(kind)), hidden}.product();
   for (Index layer = 0; layer < positive(name, "num_layers", options.num_layers); ++layer) {
     for (Index direction = 0; direction < directions(); ++direction) {
       weights.push_back(
@@ -114,13 +114,13 @@ void RNNBase::reset_parameters() {
 
 void RNNBase::check(const Tensor& input, const RNNState& state, std::optional<Index> batch) const {
   if (input.size(-1) != input_size) {
-    fail(ErrorKind::Shape, layer_name(mode), ": the input has ", input.size(-1),
+    fail(ErrorKind::Shape, layer_name(kind), ": the input has ", input.size(-1),
          " features (shape ", input.shape(), ") but input_size is ", input_size);
   }
   const auto shape_for = [&](Index width) {
     return batch ? Dims{std::ssize(weights), *batch, width} : Dims{std::ssize(weights), width};
   };
-  check_state(layer_name(mode), input, state, shape_for(output_size()), shape_for(hidden_size));
+  check_state(layer_name(kind), input, state, shape_for(output_size()), shape_for(hidden_size));
 }
 
 RNNBase::Result<Tensor> RNNBase::run_layers(Tensor x, const RNNState& state, const Tensor& lengths,
@@ -135,11 +135,11 @@ RNNBase::Result<Tensor> RNNBase::run_layers(Tensor x, const RNNState& state, con
     for (const Weights& w : std::span(weights).subspan(first, directions()))
       operands.insert(operands.end(),
                       {w.weight_ih, w.weight_hh, w.bias_ih, w.bias_hh, w.weight_hr});
-    const std::vector<Tensor> results = recurrence(cell_of(mode), std::move(operands), batch_sizes);
+    const std::vector<Tensor> results = recurrence(cell_of(kind), std::move(operands), batch_sizes);
     x = results[0];
     if (options.num_layers == 1) return {x, state_among(results)};
     last_h.push_back(results[1]);
-    if (mode == RNNMode::LSTM) last_c.push_back(results[2]);
+    if (kind == RNNKind::LSTM) last_c.push_back(results[2]);
   }
   const Tensor h = cat(last_h);
   return {x, {h, last_c.empty() ? Tensor() : cat(last_c)}};
@@ -147,7 +147,7 @@ RNNBase::Result<Tensor> RNNBase::run_layers(Tensor x, const RNNState& state, con
 
 RNNBase::Result<Tensor> RNNBase::run(const Tensor& input, const RNNState& state) const {
   if (input.rank() != 2 && input.rank() != 3) {
-    fail(ErrorKind::Shape, layer_name(mode), ": the input must be ",
+    fail(ErrorKind::Shape, layer_name(kind), ": the input must be ",
          options.batch_first ? "(batch, time, input_size)" : "(time, batch, input_size)",
          " or (time, input_size), but has shape ", input.shape());
   }
@@ -174,7 +174,7 @@ RNNBase::Result<PackedSequence> RNNBase::run(const PackedSequence& input,
     output.padded = result.output;
     return {output, result.state};
   }
-  const std::vector<Index> batch_sizes = input.checked_batch_sizes(layer_name(mode));
+  const std::vector<Index> batch_sizes = input.checked_batch_sizes(layer_name(kind));
   check(input.data, state, batch_sizes[0]);
   const auto reordered = [](const RNNState& given, const Tensor& order) {
     if (!order.defined()) return given;
@@ -187,16 +187,16 @@ RNNBase::Result<PackedSequence> RNNBase::run(const PackedSequence& input,
 }
 
 Value RNNBase::forward_all(const Value::List& arguments) {
-  const auto [input, state] = padded<2>(layer_name(mode), arguments);
-  const auto [output, last] = run(input.as<Tensor>("the input"), state_from(mode, state));
+  const auto [input, state] = padded<2>(layer_name(kind), arguments);
+  const auto [output, last] = run(input.as<Tensor>("the input"), state_from(kind, state));
   return tuple_of(output, value_of(last));
 }
 
-RNNCellBase::RNNCellBase(RNNMode kind, Index inputs, Index hidden, bool with_bias)
-    : mode(kind),
-      input_size(positive(cell_name(kind), "input_size", inputs)),
-      hidden_size(positive(cell_name(kind), "hidden_size", hidden)) {
-  const Index rows = Dims{gate_count(cell_of(mode)), hidden}.product();
+RNNCellBase::RNNCellBase(RNNKind which, Index inputs, Index hidden, bool with_bias)
+    : kind(which),
+      input_size(positive(cell_name(which), "input_size", inputs)),
+      hidden_size(positive(cell_name(which), "hidden_size", hidden)) {
+  const Index rows = Dims{gate_count(cell_of(kind)), hidden}.product();
   register_parameter("weight_ih", weight_ih = new_parameter({rows, inputs}));
   register_parameter("weight_hh", weight_hh = new_parameter({rows, hidden}));
   register_parameter("bias_ih", bias_ih = with_bias ? new_parameter({rows}) : Tensor());
@@ -211,24 +211,24 @@ void RNNCellBase::reset_parameters() {
 
 RNNState RNNCellBase::step(const Tensor& input, const RNNState& state) const {
   if ((input.rank() != 1 && input.rank() != 2) || input.size(-1) != input_size) {
-    fail(ErrorKind::Shape, cell_name(mode), ": the input must be (batch, ", input_size, ") or (",
+    fail(ErrorKind::Shape, cell_name(kind), ": the input must be (batch, ", input_size, ") or (",
          input_size, "), but has shape ", input.shape());
   }
   const Dims shape = input.shape().with(input.rank() - 1, hidden_size);
-  check_state(cell_name(mode), input, state, shape, shape);
+  check_state(cell_name(kind), input, state, shape, shape);
   const auto as_sequence = [&](const Tensor& x) {
     return reshape(x, {1, x.rank() == 2 ? x.size(0) : 1, x.size(-1)});
   };
   const RNNState first = changed(state, as_sequence);
   const std::vector<Tensor> results = recurrence(
-      cell_of(mode),
+      cell_of(kind),
       {as_sequence(input), first.h, first.c, {}, weight_ih, weight_hh, bias_ih, bias_hh});
   return changed(state_among(results), [&](const Tensor& x) { return reshape(x, shape); });
 }
 
 Value RNNCellBase::forward_all(const Value::List& arguments) {
-  const auto [input, state] = padded<2>(cell_name(mode), arguments);
-  return value_of(step(input.as<Tensor>("the input"), state_from(mode, state)));
+  const auto [input, state] = padded<2>(cell_name(kind), arguments);
+  return value_of(step(input.as<Tensor>("the input"), state_from(kind, state)));
 }
 
 }  // namespace rushlight::nn

@@ -6,23 +6,23 @@
 namespace rushlight::python {
 namespace {
 
-using nn::RNNBase, nn::RNNCellBase, nn::RNNMode, nn::RNNOptions, nn::RNNState;
+using nn::RNNBase, nn::RNNCellBase, nn::RNNKind, nn::RNNOptions, nn::RNNState;
 
-/// In the order of RNNMode.
+/// In the order of RNNKind.
 constexpr std::array<std::string_view, 4> kModes{"RNN_TANH", "RNN_RELU", "LSTM", "GRU"};
 
-RNNMode mode_named(const std::string& name) {
+RNNKind mode_named(const std::string& name) {
   const auto* const found = std::ranges::find(kModes, name);
   if (found == kModes.end()) {
     fail(ErrorKind::Value, running_function(),
          ": the mode must be 'RNN_TANH', 'RNN_RELU', 'LSTM' or 'GRU', but got '", name, "'");
   }
-  return static_cast<RNNMode>(found - kModes.begin());
+  return static_cast<RNNKind>(found - kModes.begin());
 }
 
-RNNState state_from(RNNMode mode, const py::object& hx) {
+RNNState state_from(RNNKind mode, const py::object& hx) {
   if (hx.is_none()) return {};
-  if (mode != RNNMode::LSTM) return {to_tensor(hx, "hx")};
+  if (mode != RNNKind::LSTM) return {to_tensor(hx, "hx")};
   if ((!py::isinstance<py::tuple>(hx) && !py::isinstance<py::list>(hx)) || py::len(hx) != 2)
     refuse_argument("hx", "two tensors, (h, c), or None", hx);
   const auto both = py::reinterpret_borrow<py::sequence>(hx);
@@ -53,7 +53,7 @@ template <class Layer>
 LayerClass<Layer>& with_sizes(LayerClass<Layer>& layer) {
   return layer
       .computed_setting("mode",
-                        [](const Layer& self) { return kModes[static_cast<int>(self.mode)]; })
+                        [](const Layer& self) { return kModes[static_cast<int>(self.kind)]; })
       .computed_setting("input_size", [](const Layer& self) { return self.input_size; })
       .computed_setting("hidden_size", [](const Layer& self) { return self.hidden_size; });
 }
@@ -81,14 +81,14 @@ void bind_layer(py::module_& module) {
       .def(
           "forward",
           [](const RNNBase& self, const Tensor& input, const py::object& hx) {
-            const auto [output, state] = self.run(input, state_from(self.mode, hx));
+            const auto [output, state] = self.run(input, state_from(self.kind, hx));
             return std::pair(output, state_for_python(state));
           },
           "input"_a, "hx"_a = py::none(), "Compute the output and the last state.")
       .def(
           "_forward_packed",
           [](const RNNBase& self, const PackedFields& input, const py::object& hx) {
-            const auto [output, state] = self.run(packed_from(input), state_from(self.mode, hx));
+            const auto [output, state] = self.run(packed_from(input), state_from(self.kind, hx));
             return std::pair(fields_of(output), state_for_python(state));
           },
           "input"_a, "hx"_a);
@@ -111,7 +111,7 @@ void bind_cell(py::module_& module) {
       .type.def(
           "forward",
           [](const RNNCellBase& self, const Tensor& input, const py::object& hx) {
-            return state_for_python(self.step(input, state_from(self.mode, hx)));
+            return state_for_python(self.step(input, state_from(self.kind, hx)));
           },
           "input"_a, "hx"_a = py::none(),
           "Compute the next state. Call the layer itself rather than this.");

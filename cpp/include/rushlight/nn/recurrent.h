@@ -6,7 +6,7 @@
 
 namespace rushlight::nn {
 
-enum class RNNMode : std::uint8_t { Tanh, Relu, LSTM, GRU };
+enum class RNNKind : std::uint8_t { Tanh, Relu, LSTM, GRU };
 
 /// Only an LSTM has a c. What is undefined starts as zeros.
 struct RNNState {
@@ -36,7 +36,7 @@ class RNNBase : public MultiModule {
     RNNState state;
   };
 
-  RNNBase(RNNMode kind, Index inputs, Index hidden, const RNNOptions& given = {});
+  RNNBase(RNNKind which, Index inputs, Index hidden, const RNNOptions& given = {});
   void reset_parameters();
 
   /// The input is (time, batch, input_size), with the first two swapped if `batch_first`, or (time,
@@ -49,7 +49,7 @@ class RNNBase : public MultiModule {
   /// The weights that the options call for, under names such as "weight_ih_l0_reverse".
   Named<Tensor*> named_weights();
 
-  const RNNMode mode;
+  const RNNKind kind;
   const Index input_size, hidden_size;
   RNNOptions options;            ///< of which only `batch_first` and `dropout` may change
   std::vector<Weights> weights;  ///< for each direction of each layer
@@ -66,53 +66,53 @@ class RNN : public RNNBase {
  public:
   /// The nonlinearity is Tanh or Relu.
   RNN(Index inputs, Index hidden, const RNNOptions& given = {},
-      RNNMode nonlinearity = RNNMode::Tanh)
+      RNNKind nonlinearity = RNNKind::Tanh)
       : RNNBase(nonlinearity, inputs, hidden, given) {}
 };
 
 class LSTM : public RNNBase {
  public:
   LSTM(Index inputs, Index hidden, const RNNOptions& given = {})
-      : RNNBase(RNNMode::LSTM, inputs, hidden, given) {}
+      : RNNBase(RNNKind::LSTM, inputs, hidden, given) {}
 };
 
 class GRU : public RNNBase {
  public:
   GRU(Index inputs, Index hidden, const RNNOptions& given = {})
-      : RNNBase(RNNMode::GRU, inputs, hidden, given) {}
+      : RNNBase(RNNKind::GRU, inputs, hidden, given) {}
 };
 
 /// One step. call() takes (input, state) and returns the next state, which is h or (h, c).
 class RNNCellBase : public MultiModule {
  public:
-  RNNCellBase(RNNMode kind, Index inputs, Index hidden, bool with_bias = true);
+  RNNCellBase(RNNKind which, Index inputs, Index hidden, bool with_bias = true);
   void reset_parameters();
 
   /// The input is (batch, input_size) or (input_size), and the state has hidden_size for the last.
   RNNState step(const Tensor& input, const RNNState& state = {}) const;
   Value forward_all(const Value::List& arguments) override;
 
-  const RNNMode mode;
+  const RNNKind kind;
   const Index input_size, hidden_size;
   Tensor weight_ih, weight_hh, bias_ih, bias_hh;
 };
 
 class RNNCell : public RNNCellBase {
  public:
-  RNNCell(Index inputs, Index hidden, bool with_bias = true, RNNMode nonlinearity = RNNMode::Tanh)
+  RNNCell(Index inputs, Index hidden, bool with_bias = true, RNNKind nonlinearity = RNNKind::Tanh)
       : RNNCellBase(nonlinearity, inputs, hidden, with_bias) {}
 };
 
 class LSTMCell : public RNNCellBase {
  public:
   LSTMCell(Index inputs, Index hidden, bool with_bias = true)
-      : RNNCellBase(RNNMode::LSTM, inputs, hidden, with_bias) {}
+      : RNNCellBase(RNNKind::LSTM, inputs, hidden, with_bias) {}
 };
 
 class GRUCell : public RNNCellBase {
  public:
   GRUCell(Index inputs, Index hidden, bool with_bias = true)
-      : RNNCellBase(RNNMode::GRU, inputs, hidden, with_bias) {}
+      : RNNCellBase(RNNKind::GRU, inputs, hidden, with_bias) {}
 };
 
 }  // namespace rushlight::nn
