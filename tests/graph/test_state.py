@@ -2,6 +2,7 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import numpy as np
 import pytest
@@ -125,18 +126,87 @@ def test_states_that_read_each_other(step):
         )
 
 
-def test_a_write_to_a_cache_does_not_copy_it():
-    def append(x, cache, position):
-        cache[position] = x
-        return x * 1
+def layer_by_layer(x, cache, position):
+    for layer in cache:
+        keys, values = layer
+        keys[position] = x
+        values[position] = x + keys[position - 1]
 
-    inputs = rl.ones(1, 1000), rl.zeros(4000, 1000), rl.tensor([7])
-    frozen = rl.freeze(append, inputs, state=[1], dynamic_batch=False)
+
+def flattened(x, cache, position):
+    cache.view(4, 500, 100).transpose(0, 1)[position] = x
+
+
+def in_parts(x, cache, position):
+    cache[1, :, 3:5] = x
+    cache[0][1][:, 7:9][position] = x[:2]
+
+
+@pytest.mark.parametrize(
+    "append",
+    [
+        lambda x, cache, position: cache.__setitem__((..., position, slice(None)), x),
+        lambda x, cache, position: cache.__setitem__((1, slice(None), position), x),
+        layer_by_layer,
+        flattened,
+        in_parts,
+    ],
+)
+def test_a_write_to_a_cache_does_not_copy_it(append):
+    def step(x, cache, position):
+        append(x, cache, position)
+        return cache[1, 1, position] * 2
+
+    x, cache, position = rl.randn(100), rl.randn(2, 2, 500, 100), rl.tensor([7])
+    frozen = rl.freeze(step, (x, cache, position), state=[1], dynamic_batch=False)
+    expected = step(x, expected_cache := cache.clone(), position)
     rl.reset_peak_memory()
     before = rl.memory_stats().live_bytes
-    frozen(*inputs)
-    assert rl.memory_stats().peak_bytes - before < 100_000
-    assert inputs[1].sum(1).nonzero().tolist() == [[7]]
+    result = frozen(x, cache, position)
+    assert rl.memory_stats().peak_bytes - before < 20_000
+    assert_array_equal(result, expected)
+    assert_array_equal(cache, expected_cache)
+
+
+def random_steps(seed):
+    """A pass that writes through views of its state, and reads views and copies in between."""
+
+    def step(x, state):
+        random, views, results = Random(seed), [state], [x]
+        for _ in range(14):
+            view = random.choice(views)
+            dim = random.randrange(view.ndim)
+            match random.randrange(7):
+                case 0 if view.ndim > 1:
+                    views.append(view.select(dim, random.randrange(view.shape[dim])))
+                case 1:
+                    start = random.randrange(view.shape[dim])
+                    views.append(
+                        view.narrow(dim, start, random.randint(1, view.shape[dim] - start))
+                    )
+                case 2:
+                    views.append(view.transpose(0, dim))
+                case 3:
+                    results.append(view.clone())
+                case 4:
+                    views.append(view.clone())
+                case 5:
+                    view[..., rl.tensor([-1])] = random.choice(results).flatten()[0] + 1
+                case _:
+                    view[:1] = view[-1:].clone() if random.random() < 0.5 else x * len(results)
+        state[0, 0, 0] += 1
+        return [*results, *(view * 1 for view in views if random.random() < 0.3)]
+
+    return step
+
+
+def test_writes_through_views_of_the_state_follow_the_pass():
+    for seed in range(300):
+        step, x, state = random_steps(seed), rl.randn(1), rl.randn(3, 2, 4)
+        frozen = rl.freeze(step, (x, state), state=[1], dynamic_batch=False)
+        expected = [*step(x, expected_state := state.clone()), expected_state]
+        for result, value in zip([*frozen(x, state), state], expected, strict=True):
+            assert_array_equal(result, value, f"seed {seed}")
 
 
 def add_up(x, total):

@@ -48,11 +48,10 @@ GraphCapture::GraphCapture(const State& state, Storages& from_inputs,
 }
 
 CapturedPass GraphCapture::run(const Forward& forward, Inputs inputs) {
-  for (const Tensor& input : inputs)
-    add_alias(
-        input,
-        emit(
-            {"input", {}, {{"dtype", name_of(input.dtype())}, {"shape", list_of(input.shape())}}}));
+  for (const Tensor& input : inputs) {
+    Record type{{"dtype", name_of(input.dtype())}, {"shape", list_of(input.shape())}};
+    add_alias(input, emit({"input", {}, std::move(type)})).memory->is_input = true;
+  }
   Value result;
   try {
     const Scope watching(this);
@@ -348,8 +347,12 @@ void GraphCapture::write(const Tensor& target, Index value) {
   Memory& memory = *alias->memory;
   for (; alias->viewed != nullptr; alias = alias->viewed) {
     const Index whole = with_view_replaced(*alias, value);
-    alias->value = std::exchange(value, whole);
-    alias->writes_seen = memory.writes + 1;
+    // The views of an input are made anew from the whole, so that state can be written in place.
+    if (!memory.is_input) {
+      alias->value = value;
+      alias->writes_seen = memory.writes + 1;
+    }
+    value = whole;
   }
   alias->value = value;
   ++memory.writes;

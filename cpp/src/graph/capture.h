@@ -58,7 +58,7 @@ class GraphCapture final : public Watcher, public SizeWatch {
     std::vector<Alias*> aliases;
     Index roots = 0;  ///< the aliases that view no other
     std::uint64_t writes = 0;
-    bool from_inputs = false;
+    bool is_input = false, from_inputs = false;
     /// Counts the writes to all memories that would be one at sizes where no copy is needed.
     std::shared_ptr<std::uint64_t> joint_writes = std::make_shared<std::uint64_t>(0);
     std::uint64_t joint_writes_seen = 0;

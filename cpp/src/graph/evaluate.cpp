@@ -2,6 +2,7 @@
 
 #include "array/stand_in.h"
 #include "autograd/watcher.h"
+#include "graph/lifetimes.h"
 #include "ops/catalog.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
@@ -42,38 +43,21 @@ Tensor further_result(const Graph::Node& node, const std::vector<std::vector<Ten
   return values[node.inputs[0]][index];
 }
 
-/// For each node, the last one that takes its value: -1 for none, and past the end for an output.
-std::vector<Index> last_uses(const Graph& graph, bool count_unused_nodes) {
-  std::vector<Index> last(graph.nodes.size(), -1);
-  for (const Index output : graph.outputs) last[output] = std::ssize(graph.nodes);
-  for (Index number = std::ssize(graph.nodes) - 1; number >= 0; --number) {
-    if (last[number] < 0 && !count_unused_nodes) continue;
-    for (const Index input : graph.nodes[number].inputs) {
-      if (input >= 0) last[input] = std::max(last[input], number);
-    }
-  }
-  return last;
-}
-
 }  // namespace
 
 std::vector<Tensor> Evaluation::run(const Graph& graph, const Sizes& sizes, Device device) {
   const Watcher::Scope unwatched(nullptr);
   const NoGrad no_grad;
-  const std::vector<Index> last_use = last_uses(graph, true);
+  const Lifetimes lifetimes(graph, true);
   std::vector<Results> values(graph.nodes.size());
   for (Index number = 0; number < std::ssize(graph.nodes); ++number) {
     const InNode context(number);
-    const std::vector<Index>& operands = graph.nodes[number].inputs;
-    const bool is_last_use = !operands.empty() && operands[0] >= 0 &&
-                             last_use[operands[0]] == number &&
-                             std::ranges::count(operands, operands[0]) == 1;
-    values[number] = results_of(graph, number, sizes, device, values, is_last_use);
+    values[number] = results_of(graph, number, sizes, device, values, lifetimes);
     // No alias sees a write in a graph, so none has to be copied for the sake of its strides.
     for (Tensor& value : values[number]) value = Tensor(physical(value.array()));
     observe(values[number][0]);
-    for (const Index input : operands) {
-      if (input >= 0 && last_use[input] == number) values[input].clear();
+    for (const Index input : graph.nodes[number].inputs) {
+      if (input >= 0 && lifetimes.last_use(input) == number) values[input].clear();
     }
   }
   std::vector<Tensor> outputs;
@@ -84,7 +68,7 @@ std::vector<Tensor> Evaluation::run(const Graph& graph, const Sizes& sizes, Devi
 
 Evaluation::Results Evaluation::results_of(const Graph& graph, Index number, const Sizes& sizes,
                                            Device device, const std::vector<Results>& values,
-                                           bool is_last_use) {
+                                           const Lifetimes& lifetimes) {
   const Graph::Node& node = graph.nodes[number];
   if (node.op == "constant") return {constant(node.attributes.tensor("value"))};
   if (node.op == "result") return {further_result(node, values)};
@@ -96,7 +80,7 @@ Evaluation::Results Evaluation::results_of(const Graph& graph, Index number, con
     operands.push_back(source >= 0 ? values[source][0] : Tensor());
   if (node.packed != nullptr) return apply_op_for_all(node.packed, operands);
   const bool owns_first =
-      is_last_use && operands[0].array().is_exclusive() && may_overwrite(operands[0].array());
+      lifetimes.owns_first(number, sizes, values) && may_overwrite(operands[0].array());
   return apply_named(node.op, attributes, operands, device, owns_first);
 }
 
@@ -117,11 +101,12 @@ std::string describe_sizes(SizeFormula::Names names, const Sizes& sizes) {
 }
 
 void prune(Graph& graph) {
-  const std::vector<Index> last_use = last_uses(graph, false);
+  const Lifetimes lifetimes(graph, false);
   std::vector<Index> renumbered(graph.nodes.size());
   std::vector<Graph::Node> kept;
   for (std::size_t number = 0; number < graph.nodes.size(); ++number) {
-    if (last_use[number] < 0 && graph.nodes[number].op != "input") continue;
+    if (lifetimes.last_use(static_cast<Index>(number)) < 0 && graph.nodes[number].op != "input")
+      continue;
     renumbered[number] = std::ssize(kept);
     for (Index& input : kept.emplace_back(std::move(graph.nodes[number])).inputs) {
       if (input >= 0) input = renumbered[input];

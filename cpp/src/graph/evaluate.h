@@ -4,6 +4,8 @@
 
 namespace rushlight {
 
+class Lifetimes;
+
 /// Applies a graph's ops in order, and lets go of each value after its last use. The numbers of the
 /// nodes must be valid.
 class Evaluation {
@@ -23,10 +25,10 @@ class Evaluation {
   virtual bool may_overwrite(const Array& /*value*/) const { return false; }
   virtual void observe(const Tensor& /*value*/) {}
 
-  /// Of one node. The first is its value. `is_last_use` is said of its first operand.
+  /// Of one node. The first is its value.
   using Results = std::vector<Tensor>;
   Results results_of(const Graph& graph, Index number, const Sizes& sizes, Device device,
-                     const std::vector<Results>& values, bool is_last_use);
+                     const std::vector<Results>& values, const Lifetimes& lifetimes);
 };
 
 /// Of an "input".

@@ -224,6 +224,15 @@ Tensor become(const Tensor& x, const Tensor& view) {
   return x;
 }
 
+/// As is_same_window(), but the strides of axes of size one do not count.
+bool are_same_elements(const Array& a, const Array& b) {
+  if (a.storage() != b.storage() || a.offset() != b.offset() || a.shape() != b.shape())
+    return false;
+  return std::ranges::all_of(Dims::ascending(a.rank()), [&](Index axis) {
+    return a.shape()[axis] == 1 || a.strides()[axis] == b.strides()[axis];
+  });
+}
+
 }  // namespace
 
 Tensor reshape(const Tensor& x, const Dims& shape) { return apply_op<Reshape>({x}, shape); }
@@ -341,6 +350,7 @@ CatalogEntries views_entries() {
     return narrow(x, c.dim(), c.integer("start"), c.integer("length"), c.integer("step"));
   };
   const auto overwritten = [=](const StoredCall& c) {
+    if (are_same_elements(narrowed(c[0], c).array(), c[1].array())) return c[0];
     Tensor result = c.to_overwrite();
     copy_(narrowed(result, c), c[1]);
     return result;
