@@ -1,7 +1,7 @@
 // out[batch, rows, columns] = left[batch, rows, depth] right[batch, depth, columns] + bias[columns]
 //
 // How rows and columns are shared out has no effect on any sum, so it may follow the thread count.
-#include "backend/cpu/kernels/product.h"
+#include "backend/cpu/kernels/step_product.h"
 #include "backend/cpu/kernels/sums.h"
 #include "backend/cpu/kernels/tiles.h"
 
@@ -150,7 +150,7 @@ void pack_panel(const MatmulArgs& args, Index item, Range depth, Range columns, 
 }
 
 void multiply_block(const MatmulArgs& args, Index item, Range rows, Range columns) {
-  const Index width = round_up(columns.size(), kLanes);
+  const Index width = min(round_up(columns.size(), kLanes), kPanelColumns);
   const bool is_long = args.depth > kLongestPlainSum;
   const bool is_thin = min(args.rows, args.columns) <= kLeastBusyRows;
   const Index wanted_step = is_long && is_thin ? kThinRun : kDepthBlock;
@@ -164,7 +164,7 @@ void multiply_block(const MatmulArgs& args, Index item, Range rows, Range column
   const Index right_step = panel != nullptr || args.fusion.packed ? width : args.right.row_stride;
   const float* right =
       matrix_of(args.right, item) + columns.first * (args.fusion.packed ? args.depth : 1);
-  float bias[kPanelColumns] = {};
+  float bias[kBusySums * kLanes] = {};
   if (args.bias.handle != nullptr) copy_run(bias, data(args.bias) + columns.first, columns.size());
   const Index corner = (item * args.rows + rows.first) * args.columns + columns.first;
   float* out = data(args.out) + corner;
@@ -175,7 +175,7 @@ void multiply_block(const MatmulArgs& args, Index item, Range rows, Range column
     const Range depth = part_of(args.depth, step, steps);
     if (panel != nullptr) pack_panel(args, item, depth, columns, width, panel);
     const Segment segment{depth.first * args.left.column_stride, 0};
-    multiply({
+    const Product product{
         .rows = rows.size(),
         .columns = columns.size(),
         .segments = &segment,
@@ -191,7 +191,8 @@ void multiply_block(const MatmulArgs& args, Index item, Range rows, Range column
         .bias = shift,
         .addend = earlier,
         .activation = activation,
-    });
+    };
+    multiply_group(product, kPanelColumns * args.depth);
   };
   if (is_long) {  // all steps between the first and the last are summed apart
     const Index size = rows.size() * width;
@@ -222,6 +223,17 @@ Matrices packed_left(const MatmulArgs& args, Scratch& scratch) {
   transfer.loop = {3, {args.batch, args.rows, args.depth}, {strided(packed), strided(args.left)}};
   copy(transfer);
   return packed;
+}
+
+/// For one or two rows of a frozen layer.
+void by_panel_groups(const MatmulArgs& args) {
+  const Panels panels(args.columns);
+  const PanelGroups groups(panels, {0, panels.count}, args.rows);
+  const double cycles = product_cycles(2, args.depth, groups[0].size()) + 100;
+  parallel_ranges(groups.size(), cycles, [&](Range range) {
+    for (Index turn = range.first; turn < range.last; ++turn)
+      multiply_block(args, 0, {0, args.rows}, groups[turn]);
+  });
 }
 
 void by_outer_products(MatmulArgs args) {
@@ -280,7 +292,9 @@ void matmul(const MatmulArgs& args) {
   if (args.fusion.packed) {
     MatmulArgs by_columns = args;
     by_columns.right = {args.right.buffer, 0, 1, args.depth};
-    return packs_columns(args) ? by_inner_products(by_columns) : by_outer_products(args);
+    if (packs_columns(args)) return by_inner_products(by_columns);
+    const bool is_step = args.rows <= 2 && args.depth <= kLongestPlainSum;
+    return is_step ? by_panel_groups(args) : by_outer_products(args);
   }
   const bool along_depth = args.left.column_stride == 1 && args.right.row_stride == 1;
   const double packing = cycles_for(args.depth * round_up(args.columns, kLanes), 5);

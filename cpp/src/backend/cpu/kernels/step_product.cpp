@@ -3,16 +3,15 @@
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
-/// The running sums that keep two multiply-add units busy.
-constexpr Index kBusySums = 8;
-
-/// What multiply() computes, for several whole panels at once. In one panel, so few rows would wait
-/// on their own sums.
 template <int Rows>
-[[gnu::noinline, gnu::flatten]] void multiply_side_by_side(const Product& product,
-                                                           Index panel_stride) {
+[[gnu::noinline, gnu::flatten]] void multiply_rows(const Product& product, Index panel_stride) {
   constexpr Index kVectors = kBusySums / Rows;
-  Vec sums[Rows][kVectors] = {};
+  Vec sums[Rows][kVectors];
+#pragma GCC unroll 8
+  for (Index i = 0; i < Rows * kVectors; ++i) {
+    sums[i / kVectors][i % kVectors] =
+        product.bias != nullptr ? Whole::load(product.bias + i % kVectors * kLanes) : Vec(0);
+  }
   const float* left = product.left + product.segments->left;
   const float* right = product.right + product.segments->right;
   for (Index k = 0; k < product.depth; ++k, right += kPanelColumns) {
@@ -27,21 +26,38 @@ template <int Rows>
   }
 #pragma GCC unroll 8
   for (Index i = 0; i < Rows * kVectors; ++i) {
-    put(Whole{}, product.out + i / kVectors * product.out_rows.stride + i % kVectors * kLanes,
-        sums[i / kVectors][i % kVectors],
-        product.addend != nullptr ? Write::Add : Write::Overwrite);
+    const Index at = i / kVectors * product.out_rows.stride + i % kVectors * kLanes;
+    const Vec sum = sums[i / kVectors][i % kVectors];
+    Whole::store(product.out + at,
+                 product.addend != nullptr ? sum + Whole::load(product.addend + at) : sum);
   }
+  if (product.activation.applies)
+    activate(product.activation, product.out, Rows, product.out_rows.stride, kVectors * kLanes);
 }
 
 }  // namespace
 
-void multiply_panels(const MatmulArgs& args, const Panels& panels, Range share, bool last_first) {
-  const bool is_thin = args.rows <= 2 && panels.width == kPanelColumns;
-  const Index together = !is_thin ? 1 : kBusySums / kPanelVectors / args.rows;
-  const Index whole_panels = min(share.last, args.columns / kPanelColumns) - share.first;
-  const Index groups = together > 1 ? max(whole_panels, 0) / together : 0;
-  const Index turns = share.size() - groups * (together - 1);
+PanelGroups::PanelGroups(const Panels& panels, Range share, Index rows)
+    : panels_(panels), share_(share) {
+  const bool is_thin = rows <= 2 && panels.width == kPanelColumns;
+  together_ = is_thin ? kBusySums / kPanelVectors / rows : 1;
+  const Index whole_panels = min(share.last, panels.columns / kPanelColumns) - share.first;
+  groups_ = together_ > 1 ? max(whole_panels, 0) / together_ : 0;
+}
 
+Range PanelGroups::operator[](Index turn) const {
+  const Range first = panels_.range_of(share_.first + turn + min(turn, groups_) * (together_ - 1));
+  return turn < groups_ ? Range{first.first, first.first + together_ * kPanelColumns} : first;
+}
+
+void multiply_group(const Product& product, Index panel_stride) {
+  if (product.columns <= kPanelColumns) return multiply(product);
+  (product.rows == 1 ? multiply_rows<1> : multiply_rows<2>)(product, panel_stride);
+}
+
+void multiply_panels(const MatmulArgs& args, const Panels& panels, Range share, bool last_first) {
+  const PanelGroups groups(panels, share, args.rows);
+  const Index turns = groups.size();
   Segment segment{};
   Product product{};
   product.rows = args.rows;
@@ -52,21 +68,15 @@ void multiply_panels(const MatmulArgs& args, const Panels& panels, Range share, 
   product.right = data(args.right.buffer);
   product.out_rows.stride = args.columns;
   for (Index count = 0; count < turns; ++count) {
-    const Index turn = last_first ? turns - 1 - count : count;
-    const Range columns = panels.range_of(share.first + turn + min(turn, groups) * (together - 1));
+    const Range columns = groups[last_first ? turns - 1 - count : count];
     product.columns = columns.size();
-    product.right_step = round_up(columns.size(), kLanes);
+    product.right_step = min(round_up(columns.size(), kLanes), kPanelColumns);
     product.out = data(args.out) + columns.first;
     for (Index first = 0; first < args.depth; first += kDepthBlock) {
       segment = {first, columns.first * args.depth + first * product.right_step};
       product.depth = min(kDepthBlock, args.depth - first);
       product.addend = first > 0 || args.write == Write::Add ? product.out : nullptr;
-      if (turn >= groups) {
-        multiply(product);
-      } else {
-        (args.rows == 1 ? multiply_side_by_side<1>
-                        : multiply_side_by_side<2>)(product, kPanelColumns * args.depth);
-      }
+      multiply_group(product, kPanelColumns * args.depth);
     }
   }
 }
