@@ -58,9 +58,9 @@ Tensor first_maxima(const Tensor& rows, const std::vector<Index>& starts) {
     for (Index row = starts[run]; row < (run + 1 < runs ? starts[run + 1] : rows.size(0)); ++row) {
       for (Index column = 0; column < width; ++column) {
         const Real value = values[row * width + column];
-        const bool wins = value > greatest[column] || std::isnan(value);
-        greatest[column] = wins ? value : greatest[column];
-        best[column] = wins ? row : best[column];
+        if (value <= greatest[column] || std::isnan(greatest[column])) continue;
+        greatest[column] = value;
+        best[column] = row;
       }
     }
   }
@@ -83,8 +83,8 @@ class Runs {
   }
 
   Tensor sums(const Tensor& values) const {
-    return scatter_(zeros({starts_.size(0), values.size(1)}, values.dtype(), values.device()), 0,
-                    for_each_column(owners_, values), values, Write::Add);
+    return scatter(zeros({starts_.size(0), values.size(1)}, values.dtype(), values.device()), 0,
+                   for_each_column(owners_, values), values, Write::Add);
   }
 
   /// An empty bag gets any value.

@@ -78,11 +78,11 @@ Value decode_with(auto& decoder, const char* name, const Value::List& arguments)
 
 Tensor generate_square_subsequent_mask(Index size, Device device, DType dtype) {
   const Tensor hidden = full({}, -std::numeric_limits<double>::infinity(), DType::Float32, device);
-  if (size < 0 || !is_floating(dtype)) {
-    fail(ErrorKind::Value,
-         "generate_square_subsequent_mask: needs a size of 0 or more and a dtype of floats, but "
-         "got ",
-         size, " and ", dtype);
+  if (size < 0 || kind_of(dtype) == NumberKind::Integer) {
+    fail(
+        ErrorKind::Value,
+        "generate_square_subsequent_mask: needs a size of 0 or more, and floats or bools, but got ",
+        size, " and ", dtype);
   }
   return to(triu(expand(hidden, {size, size}), 1), dtype);
 }
