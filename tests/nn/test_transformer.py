@@ -85,7 +85,7 @@ def test_a_stack_runs_any_layers_and_tells_them_of_a_causal_mask():
 
     encoder, x = nn.TransformerEncoder(Counter(), 3, norm=nn.ReLU()), rl.full((4, 1), -1.0)
     assert encoder.layers[0] is not encoder.layers[1]
-    masks = None, causal_mask(4), causal_mask(4) < 0, causal_mask(4).T, causal_mask(5)
+    masks = None, causal_mask(4), causal_mask(4, dtype=rl.bool), causal_mask(4).T, causal_mask(5)
     assert [encoder(x, mask)[0].item() for mask in masks] == [2, 29, 29, 2, 2]
     encoder.layers = [encoder.layers[0]] * 5
     assert encoder(x)[0].item() == 4

@@ -66,6 +66,7 @@ SAMPLE = [
     (lambda x: F.interpolate(F.avg_pool2d(x, 2), scale_factor=2), (2, 3, 5, 6)),
     (lambda x, w, b: F.batch_norm(x, None, None, w, b, True), (9, 4, 8, 8), (4,), (4,)),
     (lambda x, w, b: F.group_norm(x, 2, w, b), (2, 6, 8, 9), (6,), (6,)),
+    (lambda x, w: F.rms_norm(x, (40,), w), (3, 40), (40,)),
     (lambda x, w, b: F.layer_norm(x, (40,), w, b), (3, 40), (40,), (40,)),
     (stepped(optim.SGD, momentum=0.9), (37,)),
     (stepped(optim.Adam, amsgrad=True), (48,)),

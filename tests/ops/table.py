@@ -503,13 +503,14 @@ for shape in *[(5, length) for length in LENGTHS[1:]], (3, 100, 70), (2, 5000):
         shape[-1:],
     )
 
-case(
-    "rms_norm",
-    lambda x, w: F.rms_norm(x, w.shape, w, 1e-3),
-    lambda x, w: x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-3) * w,
-    (3, 5, 37),
-    (37,),
-)
+for shape in (5, 3), (3, 5, 37), (200, 64), (2, 5000):
+    case(
+        "rms_norm",
+        lambda x, w: F.rms_norm(x, w.shape, w, 1e-3),
+        lambda x, w: x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-3) * w,
+        normal(*shape, mean=1),
+        shape[-1:],
+    )
 case("glu", F.glu, lambda x: x[:, :17] * ref.sigmoid(x[:, 17:]), (5, 34))
 
 # Sums of products

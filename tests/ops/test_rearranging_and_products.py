@@ -63,6 +63,13 @@ def test_a_frozen_model_refuses_wrong_repeats(repeats):
         frozen(rl.tensor(repeats))
 
 
+def test_a_bad_index_for_a_whole_row_changes_nothing():
+    x = rl.zeros(2, 20)
+    with pytest.raises(rl.RangeError):
+        x.scatter_add_(0, rl.tensor([[0], [1], [2]]).expand(3, 20), rl.ones(3, 20))
+    assert not x.any()
+
+
 @pytest.mark.parametrize("kind", [nn.Embedding, nn.EmbeddingBag])
 def test_pretrained_embeddings_are_shared_and_never_reset(kind):
     class Zeroed(kind):

@@ -83,8 +83,8 @@ class Runs {
   }
 
   Tensor sums(const Tensor& values) const {
-    return scatter(zeros({starts_.size(0), values.size(1)}, values.dtype(), values.device()), 0,
-                   for_each_column(owners_, values), values, Write::Add);
+    return scatter_(zeros({starts_.size(0), values.size(1)}, values.dtype(), values.device()), 0,
+                    for_each_column(owners_, values), values, Write::Add);
   }
 
   /// An empty bag gets any value.

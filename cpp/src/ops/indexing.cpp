@@ -45,8 +45,12 @@ struct Selection {
   /// So that a write that is going to fail changes nothing.
   void check(const Array& x, std::span<const Array> indices) const {
     if (wraps() || into_copy || indices[0].numel() == 0) return;  // or run() checks in time
-    kernels_of(x).offsets({loop_over(indices[0], {indices[0]}), op, x.shape()[indexed[0]], 1, false,
-                           Write::Overwrite});
+    Array distinct = indices[0];  // an index that is expanded over a row is checked once
+    for (int axis = 0; axis < distinct.rank(); ++axis) {
+      if (distinct.strides()[axis] == 0) distinct = distinct.sliced(axis, 0, 1);
+    }
+    kernels_of(x).offsets(
+        {loop_over(distinct, {distinct}), op, x.shape()[indexed[0]], 1, false, Write::Overwrite});
   }
 
   Array offsets_in(const Array& x, std::span<const Array> indices) const {

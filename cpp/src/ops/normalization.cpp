@@ -2,175 +2,18 @@
 #include <limits>
 
 #include "array/compute.h"
-#include "array/stand_in.h"
 #include "autograd/node.h"
 #include "autograd/strides.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
-#include "ops/derivatives.h"
+#include "ops/normalizing.h"
 #include "ops/views.h"
-#include "rushlight/autograd.h"
 #include "rushlight/nn/functional.h"
 #include "rushlight/op.h"
 #include "rushlight/ops.h"
 
 namespace rushlight {
 namespace {
-
-/// What batch and group norm share. Inputs: x, weight, bias. The kernels take float32, and float64
-/// is composed of other ops.
-class Normalizing : public Op {
- public:
-  Normalizing(double epsilon, double slope) : epsilon_(epsilon), slope_(slope) {}
-
-  Dims result_strides(Inputs inputs, const Dims& shape) const override {
-    return image_strides(shape, suggests_channels_last(inputs[0].array()));
-  }
-
-  void backward(BackwardCall& call) const override {
-    if (call.gradient().dtype() == DType::Float64) return Op::backward(call);
-    const Operands kept{call.kept(0), call.kept(1), call.kept(2), call.kept(3), call.kept(4)};
-    const Dims order = order_for(kept.x);
-    const Array& gradient = call.gradient(order);
-    const NormArgs args = describe(kept, gradient);
-    Array dscale = floats_beside(gradient, {args.channels});
-    Array dshift = floats_beside(gradient, {args.channels});
-    const auto kernel = [&](const Array& dx, Write write) {
-      if (gradient.numel() > 0) {
-        kernels_of(gradient).norm_gradient(
-            {args, buffer_of(dx), buffer_of(dscale), buffer_of(dshift), write});
-      } else {
-        fill(dscale, 0);
-        fill(dshift, 0);
-      }
-    };
-    if (call.wants(0)) {
-      call.write(0, order, kernel, gradient);
-    } else {
-      kernel({}, Write::Overwrite);
-    }
-    if (call.wants(1)) call.give(1, std::move(dscale));
-    if (call.wants(2)) call.give(2, std::move(dshift));
-  }
-
-  void backward_on_tensors(TensorBackwardCall& call) const override {
-    const Tensor x = call.as_input(0, call.kept(0));
-    const Tensor scale = per_channel(call.as_input(1, call.kept(1)), x);
-    const auto [centre, variance, precision, normal] = standardized(x, call.kept(3), call.kept(4));
-
-    Tensor dy = call.gradient();
-    if (slope_ != 1) {
-      const Tensor y = affine(normal, scale, per_channel(Tensor(call.kept(2)), x));
-      dy = derivative({Formula::leaky_relu, slope_, 0, Term::Dx}, y, {}, dy);
-    }
-    const Dims others = Dims::ascending(x.rank()).without(1);
-    if (call.wants(1)) call.give(1, sum(dy * normal, others));
-    if (call.wants(2)) call.give(2, sum(dy, others));
-    if (!call.wants(0)) return;
-    const Tensor dnormal = affine(dy, scale, {});
-    call.give(0, precision * (sizes_for(x.shape()).measure
-                                  ? dnormal - average(dnormal) - normal * average(dnormal * normal)
-                                  : dnormal));
-  }
-
- protected:
-  struct Operands {
-    Array x, scale, shift, mean, variance;
-  };
-
-  /// Fills in the sizes, and whether it measures.
-  virtual NormArgs sizes_for(const Dims& shape) const = 0;
-  /// The means of the values that share their statistics, in a shape that broadcasts to x's.
-  virtual Tensor average(const Tensor& x) const = 0;
-  /// Whether the kernel takes x row-major, as it is, instead of channels-last.
-  virtual bool is_planar(const Array& /*x*/) const { return false; }
-
-  Operands checked_operands(const ForwardCall& call) const {
-    const Array& x = call.input(0);
-    const DType dtype = check_real(name(), "the input", x);
-    if (x.rank() < 2)
-      fail(ErrorKind::Shape, name(), ": the input must be (N, C, ...), but has shape ", x.shape());
-    for (const Array& vector : std::span(call.inputs()).subspan(1)) {
-      if (vector.defined() && vector.rank() == 1 && vector.size(0) != x.size(1)) {
-        fail(ErrorKind::Shape, name(), ": input has ", x.size(1), " channels (shape ", x.shape(),
-             ") but the layer expects ", vector.size(0));
-      }
-      check_optional_vector(name(), "each of the weight, bias and statistics", vector, x.size(1),
-                            dtype);
-    }
-    return {
-        laid_out(x, order_for(x)), contiguous(call.input(1)), contiguous(call.input(2)), {}, {}};
-  }
-
-  Array normalize(ForwardCall& call, const Operands& operands) const {
-    const auto& [x, scale, shift, mean, variance] = operands;
-    Array y = floats_beside(x, x.shape(), order_for(x));
-    if (y.numel() > 0 && y.dtype() == DType::Float32) kernels_of(x).norm(describe(operands, y));
-    if (y.numel() > 0 && y.dtype() == DType::Float64) compose(operands, y);
-    call.keep({x, scale, shift, mean, variance});
-    return y;
-  }
-
- private:
-  struct Standardized {
-    Tensor centre, variance, precision, normal;
-  };
-
-  static Tensor per_channel(const Tensor& vector, const Tensor& x) {
-    return vector.defined() ? reshape(vector, Dims::filled(x.rank(), 1).with(1, x.size(1)))
-                            : vector;
-  }
-
-  static Tensor affine(const Tensor& x, const Tensor& scale, const Tensor& shift) {
-    const Tensor scaled = scale.defined() ? x * scale : x;
-    return shift.defined() ? scaled + shift : scaled;
-  }
-
-  /// Measured statistics are functions of x.
-  Standardized standardized(const Tensor& x, const Array& given_mean,
-                            const Array& given_variance) const {
-    const bool measures = sizes_for(x.shape()).measure;
-    const Tensor centre = measures ? average(x) : per_channel(Tensor(given_mean), x);
-    const Tensor centred = x - centre;
-    const Tensor variance =
-        measures ? average(square(centred)) : per_channel(Tensor(given_variance), x);
-    const Tensor precision = rsqrt(variance + epsilon_);
-    return {centre, variance, precision, centred * precision};
-  }
-
-  void compose(const Operands& operands, const Array& y) const {
-    const Tensor x(operands.x);
-    const auto [centre, variance, precision, normal] =
-        standardized(x, operands.mean, operands.variance);
-    const Tensor result = affine(normal, per_channel(Tensor(operands.scale), x),
-                                 per_channel(Tensor(operands.shift), x));
-    evaluate({Formula::leaky_relu, slope_}, {physical(result.array())}, y);
-    // Of the measured statistics, only a batch norm's vectors are read again.
-    if (!sizes_for(x.shape()).measure || operands.mean.rank() != 1) return;
-    copy(operands.mean, reshaped(centre.array(), operands.mean.shape()));
-    copy(operands.variance, reshaped(variance.array(), operands.variance.shape()));
-  }
-
-  Dims order_for(const Array& x) const {
-    return is_planar(x) ? Dims::ascending(x.rank()) : channels_last(x.rank());
-  }
-
-  NormArgs describe(const Operands& operands, const Array& y) const {
-    NormArgs args = sizes_for(y.shape());
-    args.epsilon = static_cast<float>(epsilon_);
-    args.slope = static_cast<float>(slope_);
-    args.planar = is_planar(operands.x);
-    args.mean = buffer_of(operands.mean);
-    args.variance = buffer_of(operands.variance);
-    args.scale = buffer_of(operands.scale);
-    args.shift = buffer_of(operands.shift);
-    args.x = buffer_of(operands.x);
-    args.y = buffer_of(y);
-    return args;
-  }
-
-  double epsilon_, slope_;
-};
 
 /// Further inputs: the running mean and variance, which training updates in place.
 class BatchNorm final : public Normalizing {
@@ -315,6 +158,42 @@ class GroupNorm final : public Normalizing {
   nn::GroupNormOptions options_;
 };
 
+/// Of each row of a matrix. To the kernels it is a layer norm without a mean.
+class RmsNorm final : public Normalizing {
+ public:
+  explicit RmsNorm(double eps) : Normalizing(eps, 1), eps_(eps) {}
+
+  std::string_view name() const override { return "rms_norm"; }
+  Record attributes() const override { return {{"eps", eps_}}; }
+
+  Array forward(ForwardCall& call) const override {
+    Operands operands = checked_operands(call);
+    if (operands.x.rank() != 2)
+      fail(ErrorKind::Shape, "rms_norm: needs rows, but got shape ", operands.x.shape());
+    operands.variance = floats_beside(operands.x, {operands.x.size(0), 1});
+    return normalize(call, operands);
+  }
+
+ private:
+  NormArgs sizes_for(const Dims& shape) const override {
+    NormArgs args{};
+    args.slabs = shape[0];
+    args.rows = 1;
+    args.channels = args.group_size = shape[1];
+    args.measure = true;
+    return args;
+  }
+
+  Tensor average(const Tensor& x) const override { return mean(x, {1}, true); }
+  Tensor centre_of(const Tensor& x) const override { return zeros({}, x.dtype(), x.device()); }
+
+  double eps_;
+};
+
+Tensor as_vector(const Tensor& parameter) {
+  return parameter.defined() ? flatten(parameter) : parameter;
+}
+
 /// For a norm over the last dimensions, which must be `shape`.
 void check_last_dims(std::string_view op, const Tensor& input, const Dims& shape,
                      std::initializer_list<Tensor> parameters) {
@@ -367,12 +246,8 @@ Tensor nn::layer_norm(const Tensor& input, const Dims& shape, const Tensor& weig
                       const Tensor& bias, double eps) {
   check_last_dims("layer_norm", input, shape, {weight, bias});
   const Index size = shape.product();
-  const auto flat = [&](const Tensor& vector) {
-    return vector.defined() && vector.rank() > 1 ? reshape(vector, {size}) : vector;
-  };
-  return reshape(
-      group_norm(reshape_for_reading(input, {-1, size}), flat(weight), flat(bias), {size, eps}),
-      input.shape());
+  const Tensor rows = reshape_for_reading(input, {-1, size});
+  return reshape(group_norm(rows, as_vector(weight), as_vector(bias), {size, eps}), input.shape());
 }
 
 Tensor nn::rms_norm(const Tensor& input, const Dims& shape, const Tensor& weight,
@@ -380,11 +255,8 @@ Tensor nn::rms_norm(const Tensor& input, const Dims& shape, const Tensor& weight
   check_last_dims("rms_norm", input, shape, {weight});
   const double least = input.dtype() == DType::Float64 ? std::numeric_limits<double>::epsilon()
                                                        : std::numeric_limits<float>::epsilon();
-  const Dims axes = Dims::ascending(input.rank()).slice(input.rank() - shape.size(), input.rank());
-  const Tensor normal = input * rsqrt(mean(square(input), axes, true) + eps.value_or(least));
-  if (!weight.defined()) return normal;
-  // In place it stays in the cache, but a backward pass needs it as it is.
-  return is_grad_enabled() ? normal * weight : mul_(normal, weight);
+  const Tensor rows = reshape_for_reading(input, {-1, shape.product()});
+  return reshape(apply_op<RmsNorm>({rows, as_vector(weight)}, eps.value_or(least)), input.shape());
 }
 
 CatalogEntries normalization_entries() {
@@ -411,7 +283,10 @@ CatalogEntries normalization_entries() {
            "group_size eps slope",
            group_normed,
            "`group_size` counts channels. `slope` as above",
-           {.rectifies = true}}};
+           {.rectifies = true}},
+          {"rms_norm", "x weight?", "eps",
+           [](const StoredCall& c) { return apply_op<RmsNorm>({c[0], c[1]}, c.number("eps")); },
+           "Of each row of a matrix"}};
 }
 
 }  // namespace rushlight

@@ -117,8 +117,8 @@ void norm_gradient(const NormGradientArgs& args) {
   const Sums corrections(plan.device, forward.slabs * plan.groups);
   plan.in_teams("correct_groups", plan.groups, forward.group_size, forward.scale, sums, moments,
                 corrections.first.at(), corrections.second.at());
-  plan.with_statistics("input_gradient", corrections.first.at(), corrections.second.at(),
-                       args.write, args.dx);
+  const Buffer averages = forward.mean.handle != nullptr ? corrections.first.at() : Buffer{};
+  plan.with_statistics("input_gradient", averages, corrections.second.at(), args.write, args.dx);
 }
 
 }  // namespace rushlight::opencl

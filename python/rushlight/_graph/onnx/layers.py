@@ -221,6 +221,12 @@ def _group_norm(node: Node) -> Wire:
     return _finished(node, normal, node.optional(1), node.optional(2))
 
 
+def _rms_norm(node: Node) -> Wire:
+    x, weight = node.inputs[0], node.optional(1)
+    normal = x / ((x * x)("ReduceMean", [1]) + node["eps"])("Sqrt")
+    return normal if weight is None else normal * weight
+
+
 def _nll_loss(node: Node) -> Wire:
     scores, labels, *weights = node.inputs
     is_single = scores.rank == 1
@@ -246,5 +252,6 @@ RULES: Rules = {
     "interpolate": partial(_on_images, _interpolation, None),
     "batch_norm": _batch_norm,
     "group_norm": _group_norm,
+    "rms_norm": _rms_norm,
     "nll_loss": _nll_loss,
 }

@@ -30,8 +30,8 @@ kernel void measure_groups(struct Norm norm, BUFFER(const float, means),
                            squares[at] + rows * (means[at] - centre) * (means[at] - centre)))
   square = team_sum(square, shared);
   if (MEMBER != 0) return;
-  mean[mean_at + TEAM_NUMBER] = centre;
-  variance[variance_at + TEAM_NUMBER] = square / count;
+  if (mean) mean[mean_at + TEAM_NUMBER] = centre;
+  variance[variance_at + TEAM_NUMBER] = square / count + (mean ? 0 : centre * centre);
 }
 
 // From [slabs, parts, channels] to [slabs, channels].
