@@ -1,10 +1,13 @@
 import os
 import sys
 import tempfile
+from itertools import islice
 
 import pytest
 
 import rushlight as rl
+from examples.gpt import GPT, Shape, generate
+from rushlight import nn
 from tests.helpers import run_python
 
 
@@ -44,6 +47,21 @@ def test_the_forecast_reads_a_column(tmp_path):
     rows = "".join(f"{day},{1000 + 100 * (day % 3)}\n" for day in range(300))
     (tmp_path / "sales.csv").write_text("day,sales\n" + rows)
     assert last_figure("forecast", "--csv", tmp_path / "sales.csv", "sales", "--steps", 100) < 10
+
+
+def test_the_gpt_learns_a_text_as_an_editor_saves_it(tmp_path):
+    verse = "Größe 字 and a rushlight burn low.\r\n"
+    (tmp_path / "text").write_text(verse * 100, encoding="utf-8-sig")
+    assert last_figure("char_gpt", tmp_path / "text", "--steps", 80) < 1  # a guess scores 2.9
+
+
+def test_the_gpt_writes_the_same_with_its_cache_as_without():
+    model = GPT(Shape(tokens=50, context=16, width=24, heads=3, blocks=2))
+    for weight in model.parameters():
+        nn.init.normal_(weight)
+    tokens = [3, 1, 4, *islice(generate(model, model.frozen_step(), [3, 1, 4], 0), 20)]
+    assert model(rl.tensor([tokens[:16]]))[0, 2:].argmax(1).tolist() == tokens[3:17]
+    assert model(rl.tensor([tokens[9:22]]))[0, 7:].argmax(1).tolist() == tokens[17:]
 
 
 def test_the_classic_example_tests_what_it_saved(tmp_path):
