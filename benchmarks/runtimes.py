@@ -57,13 +57,17 @@ def openvino_conversion(workload: Workload, example: Any) -> Any:
         )
 
 
-def onnx_runtime(graph: bytes, threads: int = 0) -> Predict:
+def onnx_session(graph: bytes, threads: int = 0) -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or rl.get_num_threads()
-    session = onnxruntime.InferenceSession(graph, options)
+    return onnxruntime.InferenceSession(graph, options)
+
+
+def onnx_runtime(graph: bytes, threads: int = 0) -> Predict:
+    session = onnx_session(graph, threads)
     return lambda x: session.run(None, {"input": x})[0]
 
 
