@@ -32,21 +32,20 @@ def _attention(node: Node) -> Wire:
     scores = query("MatMul", key("Transpose", perm=swap_last)) * _scale(node)
 
     mask = bias = node.optional(3)
-    zero = query.like(0)
     if mask is not None and mask.dtype == bool:
-        bias = mask.choose(zero, -math.inf)
+        bias = mask.choose(query.like(0), -math.inf)
     if node["is_causal"]:
         is_future = positions_below(key.size(-2)) > positions_below(query.size(-2))(
             "Unsqueeze", [1]
         )
-        bias = is_future.choose(-math.inf, zero if bias is None else bias)
+        bias = is_future.choose(-math.inf, query.like(0) if bias is None else bias)
     weights = (scores if bias is None else scores + bias)("Softmax", axis=-1)
     result = weights("MatMul", value)
     if mask is None or bias is None:
         return result
     # The softmax of a row that sees no key is NaN.
     sees_none = bias("Expand", bias.builder.constant([1]))("ReduceMax", [-1]).equals(-math.inf)
-    return sees_none.choose(zero, result)
+    return sees_none.choose(0, result)
 
 
 RULES: Rules = {"scaled_dot_product_attention": _attention}
