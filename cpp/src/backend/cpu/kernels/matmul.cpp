@@ -247,6 +247,8 @@ void by_outer_products(MatmulArgs args) {
 
   // Each block of rows packs the right operand anew, so blocks are tall when there is packing.
   Index tallest = should_pack_right(args, args.rows, panels.width) ? 384 : 48;
+  // A frozen weight may come from main memory, so up to here one thread alone reads each panel.
+  if (args.fusion.packed && args.rows <= 192) tallest = 192;
   if (args.depth > kLongestPlainSum)
     tallest = clamp(workspace_floats() / (2 * panels.width), 1, tallest);
   const Index for_threads = ceil_div(available_threads(), args.batch * panels.count);
