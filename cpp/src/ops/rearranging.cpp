@@ -23,7 +23,7 @@ Tensor rolled(const Tensor& x, Index shift, Index dim) {
 }
 
 void check_output_size(std::optional<Index> output_size, Index size) {
-  if (output_size.value_or(size) != size) {
+  if (output_size && *output_size != size) {
     fail(ErrorKind::Shape, "repeat_interleave: output_size is ", *output_size,
          ", but the repeats add up to ", size);
   }

@@ -29,7 +29,7 @@ Tensor given_weight(const Tensor& weight, Index rows, Index columns) {
 
 /// `cls(rows, columns, _weight=embeddings, **options)`. No `reset_parameters` overwrites it.
 py::object from_pretrained(const py::type& cls, const Tensor& embeddings, bool freeze,
-                           py::dict options) {
+                           const py::dict& options) {
   if (embeddings.rank() != 2) {
     fail(ErrorKind::Shape, "from_pretrained: the embeddings must be a matrix, but have shape ",
          embeddings.shape());

@@ -223,7 +223,7 @@ def _group_norm(node: Node) -> Wire:
 
 def _rms_norm(node: Node) -> Wire:
     x, weight = node.inputs[0], node.optional(1)
-    normal = x / ((x * x)("ReduceMean", [1]) + node["eps"])("Sqrt")
+    normal: Wire = x / ((x * x)("ReduceMean", [1]) + node["eps"])("Sqrt")
     return normal if weight is None else normal * weight
 
 
