@@ -2,12 +2,14 @@
 
 import copy
 
+import numpy as np
 import pytest
 
 import rushlight as rl
 from rushlight import nn
 from rushlight.nn.utils import rnn
 from tests.helpers import relative_error
+from tests.ops.checks import every_device
 
 
 def test_weights_are_attributes():
@@ -67,6 +69,19 @@ def test_a_long_sequence_takes_memory_in_proportion():
     output.sum().backward()
     assert rl.memory_stats().peak_bytes - before < 15 * 4 * output.numel()
     assert relative_error(output[-1].detach(), lstm(x[-200:])[0][-1].detach()) < 1e-5
+
+
+@every_device
+def test_gates_are_exact_in_their_tails_and_keep_a_nan(device):
+    cell = nn.LSTMCell(1, 1, bias=False)
+    cell.load_state_dict(
+        {"weight_ih": rl.tensor([[0.0], [1], [0], [0]]), "weight_hh": rl.zeros(4, 1)}
+    )
+    x = np.linspace(-80, 100, 10_001, dtype=np.float32)[:, None]
+    x[-1] = np.nan
+    ones = rl.ones(len(x), 1, device=device)
+    _, forget_gate = cell.to(device)(rl.tensor(x, device=device), (ones, ones))
+    np.testing.assert_allclose(forget_gate.cpu(), 1 / (1 + np.exp(-x.astype(float))), rtol=5e-7)
 
 
 def test_results_may_be_overwritten_and_a_graph_retained():

@@ -1,5 +1,6 @@
 // One step of a recurrent cell for one unit, or one vector of them, in what C++ and OpenCL C have
-// in common. A backend includes formula_functions.h before this text.
+// in common. A backend includes formula_functions.h and defines logistic(), its fastest sigmoid,
+// before this text.
 #pragma once
 
 // Each field has a meaning going forward, and one going backward.
@@ -28,10 +29,10 @@ static inline void projection_backward(struct Unit* u) { u->gates[0] = u->h; }
 
 /// Keeps the earlier c.
 static inline void lstm_forward(struct Unit* u) {
-  const Real input = u->gates[0] = sigmoid(u->gates[0] + u->sums[0]);
-  const Real forget = u->gates[1] = sigmoid(u->gates[1] + u->sums[1]);
+  const Real input = u->gates[0] = logistic(u->gates[0] + u->sums[0]);
+  const Real forget = u->gates[1] = logistic(u->gates[1] + u->sums[1]);
   const Real candidate = u->gates[2] = tanh(u->gates[2] + u->sums[2]);
-  const Real output = u->gates[3] = sigmoid(u->gates[3] + u->sums[3]);
+  const Real output = u->gates[3] = logistic(u->gates[3] + u->sums[3]);
   u->kept = u->c;
   u->c = forget * u->c + input * candidate;
   u->h = output * tanh(u->c);
@@ -52,8 +53,8 @@ static inline void lstm_backward(struct Unit* u) {
 
 /// Keeps the state's share of the candidate.
 static inline void gru_forward(struct Unit* u) {
-  const Real reset = u->gates[0] = sigmoid(u->gates[0] + u->sums[0]);
-  const Real update = u->gates[1] = sigmoid(u->gates[1] + u->sums[1]);
+  const Real reset = u->gates[0] = logistic(u->gates[0] + u->sums[0]);
+  const Real update = u->gates[1] = logistic(u->gates[1] + u->sums[1]);
   const Real candidate = u->gates[2] = tanh(u->gates[2] + reset * u->sums[2]);
   u->kept = u->sums[2];
   u->h = candidate + update * (u->h - candidate);

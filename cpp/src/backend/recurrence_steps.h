@@ -70,9 +70,10 @@ class RecurrentWalk {
     return (gate_count(args.cell) + 1) * args.units;
   }
 
-  RecurrentWalk(const RecurrenceArgs& args, Index direction, Index first, Index last,
-                const StepProducts& products, Buffer room)
-      : args_(args),
+  RecurrentWalk(Machine machine, const RecurrenceArgs& args, Index direction, Index first,
+                Index last, const StepProducts& products, Buffer room)
+      : machine_(machine),
+        args_(args),
         own_(args.directions[direction]),
         direction_(direction),
         first_(first),
@@ -85,22 +86,22 @@ class RecurrentWalk {
   void forward() {
     for_each_step(direction_ == 1, [&](CellPass pass, Index /*row*/) {
       multiply(products_.hidden, pass, pass.h, args_.outputs, sums_);
-      if (own_.projection.handle == nullptr) return Machine::forward(pass);
-      Machine::forward(before_projection(pass));
+      if (own_.projection.handle == nullptr) return machine_.forward(pass);
+      machine_.forward(before_projection(pass));
       multiply(products_.other, pass, unprojected_, args_.units, sums_);
-      Machine::forward(after_projection(pass, {}));
+      machine_.forward(after_projection(pass, {}));
     });
   }
 
   void backward(Buffer projected) {
     for_each_step(direction_ == 0, [&](CellPass pass, Index row) {
       if (own_.projection.handle == nullptr) {
-        Machine::backward(pass);
+        machine_.backward(pass);
       } else {
         const Buffer whole = shifted(projected, row * args_.outputs);
-        Machine::backward(after_projection(pass, whole));
+        machine_.backward(after_projection(pass, whole));
         multiply(products_.other, pass, whole, args_.outputs, unprojected_);
-        Machine::backward(before_projection(pass));
+        machine_.backward(before_projection(pass));
       }
       if (args_.cell != Cell::Gru)
         return multiply(products_.hidden, pass, pass.gates, width_, pass.h);
@@ -140,13 +141,13 @@ class RecurrentWalk {
     }
   }
 
-  static void multiply(MatmulArgs& product, const CellPass& pass, Buffer left, Index left_stride,
-                       Buffer out, Write write = Write::Overwrite) {
+  void multiply(MatmulArgs& product, const CellPass& pass, Buffer left, Index left_stride,
+                Buffer out, Write write = Write::Overwrite) const {
     product.rows = pass.rows;
     product.left = {left, 0, left_stride, 1};
     product.out = out;
     product.write = write;
-    Machine::multiply(product, pass.step);
+    machine_.multiply(product, pass.step);
   }
 
   CellPass before_projection(CellPass pass) const {
@@ -164,6 +165,7 @@ class RecurrentWalk {
     return pass;
   }
 
+  Machine machine_;
   const RecurrenceArgs& args_;
   const RecurrenceArgs::Direction& own_;
   Index direction_, first_, last_, width_;

@@ -46,11 +46,16 @@ class RNNBase(_compiled.RNNBase):
         return rnn._packed_from(fields), state
 
     @property
+    def _all_weights(self) -> list[list[str]]:
+        """Their names, by which scripts find the biases to set."""
+        names = list(self._weights)
+        count = len(names) // (self.num_layers * (1 + self.bidirectional))
+        return [names[first : first + count] for first in range(0, len(names), count)]
+
+    @property
     def all_weights(self) -> list[list[Tensor]]:
         """The parameters of each direction of each layer."""
-        flat = list(self._weights.values())
-        count = len(flat) // (self.num_layers * (1 + self.bidirectional))
-        return [flat[first : first + count] for first in range(0, len(flat), count)]
+        return [[getattr(self, name) for name in names] for names in self._all_weights]
 
     def flatten_parameters(self) -> None:
         """Do nothing, as PyTorch does on a CPU."""

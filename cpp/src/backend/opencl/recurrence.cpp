@@ -40,14 +40,15 @@ Temporary room_for(const RecurrenceArgs& args) {
 void recurrence(const RecurrenceArgs& args) {
   const Temporary room = room_for(args);
   for (Index direction = 0; direction < args.direction_count; ++direction)
-    Steps(args, direction, 0, args.batch, forward_products(args, direction), room.at()).forward();
+    Steps({}, args, direction, 0, args.batch, forward_products(args, direction), room.at())
+        .forward();
 }
 
 void recurrence_gradient(const RecurrenceGradientArgs& args) {
   const RecurrenceArgs& layer = args.layer;
   const Temporary room = room_for(layer);
   for (Index direction = 0; direction < layer.direction_count; ++direction) {
-    Steps(layer, direction, 0, layer.batch, backward_products(layer, direction), room.at())
+    Steps({}, layer, direction, 0, layer.batch, backward_products(layer, direction), room.at())
         .backward(args.projected[direction]);
   }
 }

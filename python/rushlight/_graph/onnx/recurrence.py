@@ -19,6 +19,10 @@ _CELLS: dict[str, tuple[str, list[int], dict[str, Any]]] = {
 _LENGTHS, _FIRST_WEIGHT, _WEIGHTS_PER_DIRECTION = 3, 4, 5
 
 
+def _direction_count(node: Node) -> int:
+    return 1 if node.optional(_FIRST_WEIGHT + _WEIGHTS_PER_DIRECTION) is None else 2
+
+
 def _at_first_step(x: Wire, h: Wire, lengths: Wire | None, is_reverse: bool) -> Wire:
     """(time, batch, the width of h): h at each sequence's first step, and zeros elsewhere."""
     last = (x.size(0) if lengths is None else lengths("Unsqueeze", [1])) - 1
@@ -36,10 +40,9 @@ def _direction(node: Node, direction: int, lengths: Wire | None) -> list[Wire]:
     (width,) = node.fixed(of_input.shape[:1])
     rows = np.arange(width).reshape(len(gates), -1)[gates].ravel()
     x = node.inputs[0]
-    h, c = (
-        state and state("Slice", [direction], [direction + 1], [0])
-        for state in map(node.optional, (1, 2))
-    )
+    h, c = node.optional(1), node.optional(2)
+    if _direction_count(node) == 2:
+        h, c = (state and state("Slice", [direction], [direction + 1], [0]) for state in (h, c))
     if projection is not None:
         # ONNX has no projection. Its state is the h before that, and the first h joins the input.
         if h is not None:
@@ -85,7 +88,7 @@ def _recurrence(node: Node) -> tuple[Wire, ...]:
     node = _with_a_sequence(node) if may_be_empty else node
     if (lengths := node.optional(_LENGTHS)) is not None:
         lengths += (lengths < 1).zero_or_error("lengths must be at least 1")
-    count = 1 if node.optional(_FIRST_WEIGHT + _WEIGHTS_PER_DIRECTION) is None else 2
+    count = _direction_count(node)
     by_result = zip(*(_direction(node, number, lengths) for number in range(count)), strict=True)
     results = [
         first("Concat", *others, axis=2 if place == 0 else 0) if others else first

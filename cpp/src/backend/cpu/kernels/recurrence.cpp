@@ -9,6 +9,21 @@
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 namespace {
 
+/// As exact as sigmoid(), in half the time: its power of two can neither overflow nor underflow.
+Vec logistic(Vec x) {
+  using Bits [[gnu::vector_size(sizeof(Packet))]] = std::uint32_t;
+  constexpr float kRounder = 0x1.8p23F + 127;  // leaves a float's exponent field in the low bits
+  constexpr float kLn2 = 0.693359375F, kRestOfLn2 = -2.12194440e-4F;
+  x = packet::pmax(lesser(x, 87).lanes, Vec(-87).lanes);  // both keep a NaN
+  const Vec rounded = multiply_add(x, -std::numbers::log2e_v<float>, kRounder);
+  const Vec power = rounded - kRounder;
+  const Vec rest = multiply_add(power, kRestOfLn2, multiply_add(power, kLn2, x));
+  Vec series = 1.0F / 720;  // of exp(-rest)
+  for (const float term : {-1.0F / 120, 1.0F / 24, -1.0F / 6, 0.5F, -1.0F, 1.0F})
+    series = multiply_add(series, rest, term);
+  return 1 / multiply_add(series, Packet(Bits(rounded.lanes) << 23), 1);
+}
+
 #include "backend/cells.h"
 
 /// The places of one row of a CellPass. Absent ones are null.
@@ -91,53 +106,51 @@ template <Cell Kind, void (*Step)(Unit*)>
   }
 }
 
-struct CellRows {
-  void (*forward)(const CellPass&, Range);
-  void (*backward)(const CellPass&, Range);
-};
+using CellRows = void (*)(const CellPass&, Range);
 
-template <Cell Kind, void (*Forward)(Unit*), void (*Backward)(Unit*)>
-constexpr CellRows kRowsOf{forward_rows<Kind, Forward>, backward_rows<Kind, Backward>};
-
-/// In the order of Cell.
-constexpr CellRows kCells[]{kRowsOf<Cell::Tanh, tanh_forward, tanh_backward>,
-                            kRowsOf<Cell::Relu, relu_forward, relu_backward>,
-                            kRowsOf<Cell::Lstm, lstm_forward, lstm_backward>,
-                            kRowsOf<Cell::Gru, gru_forward, gru_backward>,
-                            kRowsOf<Cell::Projection, projection_forward, projection_backward>};
+// Both are in the order of Cell.
+constexpr CellRows kForward[]{
+    forward_rows<Cell::Tanh, tanh_forward>, forward_rows<Cell::Relu, relu_forward>,
+    forward_rows<Cell::Lstm, lstm_forward>, forward_rows<Cell::Gru, gru_forward>,
+    forward_rows<Cell::Projection, projection_forward>};
+constexpr CellRows kBackward[]{
+    backward_rows<Cell::Tanh, tanh_backward>, backward_rows<Cell::Relu, relu_backward>,
+    backward_rows<Cell::Lstm, lstm_backward>, backward_rows<Cell::Gru, gru_backward>,
+    backward_rows<Cell::Projection, projection_backward>};
 
 constexpr double kCyclesPerGateVector = 16;
 
 /// Estimates the cycles of a step's product on one core. Few rows wait for the weight, and longer
-/// if it does not stay in that core's cache.
+/// if it is too large for the caches.
 double step_cycles(Index rows, Index depth, Index columns) {
-  constexpr Index kCachedFloats = 200'000;
+  constexpr Index kCachedFloats = 2'000'000;
   return product_cycles(max(rows, depth * columns > kCachedFloats ? 6 : 3), depth, columns);
 }
 
-/// For a RecurrentWalk. It `Shares` each step among the threads, or is one thread's alone.
-template <bool Shares>
+/// For a RecurrentWalk.
 struct Machine {
   /// Every other step takes the panels in reverse, and so starts with those still in the cache.
-  static void multiply(const MatmulArgs& args, Index step) {
+  [[gnu::noinline]] void multiply(const MatmulArgs& args, Index step) const {
     if (!args.fusion.packed || args.columns < kLanes) return matmul(args);
     const Panels panels(args.columns);
-    if (!Shares) return multiply_panels(args, panels, {0, panels.count}, step % 2 == 1);
+    if (!shares_steps) return multiply_panels(args, panels, {0, panels.count}, step % 2 == 1);
     const Index shares = min(panels.count, available_threads());
     parallel_for(shares, step_cycles(args.rows, args.depth, args.columns), [&](Index share) {
       multiply_panels(args, panels, part_of(panels.count, share, shares), step % 2 == 1);
     });
   }
 
-  static void forward(const CellPass& pass) { run(&CellRows::forward, pass); }
-  static void backward(const CellPass& pass) { run(&CellRows::backward, pass); }
+  void forward(const CellPass& pass) const { run(kForward, pass); }
+  void backward(const CellPass& pass) const { run(kBackward, pass); }
 
-  static void run(auto way, const CellPass& pass) {
-    const auto rows = kCells[static_cast<int>(pass.cell)].*way;
-    if (!Shares) return rows(pass, {0, pass.rows});
+  [[gnu::noinline]] void run(const CellRows* of_cells, const CellPass& pass) const {
+    const CellRows rows = of_cells[static_cast<int>(pass.cell)];
+    if (!shares_steps) return rows(pass, {0, pass.rows});
     parallel_ranges(pass.rows, cycles_for(gate_count(pass.cell) * pass.units, kCyclesPerGateVector),
                     [&](Range range) { rows(pass, range); });
   }
+
+  bool shares_steps;  ///< among the threads. If not, the walk is one thread's alone
 };
 
 /// Whether the product's weight is packed, once this returns.
@@ -155,7 +168,7 @@ bool pack(MatmulArgs& product, Index steps, Scratch& scratch) {
 
 /// Whether a step is sooner done by sequences, in that many blocks, than by columns.
 bool prefers_sequences(const RecurrenceArgs& args, const MatmulArgs& product, Index blocks) {
-  constexpr double kMeetingCycles = 3000, kCyclesPerVectorMoved = 12;
+  constexpr double kMeetingCycles = 5000, kCyclesPerFloatMoved = 4;
   const Index threads = min(available_threads(), Panels(product.columns).count);
   const auto turns = ceil_div(args.direction_count * blocks, available_threads());
   const double by_sequences =
@@ -163,7 +176,7 @@ bool prefers_sequences(const RecurrenceArgs& args, const MatmulArgs& product, In
       step_cycles(ceil_div(args.batch, blocks), product.depth, product.columns);
   const double by_columns =
       step_cycles(args.batch, product.depth, ceil_div(product.columns, threads)) + kMeetingCycles +
-      cycles_for(args.batch * (product.depth + product.columns), kCyclesPerVectorMoved);
+      static_cast<double>(args.batch * (product.depth + product.columns)) * kCyclesPerFloatMoved;
   return by_sequences <= static_cast<double>(args.direction_count) * by_columns;
 }
 
@@ -180,6 +193,26 @@ Range block_of(const RecurrenceArgs& args, Index block, Index blocks) {
   return sequences;
 }
 
+/// Keeps a part of h or c in this thread's scratch. In place, a core's prefetches would reach the
+/// next part, and take it from the core that writes it at every step.
+class OwnState {
+ public:
+  OwnState(Buffer whole, Index first, Index count, Scratch& scratch)
+      : part_(data(shifted(whole, first))), count_(part_ != nullptr ? count : 0) {
+    if (part_ != nullptr) buffer = {scratch.take<float>(count), -first};
+    copy_run(static_cast<float*>(buffer.handle), part_, count_);
+  }
+  OwnState(const OwnState&) = delete;
+  OwnState& operator=(const OwnState&) = delete;
+  ~OwnState() { copy_run(part_, static_cast<float*>(buffer.handle), count_); }
+
+  Buffer buffer{};  ///< stands for the whole
+
+ private:
+  float* part_;
+  Index count_;
+};
+
 /// Calls go(walk, direction) for walks that cover all sequences and directions.
 template <class Go>
 void walk_all(const RecurrenceArgs& args, StepProducts (*products_of)(const RecurrenceArgs&, Index),
@@ -192,11 +225,17 @@ void walk_all(const RecurrenceArgs& args, StepProducts (*products_of)(const Recu
     is_packed &= pack(products[direction].hidden, args.steps, scratch);
     is_packed &= pack(products[direction].other, args.steps, scratch);
   }
-  const auto walk = [&]<class Kind>(Kind /*machine*/, Index direction, Range sequences) {
+  const auto walk = [&](Machine machine, Index direction, Range sequences) {
     Scratch own;
-    const Buffer room{own.take<float>(sequences.size() * RecurrentWalk<Kind>::room_of(args)), 0};
-    go(RecurrentWalk<Kind>(args, direction, sequences.first, sequences.last, products[direction],
-                           room),
+    const Buffer room{own.take<float>(sequences.size() * RecurrentWalk<Machine>::room_of(args)), 0};
+    const Index first = direction * args.batch + sequences.first;
+    const OwnState h(args.h, first * args.outputs, sequences.size() * args.outputs, own);
+    const OwnState c(args.c, first * args.units, sequences.size() * args.units, own);
+    RecurrenceArgs local = args;
+    local.h = h.buffer;
+    local.c = c.buffer;
+    go(RecurrentWalk(machine, local, direction, sequences.first, sequences.last,
+                     products[direction], room),
        direction);
   };
 
@@ -210,13 +249,14 @@ void walk_all(const RecurrenceArgs& args, StepProducts (*products_of)(const Recu
                  static_cast<double>(args.direction_count * args.rows) * row_cycles,
                  [&](Index piece) {
                    const Range sequences = block_of(args, piece % blocks, blocks);
-                   if (sequences.size() > 0) walk(Machine<false>(), piece / blocks, sequences);
+                   if (sequences.size() > 0)
+                     walk({.shares_steps = false}, piece / blocks, sequences);
                  });
     return;
   }
   const auto by_columns = [&] {
     for (Index direction = 0; direction < args.direction_count; ++direction)
-      walk(Machine<true>(), direction, {0, args.batch});
+      walk({.shares_steps = true}, direction, {0, args.batch});
   };
   args.steps > 1 ? run_as_long_work(by_columns) : by_columns();
 }

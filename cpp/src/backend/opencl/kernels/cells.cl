@@ -1,6 +1,6 @@
 // A CellPass, with one work-item for each unit of each row. CELL starts the names of its functions.
 #include "arithmetic.cl"
-// The cells need those functions.
+#define logistic sigmoid
 #include "cells.h"
 
 #define PASS                                                                                  \
