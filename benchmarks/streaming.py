@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Callable
 
 import numpy as np
-import onnxruntime
 
 import rushlight as rl
 from benchmarks.timing import side_by_side
@@ -17,6 +17,9 @@ FEATURES, SAMPLES = 8, 200
 
 def streams(units: int) -> list[Callable[[], object]]:
     """Both take NumPy arrays, and return an array for each sample."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
     samples = list(
         np.random.default_rng(0).normal(size=(SAMPLES, 1, 1, FEATURES)).astype("float32")
     )

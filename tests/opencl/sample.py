@@ -21,6 +21,16 @@ def frozen_block(x, weight):
     return rl.freeze(lambda x: (F.conv2d(x, weight, padding=1) + x).relu(), x)(x)
 
 
+def recurrent(x):
+    lstm = nn.LSTM(3, 5, bidirectional=True, proj_size=2, device=x.device)
+
+    def forward(x, lengths):
+        return lstm(nn.utils.rnn.pack_padded_sequence(x, lengths))[1][0]
+
+    inputs = x, rl.tensor([3, 1], device=x.device)
+    return forward(*inputs) + rl.freeze(forward, inputs, dynamic_batch=False)(*inputs)
+
+
 def labels(x, count, classes):
     return rl.randint(classes, (count,), device=x.device)
 
@@ -68,6 +78,7 @@ SAMPLE = [
     (lambda x, w, b: F.group_norm(x, 2, w, b), (2, 6, 8, 9), (6,), (6,)),
     (lambda x, w: F.rms_norm(x, (40,), w), (3, 40), (40,)),
     (lambda x, w, b: F.layer_norm(x, (40,), w, b), (3, 40), (40,), (40,)),
+    (recurrent, (3, 2, 3)),
     (stepped(optim.SGD, momentum=0.9), (37,)),
     (stepped(optim.Adam, amsgrad=True), (48,)),
     (stepped(optim.RMSprop, momentum=0.9, centered=True), (37,)),

@@ -67,7 +67,6 @@ for layer, time, batch, lengths in [
     (nn.GRU(5, 33), 6, 9, None),
     (nn.GRU(3, 7, bidirectional=True), 5, 4, [2, 5, 1, 3]),
     (nn.LSTM(4, 9), 1, 3, None),
-    (nn.LSTM(2, 150), 3, 1, None),  # threads share its steps by columns
     (nn.LSTM(7, 19, bidirectional=True, proj_size=6), 5, 3, [3, 4, 1]),
 ]:
     bound = layer.hidden_size**-0.5

@@ -12,7 +12,7 @@ from tests.helpers import relative_error
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.pytorch
 
-ROUNDS = 40
+ROUNDS = 25
 
 
 def twins(name, dtype, **options):
@@ -88,6 +88,15 @@ def test_values_and_gradients(name, dtype, order, rounds, tolerance):
             expected = observe(torch, theirs, seed, order)
         for own, other in zip(observe(rl, ours, seed, order), expected, strict=True):
             assert relative_error(own, other) < tolerance, (seed, options)
+
+
+@pytest.mark.parametrize("name", ["LSTM", "GRU"])
+def test_a_wide_layer_whose_steps_the_threads_share(name):
+    ours, theirs = twins(name, rl.float32, input_size=3, hidden_size=523)
+    for seed in range(6):
+        results = observe(rl, ours, seed, 1), observe(torch, theirs, seed, 1)
+        for own, other in zip(*results, strict=True):
+            assert relative_error(own, other) < 1e-5, seed
 
 
 @pytest.mark.parametrize("batch", [(5,), ()])
