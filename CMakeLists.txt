@@ -7,6 +7,7 @@ project(rushlight VERSION ${version} LANGUAGES CXX)
 
 option(RUSHLIGHT_PYTHON "Build the Python module" OFF)
 option(RUSHLIGHT_OPENCL "Build the OpenCL path, if Khronos's headers are found" ON)
+option(RUSHLIGHT_WIDE_KERNELS "On x86, build the kernels for AVX2 and AVX-512 too" ON)
 option(RUSHLIGHT_TESTS "Build the C++ tests" OFF)
 option(RUSHLIGHT_INSTALL "Install the C++ library" ${PROJECT_IS_TOP_LEVEL})
 set(RUSHLIGHT_SANITIZE "" CACHE STRING "The sanitizers to build with, such as address,undefined")
@@ -27,10 +28,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${RUSHLIGHT_WERRO
 
 if(RUSHLIGHT_SANITIZE)
   add_compile_options(-fsanitize=${RUSHLIGHT_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_compile_options(-Wno-error)  # sanitizers cause false warnings
   add_link_options(-fsanitize=${RUSHLIGHT_SANITIZE})
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/Unity.cmake)
 add_subdirectory(cpp)
 
 if(RUSHLIGHT_INSTALL)

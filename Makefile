@@ -5,9 +5,12 @@ ROUNDS ?= 100000
 SEED ?= 0
 VENV := .venv
 BUILD := build/venv
+WIDE_KERNELS := ON
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
 PIP := $(VENV)/bin/python -m pip install --quiet
+# Some tests run make themselves, and must not inherit this one's options.
+PYTEST_THAT_BUILDS := MAKEFLAGS= $(VENV)/bin/pytest
 CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja -DRUSHLIGHT_TESTS=ON \
   -DCMAKE_PREFIX_PATH="$$(echo $(CURDIR)/$(VENV)/lib/python*/site-packages)"
 CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h' -o -name '*.cl')
@@ -24,10 +27,10 @@ demo: $(VENV)/rushlight.stamp
 
 test: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --exclude-regex opencl
-	$(VENV)/bin/pytest -q
+	$(PYTEST_THAT_BUILDS) -q
 
 test-slow: $(VENV)/rushlight.stamp $(VENV)/test.group
-	$(VENV)/bin/pytest -q -m slow
+	$(PYTEST_THAT_BUILDS) -q -m slow
 
 # PoCL would otherwise compile each of some hundred kernels twice.
 test-opencl: export POCL_WORK_GROUP_SPECIALIZATION = 0
@@ -58,7 +61,7 @@ test-no-avx: $(VENV)/rushlight.stamp $(VENV)/test.group
 	  -k 'not other_instruction_sets'
 
 test-arm: $(VENV)/tools.stamp
-	$(CONFIGURE) -B build/arm --toolchain cmake/arm-under-qemu.cmake
+	$(CONFIGURE) -B build/arm -DCMAKE_UNITY_BUILD=ON --toolchain cmake/arm-under-qemu.cmake
 	$(VENV)/bin/cmake --build build/arm
 	$(VENV)/bin/ctest --test-dir build/arm --output-on-failure --parallel 2 --exclude-regex opencl
 
@@ -67,12 +70,14 @@ sanitize:
 	$(MAKE) sanitized SANITIZERS=address,undefined RUNTIME=asan VENV=build/asan-venv BUILD=build/asan \
 	  TESTS="-m 'not (slow or pytorch or opencl or packages or unsanitized)'"
 
+# Every instruction set divides its work by the same code, and the fuzzer starts no threads of its own.
 sanitize-threads:
 	$(MAKE) sanitized SANITIZERS=thread RUNTIME=tsan VENV=build/tsan-venv BUILD=build/tsan \
+	  WIDE_KERNELS=OFF SKIPPED='|damaged' \
 	  TESTS="-k 'thread or workers or gil'"
 
 sanitized: $(VENV)/rushlight.stamp $(VENV)/test.group
-	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --parallel 2 --exclude-regex 'opencl|symbol'
+	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --parallel 2 --exclude-regex 'opencl|symbol$(SKIPPED)'
 	LD_PRELOAD="$$($(CXX) -print-file-name=lib$(RUNTIME).so) $$($(CXX) -print-file-name=libstdc++.so)" \
 	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	  TSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/races.supp \
@@ -128,5 +133,7 @@ $(VENV)/rushlight.stamp: $(VENV)/tools.stamp $(CXX_FILES) $(CMAKE_FILES)
 	@echo "Compiling Rushlight. The first build takes a few minutes."
 	$(PIP) --no-build-isolation --editable . -C build-dir=$(BUILD) \
 	  -C cmake.define.RUSHLIGHT_TESTS=ON -C cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON \
+	  -C cmake.define.RUSHLIGHT_WIDE_KERNELS=$(WIDE_KERNELS) \
+	  -C cmake.define.CMAKE_UNITY_BUILD=$(if $(SANITIZERS),ON,OFF) \
 	  -C cmake.define.RUSHLIGHT_SANITIZE=$(SANITIZERS) -C install.strip=$(if $(SANITIZERS),false,true)
 	@touch $@

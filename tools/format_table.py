@@ -10,16 +10,15 @@ from pathlib import Path
 from rushlight import FrozenModel
 
 PAGE = Path(__file__).parents[1] / "docs" / "file-format.md"
-FORMULA = "As in `formulas.h`"  # the page speaks of these in a paragraph
 HEADING = "| Op | Operands | Attributes | Remark |\n|---|---|---|---|\n"
 
 
 def table() -> str:
     """Ops that differ only in their names share a row."""
     rows = defaultdict(list)
-    for name, form in FrozenModel._ops().items():
-        if form[-1] != FORMULA:
-            rows[form].append(name)
+    for name, (*form, is_formula) in FrozenModel._ops().items():
+        if not is_formula:  # the page speaks of those in a paragraph
+            rows[tuple(form)].append(name)
     return HEADING + "".join(
         f"| {_code(names)} | {', '.join(operands.split())} | {_code(attributes.split())} "
         f"| {remark} |\n"

@@ -126,6 +126,7 @@ Graph trace(nn::Module& module, const Tensor& example, const DynamicDims& dynami
 /// An op that a graph can hold, as the table in docs/file-format.md shows it.
 struct GraphOp {
   std::string_view name, operands, attributes, remark;
+  bool is_formula = false;  ///< element-wise, and so left to a paragraph of that page
 };
 std::vector<GraphOp> graph_ops();
 

@@ -4,6 +4,7 @@
 #include "array/stand_in.h"
 #include "autograd/strides.h"
 #include "autograd/watcher.h"
+#include "backend/backend.h"
 #include "core/profiler.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
@@ -56,6 +57,7 @@ void renew_if_stale(Kept& kept) {
 void BackwardPass::start_at(const std::vector<Tensor>& outputs,
                             const std::vector<Tensor>& gradients) {
   if (Watcher* watcher = Watcher::current()) watcher->bypass("backward() or grad()");
+  link_training_kernels();
   if (!gradients.empty() && gradients.size() != outputs.size()) {
     fail(ErrorKind::Value, "backward: got ", gradients.size(), " gradients for ", outputs.size(),
          " tensors");
@@ -100,10 +102,10 @@ void BackwardPass::run(const std::function<void(const Node&, const Gradient&)>& 
   }
 }
 
-Gradient& BackwardPass::pending_for(const std::shared_ptr<Node>& node) {
+BackwardPass::Pending& BackwardPass::entry_for(const std::shared_ptr<Node>& node) {
   const auto [place, is_new] = pending_.try_emplace(node->sequence);
   if (is_new) place->second.node = node;
-  return place->second.gradient;
+  return place->second;
 }
 
 void BackwardPass::pass_to(const std::shared_ptr<Node>& node, Gradient gradient) {
@@ -133,7 +135,7 @@ Gradient BackwardPass::after_hooks(const Node& node, Gradient gradient) const {
 
 void BackwardPass::pass_to_joint(const Node& result, Gradient gradient) {
   const std::shared_ptr<Node>& joint = result.sources[0];
-  Pending& pending = pending_.try_emplace(joint->sequence, Pending{joint, {}}).first->second;
+  Pending& pending = entry_for(joint);
   pending.of_results.resize(joint->results.size());
   const auto place = std::ranges::find(joint->results, &result,
                                        [](const auto& node) { return node.lock().get(); });

@@ -26,7 +26,7 @@ class BackwardPass {
   bool wants(const std::shared_ptr<Node>& node) const {
     return node != nullptr && (!wanted_ || wanted_->contains(node.get()));
   }
-  Gradient& pending_for(const std::shared_ptr<Node>& node);
+  Gradient& pending_for(const std::shared_ptr<Node>& node) { return entry_for(node).gradient; }
   void pass_to(const std::shared_ptr<Node>& node, Gradient gradient);
 
  private:
@@ -36,6 +36,7 @@ class BackwardPass {
     std::vector<Tensor> of_results = {};  ///< what a joint node has instead
   };
 
+  Pending& entry_for(const std::shared_ptr<Node>& node);
   bool has_wanted_source(const Node& node) const;
   Gradient after_hooks(const Node& node, Gradient gradient) const;
   void pass_to_joint(const Node& result, Gradient gradient);

@@ -41,6 +41,9 @@ class Accelerator : public Backend {
 
 /// Its handles are host pointers.
 Backend& cpu_backend();
+/// Adds the kernels of gradients and updates to the CPU's table. A backward pass and an optimizer
+/// call it first, so that the linker leaves them out of a program that only runs models.
+void link_training_kernels();
 
 /// The OpenCL devices, GPUs first. Without any, `advice` says what to install.
 struct OpenClDevices {

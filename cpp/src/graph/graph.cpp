@@ -196,7 +196,8 @@ Named<Tensor> Graph::weights() const {
 std::vector<GraphOp> graph_ops() {
   std::vector<GraphOp> ops;
   for (const CatalogEntry& entry : catalog())
-    ops.push_back({entry.name, entry.operands, entry.attributes, entry.remark});
+    ops.push_back(
+        {entry.name, entry.operands, entry.attributes, entry.remark, entry.traits.is_formula});
   return ops;
 }
 

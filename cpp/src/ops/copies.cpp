@@ -24,9 +24,7 @@ class Convert : public Op {
 
   std::string_view name() const override { return "convert"; }
   OpTraits traits() const override { return {.copies = true, .handles_strides = true}; }
-  Record attributes() const override {
-    return {{"dtype", name_of(dtype_)}, {"contiguous", row_major_}};
-  }
+  Record attributes() const override { return {{"dtype", name_of(dtype_)}}; }
 
   Array forward(ForwardCall& call) const override {
     const Array x = physical(call.input(0));

@@ -389,13 +389,16 @@ CatalogEntries elementwise_entries() {
     const auto formula = static_cast<Formula>(number);
     if (!is_storable(formula)) continue;
     const bool is_unary = kFacts[number].arity == 1;
-    entries.push_back({kFacts[number].name, is_unary ? "x" : "x y", "p? q?",
+    entries.push_back({kFacts[number].name,
+                       is_unary ? "x" : "x y",
+                       "p? q?",
                        [=](const StoredCall& c) {
                          const Elementwise function{formula, number_or_zero(c, "p"),
                                                     number_or_zero(c, "q")};
                          return is_unary ? map(function, {c[0]}) : map(function, {c[0], c[1]});
                        },
-                       "As in `formulas.h`"});
+                       "As in `formulas.h`",
+                       {.is_formula = true}});
   }
   entries.push_back(
       {"where", "x y condition", "", [](const StoredCall& c) { return where(c[2], c[0], c[1]); }});

@@ -4,6 +4,7 @@
 
 #include "array/compute.h"
 #include "autograd/node.h"
+#include "backend/backend.h"
 #include "core/profiler.h"
 #include "ops/checks.h"
 #include "rushlight/optim/optimizer.h"
@@ -128,6 +129,7 @@ void FusedOptimizer::step() {
         slot.state[i] = buffer_of(own.state[i]);
       }
     }
+    link_training_kernels();
     // One call for each run of parameters of one dtype on one device.
     for (std::size_t first = 0, last = 0; first < slots.size(); first = last) {
       const Array& leader = operands[first].parameter;

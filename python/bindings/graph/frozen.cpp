@@ -317,8 +317,8 @@ void bind_frozen(py::module_& module) {
       .def_static("_ops",
                   [] {
                     py::dict ops;
-                    for (const auto& [name, operands, attributes, remark] : graph_ops())
-                      ops[py::str(name)] = py::make_tuple(operands, attributes, remark);
+                    for (const auto& [name, operands, attributes, remark, is_formula] : graph_ops())
+                      ops[py::str(name)] = py::make_tuple(operands, attributes, remark, is_formula);
                     return ops;
                   })
       .def("__repr__", [](const py::object& self) {

@@ -130,7 +130,7 @@ struct Function {
   bool is_operator;      ///< if so, Python tries the other operand next
 };
 
-std::unordered_map<const void*, Function> functions;
+std::unordered_map<const void*, Function> bound_functions;
 
 struct Call {
   const void* function = nullptr;
@@ -140,7 +140,7 @@ thread_local Call running;
 
 /// Returns only if NotImplemented is the function's own result.
 void refuse_call(Overloads overloads, const Arguments& arguments) {
-  const Function& function = functions.at(overloads.identity());
+  const Function& function = bound_functions.at(overloads.identity());
   if (function.is_operator) return;
   std::optional<Mismatch> best;
   for (const std::string_view spelled : overloads.signatures()) {
@@ -184,8 +184,8 @@ PyObject* call_explained(Overloads overloads, const Arguments& arguments) {
 void explain(py::handle callable, std::string name, std::string property = {}) {
   const std::optional<Overloads> overloads = Overloads::behind(callable);
   if (!overloads) return;
-  functions.try_emplace(overloads->identity(),
-                        Function{std::move(name), std::move(property), overloads->is_operator()});
+  bound_functions.try_emplace(overloads->identity(), Function{std::move(name), std::move(property),
+                                                              overloads->is_operator()});
   overloads->intercept<call_explained>();
 }
 
@@ -203,8 +203,8 @@ void explain_wrong_arguments(py::handle scope, const std::string& name, py::hand
 }
 
 std::string running_function() {
-  const auto found = functions.find(running.function);
-  return found != functions.end() ? found->second.name : "rushlight";
+  const auto found = bound_functions.find(running.function);
+  return found != bound_functions.end() ? found->second.name : "rushlight";
 }
 
 const Arguments* running_arguments() { return running.arguments; }

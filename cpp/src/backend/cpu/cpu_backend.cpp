@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <iterator>
 
 #include "backend/backend.h"
@@ -11,14 +12,14 @@ namespace rushlight {
 
 // Each is defined by one compilation of kernels/table.cpp.
 namespace cpu::baseline {
-extern const Kernels kKernels;
+extern const Kernels kAllKernels, kForwardKernels;
 extern const int kEigenVersion[3];
 }  // namespace cpu::baseline
 namespace cpu::avx2 {
-extern const Kernels kKernels;
+extern const Kernels kAllKernels, kForwardKernels;
 }
 namespace cpu::avx512 {
-extern const Kernels kKernels;
+extern const Kernels kAllKernels, kForwardKernels;
 }
 
 namespace {
@@ -28,11 +29,15 @@ struct InstructionSet {
   const Kernels* kernels;
 };
 
+/// Each instance refers to one kind of table, so that the linker can drop the other.
+template <bool ForTraining = false>
 std::vector<InstructionSet> available_sets() {
-  std::vector<InstructionSet> sets{{"baseline", &cpu::baseline::kKernels}};
-#ifdef __x86_64__
-  if (system::has_avx2()) sets.push_back({"avx2", &cpu::avx2::kKernels});
-  if (system::has_avx512()) sets.push_back({"avx512", &cpu::avx512::kKernels});
+#define RUSHLIGHT_SET(isa) \
+  InstructionSet{#isa, ForTraining ? &cpu::isa::kAllKernels : &cpu::isa::kForwardKernels}
+  std::vector<InstructionSet> sets{RUSHLIGHT_SET(baseline)};
+#ifdef RUSHLIGHT_WIDE_KERNELS
+  if (system::has_avx2()) sets.push_back(RUSHLIGHT_SET(avx2));
+  if (system::has_avx512()) sets.push_back(RUSHLIGHT_SET(avx512));
 #endif
   return sets;
 }
@@ -54,12 +59,17 @@ const InstructionSet& chosen_set() {
   return set;
 }
 
+constinit std::atomic<const Kernels*> training_kernels = nullptr;
+
 class CpuBackend final : public Backend {
  public:
   std::string name() const override { return "cpu"; }
   void* allocate(Index bytes) override { return memory_pool::acquire(bytes); }
   void release(void* handle, Index bytes) noexcept override { memory_pool::release(handle, bytes); }
-  const Kernels& kernels() const override { return *chosen_set().kernels; }
+  const Kernels& kernels() const override {
+    const Kernels* all = training_kernels.load(std::memory_order_relaxed);
+    return all != nullptr ? *all : *chosen_set().kernels;
+  }
 };
 
 }  // namespace
@@ -67,6 +77,13 @@ class CpuBackend final : public Backend {
 Backend& cpu_backend() {
   static auto* const backend = new CpuBackend;  // never destroyed: tensors may outlive statics
   return *backend;
+}
+
+void link_training_kernels() {
+  if (training_kernels.load(std::memory_order_relaxed) != nullptr) return;
+  for (const InstructionSet& set : available_sets<true>()) {
+    if (set.name == instruction_set()) training_kernels = set.kernels;
+  }
 }
 
 std::string instruction_set() { return chosen_set().name; }

@@ -77,8 +77,8 @@ def _rounding(op: str) -> Callable[..., Wire]:
 # A formula that ONNX has under the same name needs a rule only where the two differ.
 _NAMED_ALIKE = [
     name
-    for name, (*_, remark) in FrozenModel._ops().items()
-    if "formulas.h" in remark and onnx.defs.has(name.title())
+    for name, (*_, is_formula) in FrozenModel._ops().items()
+    if is_formula and onnx.defs.has(name.title())
 ]
 
 # Each takes the operands, and then the constants p and q if the formula has them.

@@ -11,6 +11,8 @@
 namespace rushlight::cpu::RUSHLIGHT_ISA {
 
 RUSHLIGHT_KERNELS(RUSHLIGHT_DECLARE_KERNEL)
+/// As map(), without the formulas' derivatives.
+void map_values(const MapArgs& args);
 
 constexpr Index min(Index a, Index b) { return a < b ? a : b; }
 constexpr Index max(Index a, Index b) { return a < b ? b : a; }

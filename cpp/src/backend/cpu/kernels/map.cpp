@@ -38,31 +38,48 @@ void evaluate_integers(const Rows& arguments) {
   }
 }
 
-template <FormulaKind Kind, class Value, class Dx, class Dy>
-RowsFunction function_for(const MapArgs& args, Value /*unused*/, Dx /*unused*/, Dy /*unused*/) {
+template <FormulaKind Kind, class Value>
+RowsFunction value_function(const MapArgs& args, Value /*unused*/) {
   if constexpr (Kind != FormulaKind::Real) {
     if (args.arithmetic == DType::Int64) return evaluate_integers<Value, std::int64_t>;
     if (args.arithmetic == DType::UInt8) return evaluate_integers<Value, std::uint8_t>;
   }
   if constexpr (Kind != FormulaKind::Bits) {
-    if (args.term == Term::Dx) return evaluate_floats<Dx>;
-    if (args.term == Term::Dy) return evaluate_floats<Dy>;
     return evaluate_floats<Value>;
   } else {
     return evaluate_integers<Value, std::uint8_t, bool>;
   }
 }
 
-#define RUSHLIGHT_CASE(name, arity, kind, value, dx, dy)                      \
-  case Formula::name:                                                         \
-    return function_for<FormulaKind::kind>(args, RUSHLIGHT_EXPRESSION(value), \
-                                           RUSHLIGHT_EXPRESSION(dx), RUSHLIGHT_EXPRESSION(dy));
+template <FormulaKind Kind, class Dx, class Dy>
+RowsFunction derivative_function(Term term, Dx /*unused*/, Dy /*unused*/) {
+  if constexpr (Kind == FormulaKind::Bits) {
+    return nullptr;
+  } else {
+    return term == Term::Dx ? evaluate_floats<Dx> : evaluate_floats<Dy>;
+  }
+}
 
-RowsFunction function_for(const MapArgs& args) {
-  if (args.arithmetic == DType::Float64) return plain::function_for(args.formula, args.term);
-  switch (args.formula) { RUSHLIGHT_FORMULAS(RUSHLIGHT_CASE) }  // NOLINT(misc-redundant-expression)
+#define RUSHLIGHT_VALUE(name, arity, kind, value, dx, dy) \
+  case Formula::name: return value_function<FormulaKind::kind>(args, RUSHLIGHT_EXPRESSION(value));
+#define RUSHLIGHT_DERIVATIVE(name, arity, kind, value, dx, dy)                         \
+  case Formula::name:                                                                  \
+    return derivative_function<FormulaKind::kind>(args.term, RUSHLIGHT_EXPRESSION(dx), \
+                                                  RUSHLIGHT_EXPRESSION(dy));
+
+// NOLINTBEGIN(misc-redundant-expression)
+RowsFunction value_function(const MapArgs& args) {
+  if (args.arithmetic == DType::Float64) return plain::value_function(args.formula);
+  switch (args.formula) { RUSHLIGHT_FORMULAS(RUSHLIGHT_VALUE) }
   __builtin_unreachable();
 }
+
+RowsFunction derivative_function(const MapArgs& args) {
+  if (args.arithmetic == DType::Float64) return plain::derivative_function(args.formula, args.term);
+  switch (args.formula) { RUSHLIGHT_FORMULAS(RUSHLIGHT_DERIVATIVE) }
+  __builtin_unreachable();
+}
+// NOLINTEND(misc-redundant-expression)
 
 template <class T>
 void check_divisors(const Rows& tile) {
@@ -77,7 +94,7 @@ void check_divisors(const Rows& tile) {
 /// Brings tiles into the form of Rows, and evaluates them.
 class Evaluator {
  public:
-  explicit Evaluator(const MapArgs& args) : args_(args), function_(function_for(args)) {}
+  Evaluator(const MapArgs& args, RowsFunction function) : args_(args), function_(function) {}
 
   void operator()(const Tile* tiles, Index rows, Index columns) {
     // Short rows would leave most lanes idle, so such a tile is made into one long row.
@@ -133,6 +150,21 @@ class Evaluator {
   Stage stages_[Loop::kOperands];
 };
 
+void map_with(RowsFunction function, const MapArgs& args) {
+  // As many elements as fill a stage. Eight bytes take about as long as one float.
+  const Index packing = size_of(args.arithmetic) == 1 ? 8 : 1;
+  const double cycles_per_vector = args.arithmetic == DType::Float64 ? 4 * kLanes : 8;
+  const Tiling tiling(args.loop, Tiling::Order::Any, packing * kTileElements);
+  parallel_ranges(tiling.count(),
+                  cycles_for(tiling.elements_per_tile() / packing, cycles_per_vector) + 50,
+                  [&](Range range) {
+                    Evaluator evaluate(args, function);
+                    tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
+                      evaluate(tiles, rows, columns);
+                    });
+                  });
+}
+
 }  // namespace
 
 void activate(const Activation& activation, float* values, Index rows, Index row_stride,
@@ -141,28 +173,19 @@ void activate(const Activation& activation, float* values, Index rows, Index row
   args.formula = activation.formula;
   args.arithmetic = DType::Float32;
   const bool dense = row_stride == columns;
-  function_for(args)({{values, values, values, values},
-                      {row_stride, row_stride, row_stride, row_stride},
-                      dense ? 1 : rows,
-                      dense ? rows * columns : columns,
-                      activation.p,
-                      activation.q,
-                      Write::Overwrite});
+  value_function(args)({{values, values, values, values},
+                        {row_stride, row_stride, row_stride, row_stride},
+                        dense ? 1 : rows,
+                        dense ? rows * columns : columns,
+                        activation.p,
+                        activation.q,
+                        Write::Overwrite});
 }
 
 void map(const MapArgs& args) {
-  // As many elements as fill a stage. Eight bytes take about as long as one float.
-  const Index packing = size_of(args.arithmetic) == 1 ? 8 : 1;
-  const double cycles_per_vector = args.arithmetic == DType::Float64 ? 4 * kLanes : 8;
-  const Tiling tiling(args.loop, Tiling::Order::Any, packing * kTileElements);
-  parallel_ranges(tiling.count(),
-                  cycles_for(tiling.elements_per_tile() / packing, cycles_per_vector) + 50,
-                  [&](Range range) {
-                    Evaluator evaluate(args);
-                    tiling.for_each(range, [&](const Tile* tiles, Index rows, Index columns) {
-                      evaluate(tiles, rows, columns);
-                    });
-                  });
+  map_with(args.term == Term::Value ? value_function(args) : derivative_function(args), args);
 }
+
+void map_values(const MapArgs& args) { map_with(value_function(args), args); }
 
 }  // namespace rushlight::cpu::RUSHLIGHT_ISA

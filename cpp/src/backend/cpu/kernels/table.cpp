@@ -8,10 +8,32 @@ void nll(const NllArgs& args) { plain::nll(args); }
 void nll_gradient(const NllArgs& args) { plain::nll_gradient(args); }
 void check_probabilities(const ProbabilityArgs& args) { plain::check_probabilities(args); }
 
-extern const Kernels kKernels;
+namespace {
+
+consteval Kernels all_kernels() {
 #define RUSHLIGHT_LIST_COLD(result, name, parameters) plain::name,
-constinit const Kernels kKernels{RUSHLIGHT_KERNELS(RUSHLIGHT_LIST_KERNEL)
-                                     RUSHLIGHT_COLD_KERNELS(RUSHLIGHT_LIST_COLD)};
+  return {RUSHLIGHT_KERNELS(RUSHLIGHT_LIST_KERNEL) RUSHLIGHT_COLD_KERNELS(RUSHLIGHT_LIST_COLD)};
+}
+
+/// Leaves out what only a backward pass or an optimizer calls.
+consteval Kernels forward_kernels() {
+  Kernels kernels = all_kernels();
+  kernels.map = map_values;
+  kernels.conv_weight_gradient = nullptr;
+  kernels.norm_gradient = nullptr;
+  kernels.softmax_gradient = nullptr;
+  kernels.attention_gradient = nullptr;
+  kernels.recurrence_gradient = nullptr;
+  kernels.nll_gradient = nullptr;
+  kernels.update = nullptr;
+  return kernels;
+}
+
+}  // namespace
+
+extern const Kernels kAllKernels, kForwardKernels;
+constinit const Kernels kAllKernels = all_kernels();
+constinit const Kernels kForwardKernels = forward_kernels();
 
 // Eigen 5 moved to semantic versions, and left its "world" version at 3.
 extern const int kEigenVersion[3];

@@ -19,25 +19,34 @@ void evaluate(const Rows& arguments) {
   }
 }
 
-template <FormulaKind Kind, class Value, class Dx, class Dy>
-RowsFunction function_of(Term term, Value /*unused*/, Dx /*unused*/, Dy /*unused*/) {
+template <FormulaKind Kind, class Expression>
+RowsFunction function_of(Expression /*unused*/) {
   if constexpr (Kind == FormulaKind::Bits) {
     return nullptr;
   } else {
-    return term == Term::Dx ? evaluate<Dx> : term == Term::Dy ? evaluate<Dy> : evaluate<Value>;
+    return evaluate<Expression>;
   }
 }
 
 }  // namespace
 
-#define RUSHLIGHT_CASE(name, arity, kind, value, dx, dy)                     \
-  case Formula::name:                                                        \
-    return function_of<FormulaKind::kind>(term, RUSHLIGHT_EXPRESSION(value), \
-                                          RUSHLIGHT_EXPRESSION(dx), RUSHLIGHT_EXPRESSION(dy));
+#define RUSHLIGHT_FUNCTION(kind, text) function_of<FormulaKind::kind>(RUSHLIGHT_EXPRESSION(text))
+#define RUSHLIGHT_VALUE(name, arity, kind, value, dx, dy) \
+  case Formula::name: return RUSHLIGHT_FUNCTION(kind, value);
+#define RUSHLIGHT_DERIVATIVE(name, arity, kind, value, dx, dy) \
+  case Formula::name:                                          \
+    return term == Term::Dx ? RUSHLIGHT_FUNCTION(kind, dx) : RUSHLIGHT_FUNCTION(kind, dy);
 
-RowsFunction function_for(Formula formula, Term term) {
-  switch (formula) { RUSHLIGHT_FORMULAS(RUSHLIGHT_CASE) }  // NOLINT(misc-redundant-expression)
+// NOLINTBEGIN(misc-redundant-expression, bugprone-branch-clone)
+RowsFunction value_function(Formula formula) {
+  switch (formula) { RUSHLIGHT_FORMULAS(RUSHLIGHT_VALUE) }
   __builtin_unreachable();
 }
+
+RowsFunction derivative_function(Formula formula, Term term) {
+  switch (formula) { RUSHLIGHT_FORMULAS(RUSHLIGHT_DERIVATIVE) }
+  __builtin_unreachable();
+}
+// NOLINTEND(misc-redundant-expression, bugprone-branch-clone)
 
 }  // namespace rushlight::cpu::plain

@@ -12,7 +12,8 @@ using CopyTile = void (*)(const Tile& to, const Tile& from, Index rows, Index co
 void convert_narrow(const Tile& to, const Tile& from, Index rows, Index columns, CopyTile copy);
 
 // For float64.
-RowsFunction function_for(Formula formula, Term term);
+RowsFunction value_function(Formula formula);
+RowsFunction derivative_function(Formula formula, Term term);
 void reduce(const ReduceArgs& args);
 void softmax(const SoftmaxArgs& args);
 void softmax_gradient(const SoftmaxArgs& args);
