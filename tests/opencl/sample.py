@@ -31,6 +31,12 @@ def recurrent(x):
     return forward(*inputs) + rl.freeze(forward, inputs, dynamic_batch=False)(*inputs)
 
 
+def attention(query, key, value):
+    """Over several tiles, of which the mask hides one."""
+    mask = rl.arange(key.size(2), device=key.device) < 20
+    return F.scaled_dot_product_attention(query, key, value, mask, 0.25, True, enable_gqa=True)
+
+
 def labels(x, count, classes):
     return rl.randint(classes, (count,), device=x.device)
 
@@ -79,6 +85,7 @@ SAMPLE = [
     (lambda x, w: F.rms_norm(x, (40,), w), (3, 40), (40,)),
     (lambda x, w, b: F.layer_norm(x, (40,), w, b), (3, 40), (40,), (40,)),
     (recurrent, (3, 2, 3)),
+    (attention, (1, 2, 34, 3), (1, 1, 35, 3), (1, 1, 35, 33)),
     (stepped(optim.SGD, momentum=0.9), (37,)),
     (stepped(optim.Adam, amsgrad=True), (48,)),
     (stepped(optim.RMSprop, momentum=0.9, centered=True), (37,)),

@@ -10,6 +10,9 @@ struct Step {
   Coefficient momentum, momentum_intake, smoothing, smoothing_intake;
   int decays, nesterov;
   int has_state[kStates];
+#ifdef __cplusplus
+  bool operator==(const Step&) const = default;
+#endif
 };
 
 #ifdef __cplusplus

@@ -34,33 +34,39 @@ Attention describe(const AttentionArgs& args) {
   return result;
 }
 
-/// Launches a team for each of `rows`, with the operands that all three kernels take.
+/// Launches a team for each tile of the items' rows, with the operands that all three kernels take.
 template <class... Values>
-void launch_rows(const AttentionArgs& args, const char* kernel, Index rows,
-                 const Values&... values) {
+void launch_tiles(const AttentionArgs& args, const char* kernel, Index items, Index rows,
+                  const Values&... values) {
   constexpr Index kTile = 32;
   OpenClDevice& device = device_of(args.out.buffer);
-  const Source source =
-      Source("attention.cl").define("TILE", kTile).define("NOISE_BITS", AttentionArgs::kNoiseBits);
-  launch_teams(device, source, kernel, rows, team_for(device.hardware, kTile), rows, describe(args),
-               args.query.buffer, args.key.buffer, args.value.buffer, args.mask.buffer,
-               args.out.buffer, args.statistics, args.draws, values...);
+  const Hardware& hardware = device.hardware;
+  const auto source_for = [&](Index team) {
+    return Source("attention.cl")
+        .define("TILE", kTile)
+        .define("TEAM", team)
+        .define("LANES", hardware.lanes)
+        .define("NOISE_BITS", AttentionArgs::kNoiseBits);
+  };
+  const Index team = device.fitting_group(team_for(hardware, kTile * kTile), kernel, source_for);
+  device.launch(source_for(team), kernel, {items * ceil_div(rows, kTile), team}, describe(args),
+                args.query.buffer, args.key.buffer, args.value.buffer, args.mask.buffer,
+                args.out.buffer, args.statistics, args.draws, values...);
 }
 
 }  // namespace
 
 void attention(const AttentionArgs& args) {
-  launch_rows(args, "attention", args.items * args.queries);
+  launch_tiles(args, "attention", args.items, args.queries);
 }
 
 void attention_gradient(const AttentionGradientArgs& gradients) {
   const auto& [args, dout, dquery, dkey, dvalue] = gradients;
-  const Index rows = args.items * args.queries;
-  const Temporary means(device_of(args.out.buffer), rows * kFloatBytes);
-  launch_rows(args, "query_gradient", rows, means.at(), stacked(dout), dout.buffer, stacked(dquery),
-              dquery.buffer);
-  launch_rows(args, "key_gradients", args.items / args.group * args.keys, means.at(), stacked(dout),
-              dout.buffer, stacked(dkey), dkey.buffer, stacked(dvalue), dvalue.buffer);
+  const Temporary means(device_of(args.out.buffer), args.items * args.queries * kFloatBytes);
+  launch_tiles(args, "query_gradient", args.items, args.queries, means.at(), stacked(dout),
+               dout.buffer, stacked(dquery), dquery.buffer);
+  launch_tiles(args, "key_gradients", args.items / args.group, args.keys, means.at(), stacked(dout),
+               dout.buffer, stacked(dkey), dkey.buffer, stacked(dvalue), dvalue.buffer);
 }
 
 }  // namespace rushlight::opencl

@@ -91,12 +91,10 @@ class OpenClDevice final : public Accelerator, MemoryPool {
   /// An Index goes as an int, an enum or bool too, and a Buffer as a pointer and an int offset.
   /// A Check comes last, and goes as the kernel's CHECKED parameters.
   template <class... Values>
-  void launch(const Source& source, const char* kernel, Grid grid, const Values&... values) {
-    Arguments arguments;
-    const Check* may_fail = nullptr;
+  static void add_to(Arguments& arguments, const Values&... values) {
     const auto add = [&]<class T>(const T& value) {
       if constexpr (std::is_same_v<T, Check>) {
-        may_fail = &value;
+        arguments.may_fail = &value;
       } else if constexpr (std::is_same_v<T, Buffer>) {
         arguments.add(memory_of(value));
         arguments.add(static_cast<cl_int>(value.offset));
@@ -108,7 +106,16 @@ class OpenClDevice final : public Accelerator, MemoryPool {
       }
     };
     (add(values), ...);
-    queue().launch(source, kernel, grid.groups, grid.group_size, arguments, may_fail);
+  }
+
+  void launch(const Source& source, const char* kernel, Grid grid, const Arguments& arguments) {
+    queue().launch(source, kernel, grid.groups, grid.group_size, arguments);
+  }
+  template <class... Values>
+  void launch(const Source& source, const char* kernel, Grid grid, const Values&... values) {
+    Arguments arguments;
+    add_to(arguments, values...);
+    launch(source, kernel, grid, arguments);
   }
 
   /// The numbers in device memory. Recent tables are kept, so that a steady step uploads none.

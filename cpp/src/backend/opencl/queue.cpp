@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <set>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "core/profiler.h"
 #include "core/system.h"
 #include "core/thread_pool.h"
+#include "rushlight/error.h"
 
 namespace rushlight::opencl {
 namespace {
@@ -41,8 +43,15 @@ void watch_for_forks() {
   system::on_fork(nullptr, nullptr, [] { forked = true; });
 }
 
+void Arguments::append(const void* value, std::size_t size) {
+  const std::size_t start = count_ > 0 ? ends_[count_ - 1] : 0;
+  if (start + size > kMostBytes) fail(ErrorKind::State, "a kernel has too many arguments");
+  std::memcpy(&bytes_[start], value, size);
+  ends_[count_++] = start + size;
+}
+
 void Arguments::pass_to(cl_kernel kernel) const {
-  for (std::size_t i = 0, start = 0; i < ends_.size(); start = ends_[i++])
+  for (std::size_t i = 0, start = 0; i < count_; start = ends_[i++])
     check(api().clSetKernelArg(kernel, i, ends_[i] - start, &bytes_[start]), "passing an argument");
 }
 
@@ -70,7 +79,7 @@ cl_mem Queue::create_buffer(Index bytes) {
 }
 
 void Queue::launch(const Source& source, const char* kernel, Index groups, Index group_size,
-                   const Arguments& arguments, const Check* may_fail) {
+                   const Arguments& arguments) {
   if (groups == 0) return;
   const auto [compiled, largest] = programs_.kernel(source, kernel);
   finished_at_exit.queues.insert(queue_);
@@ -79,12 +88,12 @@ void Queue::launch(const Source& source, const char* kernel, Index groups, Index
   cl_event awaited = nullptr;
   {
     const std::scoped_lock lock(mutex_);
-    if (may_fail == nullptr) {
+    if (arguments.may_fail == nullptr) {
       arguments.pass_to(compiled);
     } else {
       Arguments all = arguments;
       all.add(fault_);
-      all.add(number_of(*may_fail));
+      all.add(number_of(*arguments.may_fail));
       all.pass_to(compiled);
       may_have_fault_ = true;
     }

@@ -1,6 +1,7 @@
 // A device's one in-order queue. Kernels and uploads return at once, and only a read waits.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <span>
 #include <vector>
@@ -12,22 +13,6 @@ namespace rushlight::opencl {
 
 #include "backend/opencl/kernels/layouts.h"
 
-/// The bytes of a kernel's arguments, one after another.
-class Arguments {
- public:
-  template <class T>
-  void add(const T& value) {
-    const auto* start = reinterpret_cast<const std::byte*>(&value);
-    bytes_.insert(bytes_.end(), start, start + sizeof(T));  // NOLINT(bugprone-sizeof-expression)
-    ends_.push_back(bytes_.size());
-  }
-  void pass_to(cl_kernel kernel) const;
-
- private:
-  std::vector<std::byte> bytes_;
-  std::vector<std::size_t> ends_;
-};
-
 /// What the host throws for a Fault.
 struct Check {
   enum class Kind : std::uint8_t { Position, Label, Probability, Divisor };
@@ -35,6 +20,27 @@ struct Check {
   const char* op;
   const char* role = nullptr;
   friend bool operator==(const Check&, const Check&) = default;
+};
+
+/// The bytes of a kernel's arguments, one after another.
+class Arguments {
+ public:
+  template <class T>
+  void add(const T& value) {
+    append(&value, sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+  }
+  void pass_to(cl_kernel kernel) const;
+
+  const Check* may_fail = nullptr;
+
+ private:
+  static constexpr std::size_t kMostBytes = 1024;  ///< that every device takes
+
+  void append(const void* value, std::size_t size);
+
+  std::array<std::byte, kMostBytes> bytes_;
+  std::array<std::uint16_t, kMostBytes / sizeof(cl_int)> ends_;
+  std::size_t count_ = 0;
 };
 
 class Queue {
@@ -51,7 +57,7 @@ class Queue {
   /// Groups that are too large for the kernel are cut up, so one that depends on their size must
   /// ask first.
   void launch(const Source& source, const char* kernel, Index groups, Index group_size,
-              const Arguments& arguments, const Check* may_fail);
+              const Arguments& arguments);
   void upload(cl_mem to, Index offset, const void* from, Index bytes);
   /// Waits even for no bytes.
   void download(void* to, cl_mem from, Index offset, Index bytes);

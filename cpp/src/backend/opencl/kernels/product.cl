@@ -33,10 +33,10 @@ typedef JOIN(float, RIGHT_RUN) RightRun;
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
 #define SHARED(i, count) for (int i = item; i < (count); i += ITEMS)
 // Shares out a tile of `lines` x `length` floats, of which `used_lines` x `used_length` are needed.
-#if IS_GPU  // Neighbouring items take neighbouring runs, and each has all its loads in flight at
-            // once.
+#define TURNS(floats, run) (((floats) / (run) - 1) / ITEMS + 1)
+#if IS_GPU  // Neighbouring items take neighbouring runs.
 #define SHARED_RUNS(line, lines, used_lines, along, length, used_length, run) \
-  UNROLLED (turn, ((lines) * (length) / (run) - 1) / ITEMS + 1)               \
+  UNROLLED (turn, TURNS((lines) * (length), run))                             \
     for (int first = (turn * ITEMS + item) * (run), line = first / (length),  \
              along = first % (length), once = 1;                              \
          once && line < (used_lines) && along < (used_length); once = 0)
@@ -45,6 +45,42 @@ typedef JOIN(float, RIGHT_RUN) RightRun;
   SHARED (line, used_lines)                                                   \
     for (int along = 0; along < (used_length); along += (run))
 #endif
+
+#if LEFT_ALONG_DEPTH
+#define EACH_LEFT(steps) SHARED_RUNS (row, TILE_ROWS, TILE_ROWS, k, DEPTH, steps, LEFT_RUN)
+#else
+#define EACH_LEFT(steps) SHARED_RUNS (k, DEPTH, steps, row, TILE_ROWS, TILE_ROWS, LEFT_RUN)
+#endif
+#define LEFT_VALUES(side)                                                                    \
+  (IS_INSIDE(rows[row], left_steps[side][k])                                                 \
+       ? *(global const LeftRun*)(left +                                                     \
+                                  (left_at + rows[row].offset + left_steps[side][k].offset)) \
+       : (LeftRun)product.padding_value)
+#define PUT_LEFT(values) *(local LeftRun*)(left_tile + LEFT_AT(row, k)) = (values)
+
+#define RIGHT_VALUES(side) \
+  *(global const RightRun*)(right + (right_at + columns[column] + right_steps[side][k]))
+#if RIGHT_ALONG_DEPTH
+#define EACH_RIGHT(steps) \
+  SHARED_RUNS (column, TILE_COLUMNS, TILE_COLUMNS, k, DEPTH, steps, RIGHT_RUN)
+#define PUT_RIGHT(values)                                                          \
+  {                                                                                \
+    float lanes[RIGHT_RUN];                                                        \
+    store_floats(RIGHT_RUN, lanes, values);                                        \
+    UNROLLED (i, RIGHT_RUN) right_tile[(k + i) * RIGHT_PITCH + column] = lanes[i]; \
+  }
+#else
+#define EACH_RIGHT(steps) \
+  SHARED_RUNS (k, DEPTH, steps, column, TILE_COLUMNS, TILE_COLUMNS, RIGHT_RUN)
+#define PUT_RIGHT(values) *(local RightRun*)(right_tile + k * RIGHT_PITCH + column) = (values)
+#endif
+
+// Notes where the steps from `start` on lie, in one side of the two tables.
+#define FIND_STEPS(side, start)                                               \
+  SHARED (k, min(DEPTH, end - (start))) {                                     \
+    left_steps[side][k] = place_of(product.left.depth, (start) + k);          \
+    right_steps[side][k] = place_of(product.right.depth, (start) + k).offset; \
+  }
 
 #define ALIGNED __attribute__((aligned(64)))
 
@@ -65,8 +101,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(struct P
                                                                         RESULTS) {
   local float left_tile[LEFT_LINES * LEFT_PITCH] ALIGNED;
   local float right_tile[DEPTH * RIGHT_PITCH] ALIGNED;
-  local Place rows[TILE_ROWS], left_steps[DEPTH];
-  local int columns[TILE_COLUMNS], right_steps[DEPTH];
+  local Place rows[TILE_ROWS], left_steps[1 + IS_GPU][DEPTH];
+  local int columns[TILE_COLUMNS], right_steps[1 + IS_GPU][DEPTH];
 
   const int item = get_local_id(0);
   const int across = (product.columns - 1) / TILE_COLUMNS + 1;
@@ -90,45 +126,38 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply(struct P
   Vec sums[ITEM_ROWS][ITEM_VECTORS];
   UNROLLED (i, ITEM_ROWS * ITEM_VECTORS) sums[i / ITEM_VECTORS][i % ITEM_VECTORS] = 0;
 
-  for (int start = part * product.part_depth; start < end; start += DEPTH) {
-    const int steps = min(DEPTH, end - start);
-    SHARED (k, steps) {
-      left_steps[k] = place_of(product.left.depth, start + k);
-      right_steps[k] = place_of(product.right.depth, start + k).offset;
-    }
+  int start = part * product.part_depth;
+#if IS_GPU  // The next tiles are on their way to registers while these are multiplied.
+  LeftRun next_left[TURNS(TILE_ROWS * DEPTH, LEFT_RUN)];
+  RightRun next_right[TURNS(TILE_COLUMNS * DEPTH, RIGHT_RUN)];
+  FIND_STEPS(0, start)
+  for (int side = 0, steps = 0; start < end + DEPTH; start += DEPTH, side ^= 1) {
+    EACH_LEFT (steps) PUT_LEFT(next_left[turn]);
+    EACH_RIGHT (steps) PUT_RIGHT(next_right[turn]);
     barrier(CLK_LOCAL_MEM_FENCE);
-
-#if LEFT_ALONG_DEPTH
-    SHARED_RUNS (row, TILE_ROWS, TILE_ROWS, k, DEPTH, steps, LEFT_RUN) {
-#else
-    SHARED_RUNS (k, DEPTH, steps, row, TILE_ROWS, TILE_ROWS, LEFT_RUN) {
-#endif
-      const int at = left_at + rows[row].offset + left_steps[k].offset;
-      *(local LeftRun*)(left_tile + LEFT_AT(row, k)) = IS_INSIDE(rows[row], left_steps[k])
-                                                           ? *(global const LeftRun*)(left + at)
-                                                           : (LeftRun)product.padding_value;
-    }
-#define RIGHT_VALUES \
-  *(global const RightRun*)(right + (right_at + columns[column] + right_steps[k]))
-#if RIGHT_ALONG_DEPTH
-    SHARED_RUNS (column, TILE_COLUMNS, TILE_COLUMNS, k, DEPTH, steps, RIGHT_RUN) {
-      float lanes[RIGHT_RUN];
-      store_floats(RIGHT_RUN, lanes, RIGHT_VALUES);
-      UNROLLED (i, RIGHT_RUN) right_tile[(k + i) * RIGHT_PITCH + column] = lanes[i];
-    }
-#else
-    SHARED_RUNS (k, DEPTH, steps, column, TILE_COLUMNS, TILE_COLUMNS, RIGHT_RUN) {
-      *(local RightRun*)(right_tile + k * RIGHT_PITCH + column) = RIGHT_VALUES;
-    }
-#endif
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    if (IS_GPU && steps == DEPTH) {
+    const int next_steps = min(DEPTH, end - start);
+    EACH_LEFT (next_steps) next_left[turn] = LEFT_VALUES(side);
+    EACH_RIGHT (next_steps) next_right[turn] = RIGHT_VALUES(side);
+    FIND_STEPS(side ^ 1, start + DEPTH)
+    if (steps == DEPTH) {
       UNROLLED (k, DEPTH) ADD_STEP(k)
     } else {
       for (int k = 0; k < steps; ++k) ADD_STEP(k)
     }
+    steps = next_steps;
+    barrier(CLK_LOCAL_MEM_FENCE);
   }
+#else
+  for (; start < end; start += DEPTH) {
+    const int steps = min(DEPTH, end - start);
+    FIND_STEPS(0, start)
+    barrier(CLK_LOCAL_MEM_FENCE);
+    EACH_LEFT (steps) PUT_LEFT(LEFT_VALUES(0));
+    EACH_RIGHT (steps) PUT_RIGHT(RIGHT_VALUES(0));
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int k = 0; k < steps; ++k) ADD_STEP(k)
+  }
+#endif
 
   // A loop over a copy keeps this code short, and the sums themselves in registers.
   float results[ITEM_ROWS * ITEM_VECTORS][LANES];

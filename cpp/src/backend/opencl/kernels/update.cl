@@ -1,4 +1,4 @@
-// An optimizer's step on one parameter.
+// An optimizer's step on several parameters, since a launch takes longer than a small one's work.
 typedef Vec Real;
 typedef float Coefficient;
 
@@ -11,17 +11,28 @@ INLINE Vec at_least(Vec x, Vec low) { return x < low ? low : x; }
 // The rules need the step's declaration.
 #include "update_rules.h"
 
-kernel void update(int count, struct Step s, BUFFER(float, parameters),
-                   BUFFER(const float, gradients), BUFFER(float, first), BUFFER(float, second),
-                   BUFFER(float, third)) {
-  const int i = get_global_id(0) * LANES;
-  if (i >= count) return;
-  Vec state[kStates] = {first ? VEC(first + first_at + i) : (Vec)0,
-                        second ? VEC(second + second_at + i) : (Vec)0,
-                        third ? VEC(third + third_at + i) : (Vec)0};
-  parameters += parameters_at + i;
-  VEC(parameters) = updated(RULE, s, VEC(parameters), VEC(gradients + gradients_at + i), state);
-  if (first) VEC(first + first_at + i) = state[0];
-  if (second) VEC(second + second_at + i) = state[1];
-  if (third) VEC(third + third_at + i) = state[2];
+#define EACH_SLOT(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9)
+// The work-items from `start` on take this parameter.
+#define SLOT(n)                                                                          \
+  , int start##n, int count##n, BUFFER(float, parameter##n), BUFFER(float, gradient##n), \
+      BUFFER(float, first##n), BUFFER(float, second##n), BUFFER(float, third##n)
+#define OWN(buffer) (buffer ? buffer + buffer##_at + i : buffer)
+#define FIND(n)                                                            \
+  if (item >= start##n && item - start##n < count##n / LANES) {            \
+    const int i = (item - start##n) * LANES;                               \
+    parameter = OWN(parameter##n), gradient = OWN(gradient##n);            \
+    first = OWN(first##n), second = OWN(second##n), third = OWN(third##n); \
+  }
+
+kernel void update(struct Step s EACH_SLOT(SLOT)) {
+  const int item = get_global_id(0);
+  global float *parameter = 0, *gradient, *first, *second, *third;
+  EACH_SLOT(FIND)
+  if (!parameter) return;
+  Vec state[kStates] = {first ? VEC(first) : (Vec)0, second ? VEC(second) : (Vec)0,
+                        third ? VEC(third) : (Vec)0};
+  VEC(parameter) = updated(RULE, s, VEC(parameter), VEC(gradient), state);
+  if (first) VEC(first) = state[0];
+  if (second) VEC(second) = state[1];
+  if (third) VEC(third) = state[2];
 }
