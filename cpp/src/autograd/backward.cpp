@@ -5,6 +5,7 @@
 #include "array/stand_in.h"
 #include "autograd/backward_pass.h"
 #include "autograd/strides.h"
+#include "backend/backend.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
 
@@ -33,6 +34,7 @@ void add_to_grad(const Tensor& tensor, Gradient gradient, bool create_graph) {
 
 void autograd::backward(const std::vector<Tensor>& outputs, const std::vector<Tensor>& gradients,
                         std::optional<bool> retain_graph, bool create_graph) {
+  link_training_kernels();
   constexpr std::size_t kUsualLeaves = 16;
   std::vector<std::pair<Tensor, Gradient>> results;
   results.reserve(kUsualLeaves);
@@ -58,6 +60,14 @@ std::vector<Tensor> autograd::grad(const std::vector<Tensor>& outputs,
                                    const std::vector<Tensor>& inputs,
                                    const std::vector<Tensor>& gradients,
                                    std::optional<bool> retain_graph, bool create_graph) {
+  link_training_kernels();
+  return nested_grad(outputs, inputs, gradients, retain_graph, create_graph);
+}
+
+std::vector<Tensor> nested_grad(const std::vector<Tensor>& outputs,
+                                const std::vector<Tensor>& inputs,
+                                const std::vector<Tensor>& gradients,
+                                std::optional<bool> retain_graph, bool create_graph) {
   std::vector<const Node*> targets;
   for (const Tensor& input : inputs) {
     if (!input.requires_grad()) {

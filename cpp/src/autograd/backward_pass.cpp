@@ -4,7 +4,6 @@
 #include "array/stand_in.h"
 #include "autograd/strides.h"
 #include "autograd/watcher.h"
-#include "backend/backend.h"
 #include "core/profiler.h"
 #include "rushlight/autograd.h"
 #include "rushlight/error.h"
@@ -57,7 +56,6 @@ void renew_if_stale(Kept& kept) {
 void BackwardPass::start_at(const std::vector<Tensor>& outputs,
                             const std::vector<Tensor>& gradients) {
   if (Watcher* watcher = Watcher::current()) watcher->bypass("backward() or grad()");
-  link_training_kernels();
   if (!gradients.empty() && gradients.size() != outputs.size()) {
     fail(ErrorKind::Value, "backward: got ", gradients.size(), " gradients for ", outputs.size(),
          " tensors");

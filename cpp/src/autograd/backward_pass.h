@@ -48,4 +48,11 @@ class BackwardPass {
   std::optional<std::unordered_set<const Node*>> wanted_;
 };
 
+/// autograd::grad() for an op's backward. Every program has the ops, and that would bring the
+/// training kernels with them.
+std::vector<Tensor> nested_grad(const std::vector<Tensor>& outputs,
+                                const std::vector<Tensor>& inputs,
+                                const std::vector<Tensor>& gradients,
+                                std::optional<bool> retain_graph, bool create_graph);
+
 }  // namespace rushlight

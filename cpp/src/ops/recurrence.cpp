@@ -1,6 +1,7 @@
 #include "ops/recurrence.h"
 
 #include "array/compute.h"
+#include "autograd/backward_pass.h"
 #include "ops/catalog.h"
 #include "ops/checks.h"
 #include "rushlight/autograd.h"
@@ -121,7 +122,7 @@ class Recurrence final : public Op {
       results.push_back(all[result]);
       gradients.push_back(call.gradient_of(result));
     }
-    const std::vector<Tensor> found = autograd::grad(results, wanted, gradients, true, true);
+    const std::vector<Tensor> found = nested_grad(results, wanted, gradients, true, true);
     for (Index place = 0, next = 0; place < call.input_count(); ++place) {
       if (call.wants(place) && found[next++].defined()) call.give(place, found[next - 1]);
     }
