@@ -29,6 +29,7 @@ class Tagger(nn.Module):
         rl.manual_seed(0)
         self.table, self.dropout = nn.Embedding(9, outputs), nn.Dropout(dropout)
         self.classes_first = classes_first
+        self.table.weight.data[1::2, 2:3] += 9  # so that some answers are right
 
     def forward(self, tokens):
         if isinstance(tokens, PackedSequence):
@@ -116,10 +117,17 @@ def by_hand(scores, labels):
     return -scores[real].log_softmax(1).gather(1, labels[real][:, None]).mean()
 
 
+def masked_terms(scores, labels):
+    terms = F.cross_entropy(scores.transpose(1, 2), labels.clamp(min=0), reduction="none")
+    return (terms * (labels > 0)).sum() / (labels > 0).sum()
+
+
 @pytest.mark.parametrize("batch_size", [1, 7])
 @pytest.mark.parametrize(
     ("collate_fn", "loss"),
     [
+        (PadCollate(), masked_terms),
+        (padded_with(0), masked_terms),
         (PadCollate(packed=True), None),
         (packed, None),
         (packed, lambda scores, labels: F.cross_entropy(scores.data, labels.data)),
@@ -139,6 +147,10 @@ def masked_error(output, target):
     return F.mse_loss(output[~target.isnan()][:, 0], target[~target.isnan()])
 
 
+def error_by_hand(output, target):
+    return (output[..., 0] - target)[~target.isnan()].square().mean()
+
+
 def weighted_error(output, target):
     real = target > 0
     return (F.l1_loss(output[..., 0], target, reduction="none") * real).sum() / real.sum()
@@ -156,6 +168,8 @@ def summed_error(output, target):
         (PadCollate(), None, F.mse_loss),
         (packed, nn.MSELoss(), F.mse_loss),
         (padded_with(math.nan), masked_error, F.mse_loss),
+        (PadCollate(), error_by_hand, F.mse_loss),
+        (PadCollate(), lambda output, target: masked_error(output, target) * 1, F.mse_loss),
         (padded_with(-1), weighted_error, F.l1_loss),
         (padded_with(0), summed_error, F.mse_loss),
     ],
@@ -167,15 +181,42 @@ def test_a_real_target_for_each_step(collate_fn, loss, reference, batch_size):
     assert_ignores_padding(model, data, expected, batch_size, collate_fn, loss)
 
 
+def masked_yes_or_no(scores, labels):
+    real = labels >= 0
+    terms = F.binary_cross_entropy_with_logits(
+        scores[..., 0], labels.float().masked_fill(~real, 0), reduction="none"
+    )
+    return (terms * real).sum() / real.sum()
+
+
+def test_terms_that_a_loss_weighs_by_zero_are_no_padding():
+    def hardest(scores, labels):
+        terms = F.cross_entropy(scores.transpose(1, 2), labels.clamp(min=0), reduction="none")
+        return terms[labels >= 0].topk(10).values.mean()
+
+    model = Tagger()
+    found = rl.evaluate(model, TAGGED, loss=hardest, collate_fn=PadCollate())["accuracy"]
+    assert found == pytest.approx(metrics_without_padding(model, TAGGED)["accuracy"])
+
+
+@pytest.mark.parametrize("batch_size", [2, 3])
+def test_predict_refuses_to_join_states_whose_batch_comes_second(batch_size):
+    with pytest.raises(ValueError, match="batch as its first dimension"):
+        rl.predict(nn.GRU(2, 3, 2, batch_first=True), rl.randn(6, 5, 2), batch_size=batch_size)
+    square = rl.randn(6, batch_size, 2)
+    assert rl.equal(rl.predict(nn.Identity(), square, batch_size=batch_size), square)
+
+
 @pytest.mark.parametrize("batch_size", [1, 7])
-def test_a_yes_or_no_for_each_step(batch_size):
+@pytest.mark.parametrize("loss", [nn.BCEWithLogitsLoss(), masked_yes_or_no])
+def test_a_yes_or_no_for_each_step(loss, batch_size):
     model, data = Tagger(1), [(tokens, tokens > 4) for tokens in TOKENS]
     scores, labels = model.table(rl.cat(TOKENS))[:, 0], rl.cat(TOKENS) > 4
     expected = {
         "loss": F.binary_cross_entropy_with_logits(scores, labels.float()).item(),
         "accuracy": ((scores > 0) == labels).float().mean().item(),
     }
-    assert_ignores_padding(model, data, expected, batch_size, PadCollate(), nn.BCEWithLogitsLoss())
+    assert_ignores_padding(model, data, expected, batch_size, PadCollate(), loss)
 
 
 @pytest.mark.parametrize(("outputs", "data"), [(CLASSES, TAGGED), (1, MEASURED)])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rushlight._core import FrozenModel, Tensor, cat
-from rushlight.data import ImageFiles, PadCollate
+from rushlight.data import DataLoader, ImageFiles, PadCollate, default_collate
 from rushlight.data.collate import is_one_array
 from rushlight.data.padding import PaddedBatch
 from rushlight.distributed import World
@@ -36,6 +36,10 @@ Model = Callable[..., Any]
 BATCH_SIZE = 128
 # So many scores of a classifier do not all lie between 0 and 1 by chance.
 _ENOUGH_TO_SUSPECT = 16
+_BATCH_NOT_FIRST = (
+    "predict: an output must have the batch as its first dimension, but the first batch gave "
+    "shape {}"
+)
 NO_PREPARATION = (
     "the model does not say how to prepare pictures for it; save it with an example of "
     "(N, C, H, W) and a preparation, as in model.save(path, example, "
@@ -98,17 +102,46 @@ def predict(
     has_only_inputs = isinstance(data, tuple) or (
         collate_fn is not None and is_one_array(loader.dataset[0])
     )
-    outputs, place = [], device_of(model)
+    place = device_of(model)
+
+    def output_of(batch: Any) -> Any:
+        fields = fields_of(batch, place)
+        has_target = (
+            batch.has_target
+            if isinstance(batch, PaddedBatch)
+            else len(fields) > 1 and not has_only_inputs
+        )
+        return model(*fields[: -1 if has_target else None])
+
     with evaluating(model):
-        for batch in loader:
-            fields = fields_of(batch, place)
-            has_target = (
-                batch.has_target
-                if isinstance(batch, PaddedBatch)
-                else len(fields) > 1 and not has_only_inputs
-            )
-            outputs.append(model(*fields[: -1 if has_target else None]))
+        outputs = list(map(output_of, loader))
+        if len(outputs) > 1 and isinstance(loader, DataLoader):
+            _check_batch_comes_first(outputs[0], loader, output_of)
     return _joined(outputs, len(loader.dataset) if collate_fn else None)
+
+
+def _check_batch_comes_first(first: Any, loader: DataLoader, output_of: Model) -> None:
+    """A recurrent state is (layers, batch, units). Only a batch of another size can tell."""
+    size, shapes = loader.batch_size, _shapes_in(first)
+    if not any(len(shape) == 3 and shape[1] == size for shape in shapes):
+        return
+    collate = loader.collate_fn or default_collate
+    try:
+        others = _shapes_in(output_of(collate([loader.dataset[0]] * (size + 1))))
+    except (RuntimeError, ValueError):  # the model takes only the one size
+        return
+    for shape, other in zip(shapes, others, strict=False):
+        is_second = len(shape) == len(other) == 3 and (shape[1], other[1]) == (size, size + 1)
+        if is_second and (shape[0], other[0]) != (size, size + 1):
+            raise ValueError(_BATCH_NOT_FIRST.format(list(shape)))
+
+
+def _shapes_in(output: Any) -> list[Sequence[int]]:
+    if isinstance(output := unpacked(output), Mapping):
+        output = list(output.values())
+    if isinstance(output, list | tuple):
+        return [shape for part in output for shape in _shapes_in(part)]
+    return [output.shape] if isinstance(output, Tensor) else []
 
 
 def _is_table(rows: list[Any]) -> bool:
@@ -132,10 +165,7 @@ def _joined(batches: Sequence[Any], samples: int | None) -> Any:
     if isinstance(first, Tensor) and batches[-1].ndim == first.ndim - 1:
         batches = [*batches[:-1], batches[-1][None]]  # the model squeezed a last batch of one
     if samples not in (None, sum(map(len, batches))) and _may_be_time_first(batches):
-        raise ValueError(
-            "predict: an output must have the batch as its first dimension, but the first batch "
-            f"gave shape {list(first.shape)}"
-        )
+        raise ValueError(_BATCH_NOT_FIRST.format(list(first.shape)))
     is_even = len({batch.shape[1:] for batch in batches}) == 1
     return cat(batches) if is_even else _padded_to_longest(batches)
 

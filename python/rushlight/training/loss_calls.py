@@ -37,18 +37,25 @@ class LossCall(NamedTuple):
         counted = labels != self.ignored
         return count_of(counted if weights is None else weights[labels * counted] * counted)
 
-    def divisor_in(self, value: Tensor) -> int | None:
-        """What a loss that masks this one's terms has divided them by, as its gradient shows."""
+    def slopes_in(self, value: Tensor) -> Tensor | None:
+        """What a loss that is made of this one's terms has multiplied each by."""
         if not (value.requires_grad and self.result.requires_grad and self.result.numel()):
             return None
-        (slopes,) = grad(value, self.result, retain_graph=True, allow_unused=True)
-        if slopes is None:
-            return None
-        steepest = float(slopes.abs().max())
-        if not 0 < steepest < math.inf:  # all are masked
-            return 0 if math.isnan(value.item()) else None
-        count = round(1 / steepest)
-        return count if math.isclose(count * steepest, 1, rel_tol=1e-5) else None
+        slopes: Tensor | None = grad(value, self.result, retain_graph=True, allow_unused=True)[0]
+        return slopes
+
+    def without(self, left_out: Tensor) -> LossCall:
+        """With -1 for those targets, which then count for nothing."""
+        return self._replace(target=where(left_out, -1, self.target))
+
+
+def divisor_of(slopes: Tensor, value: Tensor) -> int | None:
+    """The count that a masked mean has divided by."""
+    steepest = float(slopes.abs().max())
+    if not 0 < steepest < math.inf:  # all are masked
+        return 0 if math.isnan(value.item()) else None
+    count = round(1 / steepest)
+    return count if math.isclose(count * steepest, 1, rel_tol=1e-5) else None
 
 
 def rank(call: LossCall) -> tuple[bool, bool]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rushlight._core import Tensor, as_tensor, get_rng_state, set_rng_state
 from rushlight.data import default_collate
@@ -121,6 +122,16 @@ def real_steps(
     output, rows = output.flatten(0, 1), target.flatten(0, 1)
     if not batch.is_padded:
         return output, rows, class_dim
-    is_real = np.arange(target.size(1)) < np.array(lengths)[:, None]
-    real = as_tensor(np.flatnonzero(is_real), device=target.device)
+    real = as_tensor(np.flatnonzero(_is_real(batch)), device=target.device)
     return output[real], rows[real], class_dim
+
+
+def padding_of(batch: Batch) -> Tensor:
+    """For each value of a target whose lengths are known, whether it is padding."""
+    target = batch.target
+    padding = as_tensor(~_is_real(batch), device=target.device)
+    return padding.view(*padding.shape, *[1] * (target.ndim - 2)).expand_as(target)
+
+
+def _is_real(batch: Batch) -> NDArray[np.bool_]:
+    return np.arange(batch.target.size(1)) < np.array(batch.lengths)[:, None]

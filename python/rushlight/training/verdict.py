@@ -16,10 +16,11 @@ from rushlight.training.loss_calls import (
     LossCall,
     count_best,
     count_yes_or_no,
+    divisor_of,
     fitted_to_output,
     rank,
 )
-from rushlight.training.steps import ScoreLayout, are_labels_of_steps, real_steps
+from rushlight.training.steps import ScoreLayout, are_labels_of_steps, padding_of, real_steps
 from rushlight.training.tally import Count, Score
 from rushlight.training.task import (
     CLASS_LOSSES,
@@ -48,8 +49,9 @@ class Verdict:
         self._loss, self._batch, self._layout = loss, batch, layout
         self.samples, self._class_dim = len(batch.target), 1
         own = _own_function(loss, batch.target)
-        may_mask = layout.may_be_padded and batch.target.ndim > 1 and own is not None
-        may_mask &= all(is_tensor(x) and x.is_floating_point() for x in (output, batch.target))
+        may_mask = own is not None and batch.target.ndim > 1
+        may_mask &= is_tensor(output) and output.is_floating_point()
+        may_mask &= layout.may_be_padded or are_labels_of_steps(output, batch.target)
         if own is None:
             self.value, logged = self._call_built_in(output)
         else:
@@ -61,9 +63,26 @@ class Verdict:
         self._is_only_call = len(calls) == 1
         self._call = call = calls[0] if len(calls) == 1 else min(calls, key=rank, default=None)
         self.is_sum = call is not None and call.is_result and call.options["reduction"] == "sum"
-        self._masked_count = None
+        self._masked_count: int | None = None
+        self._counted_call = call
         if may_mask and call is not None and call.options["reduction"] != "mean":
-            self._masked_count = call.divisor_in(self.value)
+            self._find_mask(call)
+
+    def _find_mask(self, call: LossCall) -> None:
+        """The gradient shows which terms a loss of the user's own has left out."""
+        if (slopes := call.slopes_in(self.value)) is None:
+            return
+        self._masked_count = divisor_of(slopes, self.value)
+        if slopes.shape != call.target.shape or not (left_out := slopes == 0).any():
+            return
+        if self._batch.lengths is not None and slopes.numel() == self._batch.target.numel():
+            padding = padding_of(self._batch).reshape(slopes.shape)
+            if padding.any() and left_out[padding].all():
+                self._counted_call = call.without(padding)
+        # Padding has one value, and a plain mean weighs all else alike. A focal loss does not.
+        fillers = call.target[left_out]
+        if (fillers == fillers[0]).all() and (left_out | (slopes == slopes.max())).all():
+            self._counted_call = call.without(left_out)
 
     def _call_built_in(self, output: Any) -> tuple[Tensor, list[Any]]:
         loss = self._loss
@@ -90,8 +109,8 @@ class Verdict:
         counts: tuple[Count, Count] = 0, 0
         if kind == "classes":
             counts = self._count_classes(mean)
-        elif kind != "regression" and self._call is not None:
-            counts = count_yes_or_no(self._call)
+        elif kind != "regression" and self._counted_call is not None:
+            counts = count_yes_or_no(self._counted_call)
         divisor = self._divisor(mean, counts[0])
         # A mean of nothing is NaN, but it only counts for nothing.
         is_empty = math.isnan(mean) and float(divisor) == 0
@@ -123,12 +142,14 @@ class Verdict:
         call = self._call
         if call is None and are_labels_of_steps(self._output, self._target):
             return counted_labels
-        if call is None or self.is_sum:
+        if self.is_sum:
             return self.samples
         if self._masked_count is not None:
             return self._masked_count
+        if call is None or not (call.has_labels or call.is_result):
+            return sum(self._batch.lengths or [self.samples])
         if not call.has_labels:
-            return call.target.numel() if call.is_result else self.samples
+            return call.target.numel()
         is_plain = call.options["weight"] is None and self._is_only_call
         total = counted_labels if is_plain else call.weight_of_labels()
         is_mean = call.options["reduction"] == "mean"
@@ -145,7 +166,7 @@ class Verdict:
         return next(fitting, call.target.numel())
 
     def _count_classes(self, mean: float) -> tuple[Count, Count]:
-        call = self._call
+        call = self._counted_call
         if call is not None and call.has_labels and self._is_only_call:
             # A NaN among the scores of a counted label would show in the loss.
             return count_best(
