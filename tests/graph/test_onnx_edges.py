@@ -36,6 +36,13 @@ def test_small_results_keep_their_digits(function, tmp_path):
     check_export(rl.freeze(function, x), [x], tmp_path)
 
 
+def test_two_named_sizes_that_must_be_equal(tmp_path):
+    frozen = rl.freeze(rl.add, (rl.ones(6), rl.ones(6)), dynamic_dims=[{0: "t"}, {0: "u"}])
+    check_export(frozen, [rl.randn(4), rl.randn(4)], tmp_path)
+    with pytest.raises(Exception, match="takes only sizes where"):
+        onnx_outputs(frozen, [rl.ones(4), rl.ones(1)], tmp_path)
+
+
 def test_every_op_takes_an_empty_batch(tmp_path):
     tried = 0
     for case in {case.name.split("-")[0]: case for case in FREEZABLE}.values():

@@ -44,6 +44,9 @@ class Ports {
 
  private:
   py::object size_of(Index node, int axis) const {
+    // Two dimensions may have to be equal, and an input still has its own.
+    if (with_names_ && node < graph_.input_count() && graph_.dims_of(node)[axis] >= 0)
+      return py::cast(graph_.dims[graph_.dims_of(node)[axis]].name);
     std::vector<Index> sizes;
     sizes.reserve(types_.size());
     for (const std::vector<TensorType>& types : types_) sizes.push_back(types[node].shape[axis]);

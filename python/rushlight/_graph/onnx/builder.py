@@ -17,7 +17,7 @@ Shape = tuple[int | None, ...]  # None for a size that follows a dynamic dimensi
 DType = np.dtype[Any]
 
 _COMPARISONS = {"IsNaN", "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
-_POSITIONS = {"ArgMax", "ArgMin", "Shape"}
+_POSITIONS = {"ArgMax", "ArgMin", "Shape", "Size"}
 
 
 def numpy_dtype(dtype: _core.dtype) -> DType:

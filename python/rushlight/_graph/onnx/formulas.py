@@ -43,9 +43,14 @@ def _sign(x: Wire) -> Wire:
     return x.is_nan().choose(0, x("Sign")) if x.dtype.kind == "f" else x("Sign")
 
 
+def _divisor(y: Wire, x: Wire) -> Wire:
+    """A zero is no error if there is nothing to divide."""
+    return x("Size").equals(0).choose(1, y).as_divisor()
+
+
 def _remainder(x: Wire, y: Wire) -> Wire:
     if x.dtype.kind != "f":
-        return x("Mod", y.as_divisor())
+        return x("Mod", _divisor(y, x))
     rest = x("Mod", y, fmod=1)
     return (rest("Sign") * y("Sign") < 0).choose(rest + y, rest)
 
@@ -53,7 +58,7 @@ def _remainder(x: Wire, y: Wire) -> Wire:
 def _floor_divide(x: Wire, y: Wire) -> Wire:
     whole = x - _remainder(x, y)
     if x.dtype.kind != "f":
-        return whole / y.as_divisor()
+        return whole / _divisor(y, x)
     return y.equals(0).choose(x / y, (whole / y)("Round"))
 
 
