@@ -78,7 +78,10 @@ def main() -> None:
     options = parser.parse_args()
     rl.manual_seed(options.seed)
 
-    characters = options.text.read_text(encoding="utf-8-sig")
+    try:
+        characters = options.text.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        parser.error(f"cannot read {options.text} as UTF-8 text: {error}")
     if len(characters) < (least := 10 * (CONTEXT + 1)):
         parser.error(f"the text needs at least {least} characters")
     alphabet, numbers = np.unique([ord(c) for c in characters], return_inverse=True)
@@ -88,7 +91,7 @@ def main() -> None:
     train(model, training, options.steps)
 
     written = generate(model, model.frozen_step(), [int(training[-1])], options.temperature)
-    print("".join(chr(alphabet[token]) for token in islice(written, options.length)))
+    print("".join(chr(alphabet[token]) for token in islice(written, max(options.length, 0))))
     print(f"validation loss: {mean_loss(model, validation):.4f}")
 
 

@@ -1,7 +1,6 @@
 """An LSTM forecasts the next value of a series. It is saved for embed/stream.cpp to stream."""
 
 import argparse
-import csv
 from pathlib import Path
 
 import numpy as np
@@ -35,21 +34,28 @@ def temperatures(hours: int = 5000) -> NDArray[np.float32]:
     return np.array(15 + 6 * np.sin(angle) + 3 * np.sin(angle / 7) + noise, np.float32)
 
 
-def read_column(path: str, name: str) -> NDArray[np.float32]:
-    with Path(path).open(newline="", encoding="utf-8-sig") as file:
-        rows = csv.DictReader(file)
-        if name not in (rows.fieldnames or []):
-            raise SystemExit(f"{path} has no column {name!r}, but has {rows.fieldnames}")
-        return np.array([row[name] for row in rows], np.float32)
+def read_series(path: Path) -> NDArray[np.float32]:
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").rstrip().splitlines()
+    series = np.empty(len(lines), np.float32)
+    for row, line in enumerate(lines):
+        try:
+            series[row] = float(line)
+        except ValueError:
+            raise SystemExit(
+                f"{path}, line {row + 1}: expected one number such as 1234.5, but found {line!r}"
+            ) from None
+    return series
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--csv", nargs=2, metavar=("FILE", "COLUMN"), help="the series")
+    parser.add_argument(
+        "series", nargs="?", type=Path, help="a text file with a number on each line"
+    )
     parser.add_argument("--steps", type=int, default=1000)
     parser.add_argument("--save", default="forecast.safetensors")
     options = parser.parse_args()
-    series = rl.tensor(read_column(*options.csv) if options.csv else temperatures()).unsqueeze(1)
+    series = rl.tensor(read_series(options.series) if options.series else temperatures())[:, None]
     if len(series) < 2 * WINDOW or not series.isfinite().all():
         raise SystemExit(f"the series needs at least {2 * WINDOW} values, all finite")
     known = len(series) * 4 // 5  # the rest is for the test

@@ -6,6 +6,7 @@ from itertools import islice
 import pytest
 
 import rushlight as rl
+from examples.forecast import read_series
 from examples.gpt import GPT, Shape, generate
 from rushlight import nn
 from tests.helpers import run_python
@@ -43,10 +44,17 @@ def test_the_physics_informed_network_nears_the_exact_solution():
     assert last_figure("burgers", "--steps", 1500) < 0.25  # an untrained one is off by 0.5
 
 
-def test_the_forecast_reads_a_column(tmp_path):
-    rows = "".join(f"{day},{1000 + 100 * (day % 3)}\n" for day in range(300))
-    (tmp_path / "sales.csv").write_text("day,sales\n" + rows)
-    assert last_figure("forecast", "--csv", tmp_path / "sales.csv", "sales", "--steps", 100) < 10
+def test_the_forecast_reads_a_series_as_an_editor_saves_it(tmp_path):
+    lines = "".join(f"{1000 + 100 * (day % 3)}\r\n" for day in range(300))
+    (tmp_path / "sales.txt").write_text(lines + "\r\n", encoding="utf-8-sig")
+    assert last_figure("forecast", tmp_path / "sales.txt", "--steps", 100) < 10
+
+
+@pytest.mark.parametrize("line", ["12,5", "", "n/a", "3 4"])
+def test_the_forecast_names_a_line_that_is_no_number(line, tmp_path):
+    (tmp_path / "sales.txt").write_text(f"1\n{line}\n3\n")
+    with pytest.raises(SystemExit, match=f"line 2: .* found '{line}'"):
+        read_series(tmp_path / "sales.txt")
 
 
 def test_the_gpt_learns_a_text_as_an_editor_saves_it(tmp_path):
