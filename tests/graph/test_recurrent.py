@@ -88,6 +88,19 @@ def test_shapes_that_follow_the_lengths_are_refused(finish, message):
         rl.freeze(forward, (rl.ones(2, 3, 4), rl.tensor([3, 1])))
 
 
+def test_packing_and_padding_make_copies():
+    def forward(x, lengths):
+        x, lengths = x + 1, lengths + 0
+        packed = rnn.pack_padded_sequence(x, lengths, batch_first=True)
+        x *= 2
+        lengths -= 1
+        rnn.pad_packed_sequence(packed, True, total_length=3)[1].zero_()
+        return rnn.pad_packed_sequence(packed, True, total_length=3)
+
+    inputs = rl.randn(2, 3, 4), rl.tensor([3, 2])
+    assert all(map(rl.equal, rl.freeze(forward, inputs)(*inputs), forward(*inputs)))
+
+
 def test_a_packed_example_is_refused():
     with pytest.raises(NotImplementedError, match="Pass in the padded input and its lengths"):
         rl.freeze(nn.GRU(3, 4), [rnn.pack_sequence([rl.ones(2, 3)])], dynamic_batch=False)

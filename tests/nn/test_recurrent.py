@@ -116,6 +116,8 @@ def test_bits_do_not_depend_on_threads(layer):
         ),
         (lambda: nn.GRU(3, 4)(rl.ones(3)), r"GRU: the input must be \(time, batch, input_size\)"),
         (lambda: nn.GRU(3, 4)(rl.ones(0, 2, 3)), "at least one step"),
+        (lambda: nn.GRU(3, 4, batch_first=True)(rl.ones(2, 0, 3)), r"\[2, 0, 3\]\) needs"),
+        (lambda: nn.LSTM(3, 4, 2, 0.2), "bias"),
         (lambda: nn.GRU(3, 4)(rl.ones(5, 2, 3).double()), "the input must be float32"),
         (
             lambda: nn.RNN(3, 4, 2)(rl.ones(5, 2, 3), rl.ones(1, 2, 4)),

@@ -191,8 +191,9 @@ void GraphCapture::add_slice_bounds(Record& attributes, Inputs inputs) {
 void GraphCapture::read(const Tensor& tensor) {
   if (memory_of(tensor.array()).from_inputs) {
     refuse(text("the forward pass depends on the values of a tensor (shape ", tensor.shape(),
-                "): it reads them through item(), bool(), NumPy, printing or indexing by a mask. "
-                "Choose with where() instead"));
+                "): it reads them through item(), tolist(), bool(), NumPy, printing or a subscript "
+                "that is a mask, a slice's bound or a tensor without dimensions. Choose with "
+                "where(), pass lengths as a tensor, and index with start + arange(n)"));
   }
   if (shapes_only_) {
     for (const Alias* alias : memory_of(tensor.array()).aliases) {

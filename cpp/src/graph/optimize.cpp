@@ -63,7 +63,7 @@ void fold_constants(Graph& graph, Budget& budget) {
   for (Index number = graph.input_count(); number < std::ssize(graph.nodes); ++number) {
     Node& node = graph.nodes[number];
     const CatalogEntry* entry = find_in_catalog(node.op);
-    if (entry == nullptr || entry->traits.slides_window || entry->result_count > 1 ||
+    if (entry == nullptr || entry->traits.is_costly || entry->result_count > 1 ||
         follows_sizes(node) || !has_constant_operands(graph, node.inputs) ||
         !budget.grants(bytes_of(types[number]))) {
       continue;

@@ -113,7 +113,7 @@ PaddedSequences repadded(const PackedSequence& sequence, bool batch_first, doubl
   widths.back() = *total_length - x.size(0);
   const Tensor padded = where(is_real, pad(x, widths), full({}, value, x.dtype(), x.device()));
   return {contiguous(batch_first ? transpose(padded, 0, 1) : padded),
-          to(sequence.lengths, Device())};
+          clone(to(sequence.lengths, Device()))};
 }
 
 }  // namespace
@@ -179,8 +179,8 @@ PackedSequence pack_padded_sequence(const Tensor& input, const Tensor& lengths, 
                                     bool enforce_sorted) {
   constexpr std::string_view kOp = "pack_padded_sequence";
   const Tensor x = time_first(kOp, input, lengths, batch_first);
-  if (Watcher::current() != nullptr)
-    return {{}, {}, {}, {}, x, to(to(lengths, DType::Int64), x.device())};
+  if (Watcher::current() != nullptr)  // with copies, since packing makes them too
+    return {{}, {}, {}, {}, clone(x), clone(to(to(lengths, DType::Int64), x.device()))};
   if (x.size(1) == 0)
     fail(ErrorKind::Shape, kOp, ": the input (shape ", input.shape(), ") has no sequence");
 

@@ -117,6 +117,9 @@ void RNNBase::check(const Tensor& input, const RNNState& state, std::optional<In
     fail(ErrorKind::Shape, layer_name(kind), ": the input has ", input.size(-1),
          " features (shape ", input.shape(), ") but input_size is ", input_size);
   }
+  if (input.rank() == 3 && input.size(options.batch_first ? 1 : 0) == 0)
+    fail(ErrorKind::Shape, layer_name(kind), ": the input (shape ", input.shape(),
+         ") needs at least one step");
   const auto shape_for = [&](Index width) {
     return batch ? Dims{std::ssize(weights), *batch, width} : Dims{std::ssize(weights), width};
   };

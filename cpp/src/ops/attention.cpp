@@ -61,14 +61,17 @@ class Attention final : public Op {
 
   /// PyTorch follows the query's strides where it runs its own fused kernel.
   Dims result_strides(Inputs inputs, const Dims& shape) const override {
+    const int rank = shape.size();
     const auto is_plain = [&](const Tensor& x) {
-      return x.rank() == 4 && x.size(0) == shape[0] && x.size(3) == shape[3] &&
-             (options_.enable_gqa || x.size(1) == shape[1]) && x.array().strides()[3] == 1;
+      return x.rank() == rank && (rank == 3 || x.size(0) == shape[0]) &&
+             x.size(-1) == shape.back() && x.array().strides().back() == 1;
     };
     const Tensor& mask = inputs[kMask];
-    const bool is_fused = shape.size() == 4 && options_.dropout_p == 0 &&
-                          std::ranges::all_of(inputs.first(3), is_plain) &&
-                          (!mask.defined() || (mask.rank() % 2 == 0 && !mask.requires_grad()));
+    const bool is_fused =
+        (rank == 3 || rank == 4) && options_.dropout_p == 0 &&
+        std::ranges::all_of(inputs.first(3), is_plain) && inputs[kQuery].shape() == shape &&
+        inputs[kKey].size(-3) == inputs[kValue].size(-3) &&
+        (!mask.defined() || ((mask.rank() == 2 || mask.rank() == rank) && !mask.requires_grad()));
     return is_fused ? preserved_strides(inputs[kQuery].array()) : row_major_strides(shape);
   }
 
@@ -216,7 +219,7 @@ CatalogEntries attention_entries() {
            "is_causal enable_gqa scale?",
            attend,
            "",
-           {.slides_window = true}}};
+           {.is_costly = true}}};
 }
 
 }  // namespace rushlight

@@ -31,10 +31,10 @@ struct StoredCall : Record {
 
 /// What the optimizer and the exporter of graphs need to know of an op.
 struct StoredTraits {
-  bool slides_window = false;  ///< so its cost does not follow from the sizes of its tensors
-  bool convolves = false;      ///< with operands that packed_convolution() can take
-  bool rectifies = false;      ///< applies a leaky ReLU of the attribute "slope" to its result
-  bool is_formula = false;     ///< one of backend/formulas.h
+  bool is_costly = false;   ///< beyond what the sizes of its tensors suggest
+  bool convolves = false;   ///< with operands that packed_convolution() can take
+  bool rectifies = false;   ///< applies a leaky ReLU of the attribute "slope" to its result
+  bool is_formula = false;  ///< one of backend/formulas.h
 };
 
 /// One op's stored form. The table in docs/file-format.md is written from these.

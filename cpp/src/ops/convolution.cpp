@@ -329,7 +329,7 @@ CatalogEntries convolution_entries() {
       return result;
     };
   };
-  const StoredTraits traits{.slides_window = true, .convolves = true};
+  const StoredTraits traits{.is_costly = true, .convolves = true};
   const std::string_view operands = "x weight bias?";
   const std::string_view attributes = "stride padding dilation groups padding_value?";
   const std::string_view remark = "`padding` may be `same`";

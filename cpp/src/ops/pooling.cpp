@@ -311,7 +311,7 @@ CatalogEntries pooling_entries() {
             "kernel stride padding dilation rounding count_padding",
             pooled,
             "`rounding` is `floor`, `ceil`, or `clipped` as in `classic.POOLING`",
-            {.slides_window = true}};
+            {.is_costly = true}};
   };
   return {sliding("max_pool1d", nn::max_pool1d),
           sliding("max_pool2d", nn::max_pool2d),

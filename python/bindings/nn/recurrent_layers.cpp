@@ -68,8 +68,9 @@ void bind_layer(py::module_& module) {
                 mode_named(mode), inputs, hidden,
                 RNNOptions{layers, bias, batch_first, dropout, bidirectional, proj_size});
           },
-          "mode"_a, "input_size"_a, "hidden_size"_a, "num_layers"_a = 1, "bias"_a = true,
-          "batch_first"_a = false, "dropout"_a = 0.0, "bidirectional"_a = false, "proj_size"_a = 0)
+          "mode"_a, "input_size"_a, "hidden_size"_a, "num_layers"_a = 1,
+          "bias"_a.noconvert() = true, "batch_first"_a.noconvert() = false, "dropout"_a = 0.0,
+          "bidirectional"_a = false, "proj_size"_a = 0)
       .computed_setting("num_layers", [](const RNNBase& self) { return self.options.num_layers; })
       .computed_setting("bias", [](const RNNBase& self) { return self.options.bias; })
       .setting("batch_first", &RNNBase::options, &RNNOptions::batch_first)
