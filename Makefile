@@ -1,6 +1,6 @@
 # Every target sets up what it needs, in .venv. Only Python, make and a C++ compiler are assumed.
 
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 ROUNDS ?= 100000
 SEED ?= 0
 VENV := .venv
@@ -15,11 +15,8 @@ CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja -DRUSHLIGHT_TESTS=ON \
   -DCMAKE_PREFIX_PATH="$$(echo $(CURDIR)/$(VENV)/lib/python*/site-packages)"
 CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h' -o -name '*.cl')
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
-LOWEST_TESTS := autograd/test_numpy autograd/test_numpy_functions autograd/test_tensor io/test_saving \
-  graph/test_onnx_edges data/test_images data/test_archives data/test_datasets data/test_idx \
-  data/test_loader cli/test_run_lock training/test_fit training/test_distributed
 
-.PHONY: demo test test-slow test-opencl test-packages test-lowest test-no-avx test-arm sanitize sanitize-threads
+.PHONY: demo test test-slow test-opencl test-packages test-no-avx test-arm sanitize sanitize-threads
 .PHONY: sanitized compare benchmark benchmark-opencl fuzz lint format stubs clean
 
 demo: $(VENV)/rushlight.stamp
@@ -49,10 +46,6 @@ benchmark-opencl: $(VENV)/rushlight.stamp $(VENV)/opencl-benchmark.group
 
 test-packages: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(VENV)/bin/pytest -q -m packages
-
-# The lowest versions lie in a folder of their own, which hides those in .venv.
-test-lowest: $(VENV)/rushlight.stamp $(VENV)/test.group build/lowest.stamp
-	PYTHONPATH=$(CURDIR)/build/lowest $(VENV)/bin/pytest -q $(LOWEST_TESTS:%=tests/%.py)
 
 # The emulator does not follow into child processes, and NumPy's BLAS must match it.
 test-no-avx: export OPENBLAS_CORETYPE = Nehalem
@@ -116,11 +109,6 @@ $(VENV)/tools.stamp: pyproject.toml
 	$(PIP) 'pip>=25.1' cmake ninja
 	$(VENV)/bin/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["build-system"]["requires"], sep="\n")' > $(VENV)/build-requirements.txt
 	$(PIP) -r $(VENV)/build-requirements.txt
-	@touch $@
-
-build/lowest.stamp: $(VENV)/tools.stamp
-	rm -rf build/lowest
-	$(PIP) --target build/lowest --no-deps $$($(VENV)/bin/python tools/lowest.py)
 	@touch $@
 
 # Beside NumPy, OpenVINO depends only on its telemetry.

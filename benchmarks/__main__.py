@@ -1,7 +1,5 @@
 """Race Rushlight against its peers, in training and in inference."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 

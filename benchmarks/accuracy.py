@@ -1,7 +1,5 @@
 """Train the models of docs/performance.md, and print each test accuracy beside its target."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import statistics

@@ -1,7 +1,5 @@
 """Large matrix products on an OpenCL device, beside CLBlast's."""
 
-from __future__ import annotations
-
 import ctypes
 import ctypes.util
 from collections.abc import Callable

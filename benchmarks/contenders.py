@@ -1,7 +1,5 @@
 """Each library's training step and inference call, at its best."""
 
-from __future__ import annotations
-
 import importlib
 import itertools
 from collections.abc import Callable, Iterable

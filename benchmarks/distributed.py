@@ -1,7 +1,5 @@
 """Under mpiexec: how well resnet8 scales over one-thread ranks, and what a reduction costs."""
 
-from __future__ import annotations
-
 import statistics
 import time
 from collections.abc import Callable

@@ -3,8 +3,6 @@
 Run it with `python -m benchmarks.generation`. It downloads the published weights.
 """
 
-from __future__ import annotations
-
 import io
 import statistics
 import time

@@ -1,7 +1,5 @@
 """A workload in JAX: its Rushlight model is translated layer by layer, to channels-last."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """Attention and recurrence in JAX, on inputs of (batch, time, features)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The expressions that the sweep times, on operands whose shapes are drawn from a seed."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Run the op table on the first OpenCL device, and race the installed peers there."""
 
-from __future__ import annotations
-
 import argparse
 import ctypes.util
 import subprocess

@@ -1,7 +1,5 @@
 """Time single ops, forward and backward, beside PyTorch's. The worst ratios come first."""
 
-from __future__ import annotations
-
 import argparse
 import statistics
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """A race's results as tables and a chart, and their place in the docs."""
 
-from __future__ import annotations
-
 import platform
 import re
 import statistics

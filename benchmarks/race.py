@@ -1,7 +1,5 @@
 """Times the contenders side by side, each in a process of its own."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import re

@@ -1,7 +1,5 @@
 """ONNX Runtime and OpenVINO, and the graphs that a user could give them."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys
@@ -52,9 +50,8 @@ def openvino_conversion(workload: Workload, example: Any) -> Any:
 
     model = workload.build(torch.nn)[0].eval()
     with warnings.catch_warnings(action="ignore"):
-        return _openvino().convert_model(
-            model, example_input=torch.tensor(example), input=list(example.shape)
-        )
+        program = torch.export.export(model, (torch.tensor(example),))
+        return _openvino().convert_model(program, input=list(example.shape))
 
 
 def onnx_session(graph: bytes, threads: int = 0) -> Any:

@@ -2,7 +2,6 @@
 
 # mypy: disable-error-code="misc, name-defined"
 # The base class of these layers is known only at run time.
-from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,14 +1,12 @@
 """An LSTM that takes one sample at a time, beside ONNX Runtime: python -m benchmarks.streaming"""
 
-from __future__ import annotations
-
 import io
-import os
 from collections.abc import Callable
 
 import numpy as np
 
 import rushlight as rl
+from benchmarks.runtimes import onnx_session
 from benchmarks.timing import side_by_side
 from rushlight import nn
 
@@ -17,9 +15,6 @@ FEATURES, SAMPLES = 8, 200
 
 def streams(units: int) -> list[Callable[[], object]]:
     """Both take NumPy arrays, and return an array for each sample."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
     samples = list(
         np.random.default_rng(0).normal(size=(SAMPLES, 1, 1, FEATURES)).astype("float32")
     )
@@ -28,9 +23,7 @@ def streams(units: int) -> list[Callable[[], object]]:
     frozen = rl.freeze(nn.LSTM(FEATURES, units), example, state={1: 1}, dynamic_batch=False)
     file = io.BytesIO()
     rl.export_onnx(frozen, None, file)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # its fastest at these sizes
-    session = onnxruntime.InferenceSession(file.getvalue(), options)
+    session = onnx_session(file.getvalue(), threads=1)  # its fastest at these sizes
 
     def ours() -> object:
         state = rl.tensor(zeros), rl.tensor(zeros)

@@ -1,7 +1,5 @@
 """A workload in tinygrad, translated from its Rushlight model. It covers the digits networks."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """The benchmark models, each written once for both Rushlight and PyTorch."""
 
-from __future__ import annotations
-
 import importlib
 import math
 from collections.abc import Callable

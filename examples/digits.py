@@ -1,7 +1,5 @@
 """What the examples share: their arguments, and MNIST as tensors."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Write the table of ops in docs/file-format.md or, with --check, see that it is still true."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections import defaultdict

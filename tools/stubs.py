@@ -1,7 +1,5 @@
 """Write the type stubs of the compiled module or, with --check, see that they still match it."""
 
-from __future__ import annotations
-
 import re
 import subprocess
 import sys

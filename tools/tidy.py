@@ -1,7 +1,5 @@
 """Run clang-tidy on the project's C++, with the kernels of one instruction set only."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

@@ -1,7 +1,5 @@
 """Ready-made networks."""
 
-from __future__ import annotations
-
 from collections import OrderedDict
 from itertools import pairwise
 

@@ -38,7 +38,7 @@ def test_a_limit_changes_the_pieces_and_not_the_result(build, shape):
     for ours, expected in zip(limited, unlimited, strict=True):
         assert relative_error(ours, expected) < 1e-5
     rl.set_num_threads(5)
-    assert all(map(rl.equal, results(layer, x), limited))
+    assert all(map(rl.equal, results(layer, x), limited, strict=True))
 
 
 def test_the_limit_really_bounds_the_memory():

@@ -66,7 +66,7 @@ class AnySize:
         """None if the op does not take such inputs."""
         try:
             return self.op(*resized(self.arrays, sizes)).detach().numpy()
-        except (RuntimeError, ValueError, IndexError):
+        except RuntimeError, ValueError, IndexError:
             return None
 
 

@@ -254,7 +254,7 @@ def test_the_result_depends_on_neither_threads_nor_the_workspace_limit():
     frozen = rl.freeze(model, x[:1])
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(frozen, [x[:batch] for batch in (1, 3, 100) * 8]))
-    assert all(map(rl.equal, results, expected * 8))
+    assert all(map(rl.equal, results, expected * 8, strict=True))
     rl.set_num_threads(5)
     rl.set_workspace_limit(200_000)
     try:

@@ -50,7 +50,7 @@ def test_every_op_takes_an_empty_batch(tmp_path):
         try:
             frozen = rl.freeze(lambda x, case=case, weights=weights: case.op(x, *weights), first)
             frozen(first[:0])
-        except (RuntimeError, TypeError):
+        except RuntimeError, TypeError:
             continue  # its first dimension is no batch, or cannot be empty
         check_export(frozen, [first[:0]], tmp_path, atol=1e-6)
         tried += 1

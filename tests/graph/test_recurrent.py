@@ -98,7 +98,7 @@ def test_packing_and_padding_make_copies():
         return rnn.pad_packed_sequence(packed, True, total_length=3)
 
     inputs = rl.randn(2, 3, 4), rl.tensor([3, 2])
-    assert all(map(rl.equal, rl.freeze(forward, inputs)(*inputs), forward(*inputs)))
+    assert all(map(rl.equal, rl.freeze(forward, inputs)(*inputs), forward(*inputs), strict=True))
 
 
 def test_a_packed_example_is_refused():

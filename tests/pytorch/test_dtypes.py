@@ -26,7 +26,7 @@ def operand(library, kind):
 def outcome(library, function, *kinds):
     try:
         result = function(library, *(operand(library, kind) for kind in kinds))
-    except (RuntimeError, TypeError):
+    except RuntimeError, TypeError:
         return None
     return str(result.dtype).split(".")[1], pytest.approx(result.double().tolist(), rel=1e-6)
 

@@ -65,7 +65,7 @@ def test_pytorch_gets_the_values_or_an_exception(convert, key, dtype):
     array = np.arange(12, dtype=dtype).reshape(3, 4)
     try:
         theirs = getattr(torch, convert)(rl.from_numpy(array)[key])
-    except (BufferError, RuntimeError):
+    except BufferError, RuntimeError:
         assert convert != "from_dlpack" or key in (np.s_[::-1], np.s_[:, ::-2])
     else:
         assert theirs.tolist() == array[key].tolist()

@@ -54,17 +54,12 @@ inline void refuse_unconstructed_instances(py::handle type) {
 }
 
 inline int visit_attributes(PyObject* self, visitproc visit, void* arg) {
-  if (PY_VERSION_HEX >= 0x030C0000 || Py_TYPE(self)->tp_dictoffset == 0)
-    return py::detail::pybind11_traverse(self, visit, arg);
-  Py_VISIT(Py_TYPE(self));  // the subclass has visited the dict
-  return 0;
+  return py::detail::pybind11_traverse(self, visit, arg);
 }
 
-/// Gives a class's instances attributes. It replaces py::dynamic_attr, with which Python 3.11
-/// visits a subclass instance's dict twice, and so never collects a cycle through it.
+/// As py::dynamic_attr, for a type's own set-up.
 inline void enable_attributes(PyHeapTypeObject* type) {
   py::detail::enable_dynamic_attributes(type);
-  type->ht_type.tp_traverse = visit_attributes;
 }
 
 /// A constructor's call that has succeeded.

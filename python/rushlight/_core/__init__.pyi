@@ -46,7 +46,7 @@ class device:
     """
     def __eq__(self: _core.device | str, arg0: typing.Any) -> builtins.bool:
         ...
-    def __getstate__(self: _core.device | str) -> str:
+    def __getstate__(self: _core.device | str, /) -> str:
         ...
     def __hash__(self: _core.device | str) -> builtins.int:
         ...
@@ -184,26 +184,26 @@ class dtype:
         (self: rushlight._core.dtype) -> str
         """
     @typing.overload
-    def __eq__(self: _core.dtype, other: _core.dtype) -> builtins.bool:
+    def __eq__(self: _core.dtype, other: _core.dtype, /) -> builtins.bool:
         ...
     @typing.overload
-    def __eq__(self: _core.dtype, other: typing.Any) -> builtins.bool:
+    def __eq__(self: _core.dtype, other: typing.Any, /) -> builtins.bool:
         ...
-    def __getstate__(self) -> builtins.int:
+    def __getstate__(self, /) -> builtins.int:
         ...
-    def __hash__(self) -> builtins.int:
+    def __hash__(self, /) -> builtins.int:
         ...
     def __init__(self: _core.dtype, value: builtins.int) -> None:
         ...
-    def __int__(self: _core.dtype) -> builtins.int:
+    def __int__(self: _core.dtype, /) -> builtins.int:
         ...
     @typing.overload
-    def __ne__(self: _core.dtype, other: _core.dtype) -> builtins.bool:
+    def __ne__(self: _core.dtype, other: _core.dtype, /) -> builtins.bool:
         ...
     @typing.overload
-    def __ne__(self: _core.dtype, other: typing.Any) -> builtins.bool:
+    def __ne__(self: _core.dtype, other: typing.Any, /) -> builtins.bool:
         ...
-    def __setstate__(self: _core.dtype, state: builtins.int) -> None:
+    def __setstate__(self: _core.dtype, state: builtins.int, /) -> None:
         ...
     @property
     def is_floating_point(self) -> builtins.bool:
@@ -212,7 +212,7 @@ class dtype:
     def itemsize(self) -> builtins.int:
         ...
     @property
-    def name(self) -> str:
+    def name(self, /) -> str:
         ...
     @property
     def value(self) -> builtins.int:
@@ -255,6 +255,10 @@ class Tensor:
         ...
     def __bool__(self: Tensor | np.ndarray) -> builtins.bool:
         ...
+    def __buffer__(self, flags):
+        """
+        Return a buffer object that exposes the underlying memory of the object.
+        """
     def __contains__(self: Tensor | np.ndarray, arg0: Tensor | np.ndarray | builtins.float) -> builtins.bool:
         ...
     def __copy__(self: Tensor | np.ndarray) -> Tensor:
@@ -1305,7 +1309,7 @@ class Preparation:
     """
     How pictures become a model's input: fitted to its size, then (byte / 255 - mean) / std.
     """
-    __hash__: typing.ClassVar[None] = None
+    __hash__: typing.ClassVar[None]  # type: ignore[assignment]
     def __call__(self, pixels: Tensor | np.ndarray) -> Tensor:
         """
         The arithmetic, on bytes or on floats from 0 to 1.

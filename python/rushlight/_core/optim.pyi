@@ -50,15 +50,14 @@ class Record:
         """
     def pop(self, key, default = ...):
         """
-        D.pop(k[,d]) -> v, remove specified key and return the corresponding value.
-                  If key is not found, d is returned if given, otherwise KeyError is raised.
-                
+        D.pop(k[,d]) -> v, remove specified key and return the corresponding
+        value.  If key is not found, d is returned if given, otherwise
+        KeyError is raised.
         """
     def popitem(self):
         """
         D.popitem() -> (k, v), remove and return some (key, value) pair
-                   as a 2-tuple; but raise KeyError if D is empty.
-                
+        as a 2-tuple; but raise KeyError if D is empty.
         """
     def setdefault(self, key, default = None):
         """
@@ -66,11 +65,13 @@ class Record:
         """
     def update(self, other = tuple(), **kwds):
         """
-         D.update([E, ]**F) -> None.  Update D from mapping/iterable E and F.
-                    If E present and has a .keys() method, does:     for k in E: D[k] = E[k]
-                    If E present and lacks .keys() method, does:     for (k, v) in E: D[k] = v
-                    In either case, this is followed by: for k, v in F.items(): D[k] = v
-                
+        D.update([E, ]**F) -> None.  Update D from mapping/iterable E and F.
+        If E present and has a .keys() method, does:
+            for k in E.keys(): D[k] = E[k]
+        If E present and lacks .keys() method, does:
+            for (k, v) in E: D[k] = v
+        In either case, this is followed by:
+            for k, v in F.items(): D[k] = v
         """
     def values(self):
         """

@@ -1,7 +1,5 @@
 """`export_onnx`, which imports the optional `onnx` package only when it is called."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from importlib.util import find_spec

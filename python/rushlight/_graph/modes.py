@@ -1,7 +1,5 @@
 """Holding a module in evaluation mode, from any number of threads at once."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 

@@ -5,8 +5,6 @@ Anything else gets the plain number, and that is noted too, since the graph can 
 at sizes at which it was checked.
 """
 
-from __future__ import annotations
-
 import builtins
 import contextlib
 import functools

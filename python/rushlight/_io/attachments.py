@@ -1,7 +1,5 @@
 """What a model's file holds of the optimizers and schedules among its attributes."""
 
-from __future__ import annotations
-
 import copy
 from collections import deque
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """What training knows of a model beside its weights. The model's file keeps it."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any, ClassVar, Self
 

@@ -1,7 +1,5 @@
 """Pickling and copying of the C++ classes. Their special methods call these functions."""
 
-from __future__ import annotations
-
 import io
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The Python types that a file holds as a label and plainer contents."""
 
-from __future__ import annotations
-
 import os
 from collections import deque, namedtuple
 from collections.abc import Callable, Iterable, Mapping

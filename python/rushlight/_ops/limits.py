@@ -1,7 +1,5 @@
 """The ranges of the dtypes, under PyTorch's names."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -4,8 +4,6 @@ They compute on a tensor's memory, and give arrays. Where that would lose a grad
 same meaning takes over, or else it is an error.
 """
 
-from __future__ import annotations
-
 import inspect
 from collections import deque
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """`profile`: where a thread's time goes."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from typing import NamedTuple, Self

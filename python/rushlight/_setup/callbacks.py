@@ -1,7 +1,5 @@
 """The Python functions that the compiled module calls. bindings/support/callbacks.h names them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import rushlight as rl

@@ -1,7 +1,5 @@
 """The parts of the package that are imported on first use, so that `import rushlight` is quick."""
 
-from __future__ import annotations
-
 import importlib
 import sys
 from collections.abc import Callable, Iterable

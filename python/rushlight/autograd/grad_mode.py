@@ -1,16 +1,12 @@
 """Switching autograd's recording on and off."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import threading
 from collections.abc import Callable, Generator
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from rushlight._core import autograd
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _EarlierModes(threading.local):
@@ -32,7 +28,7 @@ class _GradMode:
     def __exit__(self, *exception: object) -> None:
         autograd.set_grad_enabled(_earlier.stack.pop())
 
-    def __call__(self, function: Function) -> Function:
+    def __call__[Function: Callable[..., Any]](self, function: Function) -> Function:
         def call(*arguments: Any, **keywords: Any) -> Any:
             with self:
                 return function(*arguments, **keywords)

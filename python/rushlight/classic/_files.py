@@ -1,7 +1,5 @@
 """network.h's names for pictures and files."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,7 +1,5 @@
 """`rushlight eval`."""
 
-from __future__ import annotations
-
 import argparse
 import json
 from functools import partial

@@ -1,7 +1,5 @@
 """`rushlight info`."""
 
-from __future__ import annotations
-
 import argparse
 import platform
 from collections.abc import Iterable

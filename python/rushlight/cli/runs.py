@@ -1,7 +1,5 @@
 """A run's folder, and the settings that it remembers."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import itertools

@@ -1,7 +1,5 @@
 """Arguments in, and lines out."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import re
@@ -36,7 +34,8 @@ def say_table(rows: Sequence[Sequence[object]]) -> None:
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for *first, last in cells:
-        say("  ".join([*map(str.ljust, first, widths), last.rjust(widths[-1])]).rstrip())
+        left = map(str.ljust, first, widths[:-1], strict=True)
+        say("  ".join([*left, last.rjust(widths[-1])]).rstrip())
 
 
 def add_device_argument(parser: argparse._ActionsContainer) -> None:

@@ -1,7 +1,5 @@
 """`rushlight train`."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import io

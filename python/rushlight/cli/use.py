@@ -1,7 +1,5 @@
 """`rushlight predict` and `export`, and what all commands that use a trained model share."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import sys

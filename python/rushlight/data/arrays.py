@@ -1,7 +1,5 @@
 """Turns the arrays of an IDX or NumPy file into labelled images."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Random changes to a batch of pictures."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 

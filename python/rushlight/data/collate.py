@@ -1,7 +1,5 @@
 """From a list of samples to a batch."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -27,7 +25,7 @@ def default_collate(samples: Sequence[Any]) -> Any:
     if isinstance(first, Tensor):
         try:
             return stack(list(samples))
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             _check_alike("shape", {tuple(np.shape(sample)) for sample in samples})
             raise
     if isinstance(first, str | bytes):

@@ -1,7 +1,5 @@
 """Data sets in memory, and parts of data sets."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import math
@@ -170,7 +168,8 @@ class LabelledImages(ImageDataset):
         self.preparation = Preparation() if are_pixels else None
 
     def pixels(self, rows: Rows) -> NDArray[Any]:
-        return self.images[rows]
+        pixels: NDArray[Any] = self.images[rows]
+        return pixels
 
 
 class Subset(BatchedDataset):

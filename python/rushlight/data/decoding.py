@@ -1,7 +1,5 @@
 """From a picture as someone saved it to upright, opaque, planar pixels. It imports Pillow."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import os

@@ -1,7 +1,5 @@
 """The data sets that have names. They are downloaded once, and checked."""
 
-from __future__ import annotations
-
 import logging
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Finding the pictures and the classes in a folder, among what systems and tools leave there."""
 
-from __future__ import annotations
-
 import os
 import re
 import unicodedata

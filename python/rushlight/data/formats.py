@@ -1,22 +1,18 @@
 """Opening a picture file with Pillow and its plug-ins."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib
 import io
 import os
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from PIL import Image, UnidentifiedImageError
 
 from rushlight.data.errors import DataError
 from rushlight.data.metadata import plainer_jpegs, plainer_pngs
 from rushlight.data.signatures import HEAD_BYTES, format_of
-
-Result = TypeVar("Result")
 
 _PLUGINS = {  # the package and its module
     "HEIC": ("pillow-heif", "pillow_heif"),
@@ -25,7 +21,9 @@ _PLUGINS = {  # the package and its module
 _PLAINER = {"PNG": plainer_pngs, "JPEG": plainer_jpegs}
 
 
-def read_picture(path: str | os.PathLike[str], use: Callable[[Image.Image], Result]) -> Result:
+def read_picture[Result](
+    path: str | os.PathLike[str], use: Callable[[Image.Image], Result]
+) -> Result:
     """What `use` makes of the open picture. It may be called again if it fails."""
     with open(path, "rb") as file:  # noqa: PTH123 (making a Path costs a tenth of a small decode)
         for attempt in _attempts(file):

@@ -1,7 +1,5 @@
 """The IDX format of MNIST: two zero bytes, a type, a rank, the sizes, the data; all big-endian."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import math

@@ -1,7 +1,5 @@
 """A folder of four IDX files, named as MNIST, Fashion-MNIST and EMNIST name theirs."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

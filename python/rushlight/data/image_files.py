@@ -1,7 +1,5 @@
 """Data sets of picture files."""
 
-from __future__ import annotations
-
 import os
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Pictures in and out, as planar floats."""
 
-from __future__ import annotations
-
 import io
 import math
 import os

@@ -1,7 +1,5 @@
 """Telling the labels of classes from measurements."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

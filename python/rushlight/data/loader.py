@@ -1,7 +1,5 @@
 """Batches of a data set."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Getting past damaged or oversized metadata, as picture viewers do."""
 
-from __future__ import annotations
-
 import contextlib
 import struct
 import zlib

@@ -1,7 +1,5 @@
 """Words for what `open_dataset` has to tell."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 

@@ -1,7 +1,5 @@
 """A NumPy archive of images and labels, under the names that people give them."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 import zlib

@@ -1,7 +1,5 @@
 """`open_dataset`: from whatever a user has to a training split and a test split."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import os

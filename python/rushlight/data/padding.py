@@ -1,7 +1,5 @@
 """Batches of sequences of unequal lengths."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass

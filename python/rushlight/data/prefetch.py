@@ -1,7 +1,5 @@
 """Working ahead on threads."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """The format of a picture file, from its first bytes."""
 
-from __future__ import annotations
-
 import re
 
 HEAD_BYTES = 32

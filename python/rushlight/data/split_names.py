@@ -1,7 +1,5 @@
 """Which part of a data set is for training, which for validation, and which for the test."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

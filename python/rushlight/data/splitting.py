@@ -1,7 +1,5 @@
 """Which samples to hold out: a share of each class, with copies on one side."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

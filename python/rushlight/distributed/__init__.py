@@ -1,7 +1,5 @@
 """Data-parallel training: each process holds the model, and learns from its share of each batch."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from functools import cache

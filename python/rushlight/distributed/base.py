@@ -1,15 +1,11 @@
 """What the processes of a job can do together, as one process alone does it."""
 
-from __future__ import annotations
-
 import atexit
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from rushlight._core import Tensor
-
-T = TypeVar("T")
 
 
 class World:
@@ -27,7 +23,7 @@ class World:
         first, last = (min(n, takers) * len(batch) // takers for n in (self.rank, self.rank + 1))
         return batch[first:last]
 
-    def broadcast(self, value: T) -> T:
+    def broadcast[T](self, value: T) -> T:
         """Rank 0's value, which may be anything that can be pickled."""
         return value
 

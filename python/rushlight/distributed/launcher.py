@@ -1,7 +1,5 @@
 """What can be known, without MPI, of the program that started this process."""
 
-from __future__ import annotations
-
 import array
 import contextlib
 import os

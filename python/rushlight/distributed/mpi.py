@@ -1,7 +1,5 @@
 """A World over MPI."""
 
-from __future__ import annotations
-
 import atexit
 import os
 import signal
@@ -16,7 +14,7 @@ import numpy as np
 from rushlight._core import Tensor, cat, get_num_threads, set_num_threads, tensor, zeros_like
 from rushlight.autograd.grad_mode import no_grad
 from rushlight.distributed import launcher
-from rushlight.distributed.base import T, World
+from rushlight.distributed.base import World
 
 _NOBODY = -1
 
@@ -40,7 +38,7 @@ class MpiWorld(World):
         self._earlier_hook, sys.excepthook = sys.excepthook, self._report_and_abort
         atexit.register(self._leave)
 
-    def broadcast(self, value: T) -> T:
+    def broadcast[T](self, value: T) -> T:
         self._check_in()
         received: T = self._all.bcast(value)
         return received

@@ -4,8 +4,6 @@ A launcher ends a job when a process is killed, but not always when one exits be
 This runs until its standard input is closed, and imports only the standard library.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import select

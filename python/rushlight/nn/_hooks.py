@@ -1,7 +1,5 @@
 """A module's hooks. The C++ Module calls these functions."""
 
-from __future__ import annotations
-
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

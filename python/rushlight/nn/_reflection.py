@@ -1,7 +1,5 @@
 """What a module's Python attributes mean. The C++ Module calls these functions."""
 
-from __future__ import annotations
-
 import textwrap
 from collections import UserDict, UserList, deque
 from collections.abc import Callable, Iterator, Mapping

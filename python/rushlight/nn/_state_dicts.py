@@ -3,8 +3,6 @@
 The C++ Module calls these functions. It knows only the members: parameters and buffers.
 """
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress

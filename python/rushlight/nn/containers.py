@@ -1,7 +1,5 @@
 """Modules that are lists or dicts of modules."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self, SupportsIndex, overload
 

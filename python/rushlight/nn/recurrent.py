@@ -1,7 +1,5 @@
 """The recurrent layers and their cells: PyTorch's signatures over two compiled classes."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any
 

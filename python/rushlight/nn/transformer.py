@@ -3,8 +3,6 @@
 Each part is an ordinary attribute, so it can be replaced, hooked, copied and pickled.
 """
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Learning curves, in SVG."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """HTML that is built from elements, so that any other string stays text."""
 
-from __future__ import annotations
-
 import html
 
 _VOID = {"img", "meta"}

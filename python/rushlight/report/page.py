@@ -1,7 +1,5 @@
 """The report's text and layout."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from pathlib import Path

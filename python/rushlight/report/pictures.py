@@ -1,7 +1,5 @@
 """The data's own pictures, inside the page."""
 
-from __future__ import annotations
-
 import base64
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A classifier's answers on a data set."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The confusion matrix, and the accuracy of each class."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rushlight.report.markup import Markup, element

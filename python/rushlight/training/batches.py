@@ -1,7 +1,5 @@
 """What `fit`, `evaluate` and `predict` take as data, and what they make of a batch."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence

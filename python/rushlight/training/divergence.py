@@ -1,7 +1,5 @@
 """Finding out why a training met NaN or an infinity."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path

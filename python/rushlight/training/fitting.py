@@ -1,7 +1,5 @@
 """`fit`: its arguments and their defaults."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Callable, Iterable

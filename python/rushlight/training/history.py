@@ -1,7 +1,5 @@
 """What a training measured."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

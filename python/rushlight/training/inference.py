@@ -1,7 +1,5 @@
 """Running a model over a data set, without training it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -128,7 +126,7 @@ def _check_batch_comes_first(first: Any, loader: DataLoader, output_of: Model) -
     collate = loader.collate_fn or default_collate
     try:
         others = _shapes_in(output_of(collate([loader.dataset[0]] * (size + 1))))
-    except (RuntimeError, ValueError):  # the model takes only the one size
+    except RuntimeError, ValueError:  # the model takes only the one size
         return
     for shape, other in zip(shapes, others, strict=False):
         is_second = len(shape) == len(other) == 3 and (shape[1], other[1]) == (size, size + 1)

@@ -1,7 +1,5 @@
 """The steps and epochs of a training."""
 
-from __future__ import annotations
-
 import copy
 import itertools
 import math

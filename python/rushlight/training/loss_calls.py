@@ -1,7 +1,5 @@
 """What the call of a built-in loss tells of the answers, and of the model's task."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any, NamedTuple

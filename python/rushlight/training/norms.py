@@ -1,7 +1,5 @@
 """Which layers `fit` puts in training mode, and the statistics that its batch norms end with."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any

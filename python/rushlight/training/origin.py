@@ -1,7 +1,5 @@
 """What a model was trained on, so that it is not later tested on the same."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field

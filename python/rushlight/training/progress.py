@@ -1,7 +1,5 @@
 """Showing how far a job is: a bar on a terminal, and plain lines elsewhere."""
 
-from __future__ import annotations
-
 import sys
 import time
 from typing import Self

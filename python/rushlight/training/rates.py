@@ -1,7 +1,5 @@
 """How `fit` sets the learning rate of each step."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """The settings that a resumed training must share with the checkpoint that overrides them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from rushlight.optim import Optimizer

@@ -1,7 +1,5 @@
 """How `fit` divides its batches among processes, so that they learn what one process would."""
 
-from __future__ import annotations
-
 import itertools
 import warnings
 import zlib

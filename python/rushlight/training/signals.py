@@ -1,7 +1,5 @@
 """Lets a training finish its step before it is stopped."""
 
-from __future__ import annotations
-
 import signal
 import threading
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """Where a training stands, and its checkpoint."""
 
-from __future__ import annotations
-
 import io
 from pathlib import Path
 from types import SimpleNamespace

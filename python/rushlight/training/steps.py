@@ -1,7 +1,5 @@
 """Targets for each step of a sequence: where the scores lie, and which steps are padding."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any

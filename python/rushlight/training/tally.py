@@ -1,7 +1,5 @@
 """Metrics over many batches, which do not depend on how the samples were batched."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from rushlight._core import Tensor, stack

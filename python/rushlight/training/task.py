@@ -1,7 +1,5 @@
 """What a model's outputs mean, and the loss that judges them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal

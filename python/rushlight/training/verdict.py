@@ -1,7 +1,5 @@
 """Judging a batch: its loss, what that is the mean of, and which answers are right."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import partial

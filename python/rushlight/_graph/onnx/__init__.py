@@ -1,7 +1,5 @@
 """Translates a frozen model's plain graph to ONNX, node by node."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 
@@ -52,8 +50,8 @@ def translate(model: FrozenModel) -> onnx.ModelProto:
     graph = helper.make_graph(
         builder.nodes,
         "rushlight",
-        list(map(_port, input_names, input_ports)),
-        list(map(_port, output_names, output_ports)),
+        list(map(_port, input_names, input_ports, strict=True)),
+        list(map(_port, output_names, output_ports, strict=True)),
         builder.initializers,
     )
     result = helper.make_model_gen_version(

@@ -1,7 +1,5 @@
 """The ops that make, move, select and reduce values."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial, reduce

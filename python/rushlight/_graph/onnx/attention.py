@@ -1,7 +1,5 @@
 """Attention, written out: ONNX has no such op before opset 23."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the rules write ONNX with."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any

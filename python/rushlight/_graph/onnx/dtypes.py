@@ -1,7 +1,5 @@
 """Which dtypes an exported op may have. The rules compute in float32 or in int64."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from rushlight._core import dtype

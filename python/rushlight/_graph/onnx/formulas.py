@@ -1,7 +1,5 @@
 """The element-wise ops. cpp/src/backend/formulas.h defines them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """Products, sliding windows, norms and the loss over classes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

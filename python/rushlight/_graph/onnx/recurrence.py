@@ -1,7 +1,5 @@
 """A recurrent layer, as ONNX's own RNN, LSTM or GRU for each direction."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The dynamic dimensions: formulas of them, and the checks that a frozen model makes of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import reduce
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """Batches of sequences of unequal lengths, padded or packed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, NoReturn, Self
 

@@ -6,8 +6,8 @@ namespace rushlight::cpu::RUSHLIGHT_ISA {
 
 using Words [[gnu::vector_size(sizeof(Packet))]] = std::uint32_t;
 
-/// exp(x) for x <= 0, as a softmax needs it, in a third of the time: with no overflow to mind, the
-/// power of two is one shift. The relative error is 2e-7, and a subnormal result is 0.
+/// exp(x) for x <= 0, as a softmax needs it. With no overflow to mind, the power of two is one
+/// shift. A subnormal result is 0.
 inline Vec softmax_exp(Vec x) {
   constexpr float kLog2E = std::numbers::log2e_v<float>;
   constexpr float kRounder = 0x1.8p23F + 127;  // leaves a biased exponent in the lowest bits
