@@ -37,7 +37,7 @@ def generate() -> dict[str, str]:
 
 def _tidied(text: str) -> str:
     lines = []
-    for line in text.splitlines():
+    for line in text.replace("  # type: ignore[assignment]", "").splitlines():  # the header does
         if not line.startswith(("from __future__", "import numpy")):
             lines.append(_rewritten(line) if line.lstrip().startswith("def ") else line)
     return HEADER + "\n".join(lines) + "\n"

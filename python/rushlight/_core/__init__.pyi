@@ -1309,7 +1309,7 @@ class Preparation:
     """
     How pictures become a model's input: fitted to its size, then (byte / 255 - mean) / std.
     """
-    __hash__: typing.ClassVar[None]  # type: ignore[assignment]
+    __hash__: typing.ClassVar[None]
     def __call__(self, pixels: Tensor | np.ndarray) -> Tensor:
         """
         The arithmetic, on bytes or on floats from 0 to 1.
