@@ -27,8 +27,8 @@ void set_layers(nn::Sequential& self, const Named<py::object>& entries) {
 void enable_collection(PyHeapTypeObject* heap_type) {
   enable_attributes(heap_type);
   heap_type->ht_type.tp_traverse = [](PyObject* self, visitproc visit, void* arg) {
-    if (is_constructed(self)) {
-      for (const auto& [name, layer] : py::handle(self).cast<nn::Sequential&>().layers()) {
+    if (const py::handle object(self); is_constructed(object)) {
+      for (const auto& [name, layer] : object.cast<nn::Sequential&>().layers()) {
         const auto* reference = std::get_deleter<LayerReference>(layer);
         if (reference != nullptr && layer.use_count() == 1) Py_VISIT(reference->object.get());
       }
