@@ -29,11 +29,14 @@ test: $(VENV)/rushlight.stamp $(VENV)/test.group
 test-slow: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(PYTEST_THAT_BUILDS) -q -m slow
 
-# PoCL would otherwise compile each of some hundred kernels twice.
+# PoCL would otherwise compile each of some hundred kernels twice. Optimising one takes it seconds,
+# so it does that only for whole models. The other binaries must stay out of the user's cache.
 test-opencl: export POCL_WORK_GROUP_SPECIALIZATION = 0
 test-opencl: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --tests-regex opencl
-	$(VENV)/bin/pytest -q -m opencl
+	$(VENV)/bin/pytest -q -m opencl tests/opencl/test_models.py
+	POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable XDG_CACHE_HOME=$(CURDIR)/build/unoptimised \
+	  $(VENV)/bin/pytest -q -m opencl --ignore tests/opencl/test_models.py
 
 compare: $(VENV)/rushlight.stamp $(VENV)/test.group $(VENV)/compare.group
 	$(VENV)/bin/pytest -q -m pytorch

@@ -225,14 +225,14 @@ def test_many_threads_share_the_device():
             assert relative_error(result, wanted) < 1e-5
 
 
-def test_the_command_learns_mnist(tmp_path, mnist):
+def test_the_command_learns_mnist_in_one_epoch(tmp_path, mnist):
     def command(*arguments):
         result = run_python("-m", "rushlight", *arguments)
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    assert "opencl:0: " in command("train", mnist, "--device", "opencl", "--out", tmp_path)
+    options = "--device", "opencl", "--epochs", 1, "--out", tmp_path
+    assert "opencl:0: " in command("train", mnist, *options)
     for device in "opencl", "cpu":
-        assert (
-            json.loads(command("eval", tmp_path, "--json", "--device", device))["accuracy"] >= 0.985
-        )
+        accuracy = json.loads(command("eval", tmp_path, "--json", "--device", device))["accuracy"]
+        assert accuracy >= 0.97

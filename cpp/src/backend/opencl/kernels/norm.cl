@@ -49,7 +49,7 @@ typedef struct {
   BUFFER(const float, mean), BUFFER(const float, variance), BUFFER(const float, scale), \
       BUFFER(const float, shift)
 #define OWN_AFFINE                                                          \
-  {mean ? of_groups(norm, strip, mean + mean_at) : (Vec)0,                                  \
+  {mean ? of_groups(norm, strip, mean + mean_at) : (Vec)0,                  \
    1 / sqrt(of_groups(norm, strip, variance + variance_at) + norm.epsilon), \
    scale ? load_lanes(scale + scale_at + strip.channel) : (Vec)1,           \
    shift ? load_lanes(shift + shift_at + strip.channel) : (Vec)0}
