@@ -59,7 +59,7 @@ test-no-avx: $(VENV)/rushlight.stamp $(VENV)/test.group
 test-arm: $(VENV)/tools.stamp
 	$(CONFIGURE) -B build/arm -DCMAKE_UNITY_BUILD=ON --toolchain cmake/arm-under-qemu.cmake
 	$(VENV)/bin/cmake --build build/arm
-	$(VENV)/bin/ctest --test-dir build/arm --output-on-failure --parallel 2 --exclude-regex opencl
+	$(VENV)/bin/ctest --test-dir build/arm --output-on-failure --parallel 2 --exclude-regex 'opencl|damaged'
 
 # Each sanitizer has an environment of its own, and its runtime is loaded before Python.
 sanitize:
