@@ -15,6 +15,7 @@ CONFIGURE := $(VENV)/bin/cmake -S . -G Ninja -DRUSHLIGHT_TESTS=ON \
   -DCMAKE_PREFIX_PATH="$$(echo $(CURDIR)/$(VENV)/lib/python*/site-packages)"
 CXX_FILES := $(shell find cpp python/bindings tests examples -name '*.cpp' -o -name '*.h' -o -name '*.cl')
 CMAKE_FILES := $(shell find CMakeLists.txt cmake cpp python/bindings tests -name CMakeLists.txt -o -name '*.cmake')
+HEAVY_OPENCL_TESTS := tests/opencl/test_models.py tests/ops/test_long_sums.py
 
 .PHONY: demo test test-slow test-opencl test-packages test-no-avx test-arm sanitize sanitize-threads
 .PHONY: sanitized compare benchmark benchmark-opencl fuzz lint format stubs clean
@@ -30,13 +31,13 @@ test-slow: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(PYTEST_THAT_BUILDS) -q -m slow
 
 # PoCL would otherwise compile each of some hundred kernels twice. Optimising one takes it seconds,
-# so it does that only for whole models. The other binaries must stay out of the user's cache.
+# so it does that only for the heavy tests. The other binaries must stay out of the user's cache.
 test-opencl: export POCL_WORK_GROUP_SPECIALIZATION = 0
 test-opencl: $(VENV)/rushlight.stamp $(VENV)/test.group
 	$(VENV)/bin/ctest --test-dir $(BUILD) --output-on-failure --tests-regex opencl
-	$(VENV)/bin/pytest -q -m opencl tests/opencl/test_models.py
+	$(VENV)/bin/pytest -q -m opencl $(HEAVY_OPENCL_TESTS)
 	POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable XDG_CACHE_HOME=$(CURDIR)/build/unoptimised \
-	  $(VENV)/bin/pytest -q -m opencl --ignore tests/opencl/test_models.py
+	  $(VENV)/bin/pytest -q -m opencl $(HEAVY_OPENCL_TESTS:%=--ignore %)
 
 compare: $(VENV)/rushlight.stamp $(VENV)/test.group $(VENV)/compare.group
 	$(VENV)/bin/pytest -q -m pytorch
