@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ EXTRA_ARGUMENTS = [
     "--extra-arg=-Wno-unknown-warning-option",
     "--extra-arg=-Wno-deprecated-declarations",
 ]
+ONLY_FOR_GCC = r" -f(vect-cost-model=\w+|unswitch-loops)"
 
 
 def main(build: Path) -> int:
@@ -21,6 +23,8 @@ def main(build: Path) -> int:
     commands = {
         entry["file"]: entry for entry in json.loads((build / "compile_commands.json").read_bytes())
     }
+    for entry in commands.values():
+        entry["command"] = re.sub(ONLY_FOR_GCC, "", entry["command"])
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 

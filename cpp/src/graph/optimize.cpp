@@ -349,6 +349,7 @@ class Fuser {
       return;
     std::vector<Tensor> operands;
     std::vector<Index> inputs = node.inputs;
+    operands.reserve(old.inputs.size());
     for (const Index input : old.inputs) operands.push_back(constant_at(old_, input));
     for (std::size_t place = recurrent::kFirstWeight; place < operands.size(); ++place) {
       const Tensor& weight = operands[place];

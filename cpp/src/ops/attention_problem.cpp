@@ -7,7 +7,7 @@
 namespace rushlight {
 namespace {
 
-constexpr Index kHeads = -3, kRows = -2, kColumns = -1;
+constexpr Index kRows = -2, kColumns = -1;
 
 Index size_at(const Array& array, Index from_end) {
   return array.rank() + from_end >= 0 ? array.shape()[array.rank() + from_end] : 1;

@@ -27,7 +27,7 @@ class Arguments {
  public:
   template <class T>
   void add(const T& value) {
-    append(&value, sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+    append(static_cast<const void*>(&value), sizeof(T));  // NOLINT(bugprone-sizeof-expression)
   }
   void pass_to(cl_kernel kernel) const;
 

@@ -10,13 +10,13 @@ void check_probabilities(const ProbabilityArgs& args) { plain::check_probabiliti
 
 namespace {
 
-consteval Kernels all_kernels() {
+consteval Kernels all_kernels() noexcept {
 #define RUSHLIGHT_LIST_COLD(result, name, parameters) plain::name,
   return {RUSHLIGHT_KERNELS(RUSHLIGHT_LIST_KERNEL) RUSHLIGHT_COLD_KERNELS(RUSHLIGHT_LIST_COLD)};
 }
 
 /// Leaves out what only a backward pass or an optimizer calls.
-consteval Kernels forward_kernels() {
+consteval Kernels forward_kernels() noexcept {
   Kernels kernels = all_kernels();
   kernels.map = map_values;
   kernels.conv_weight_gradient = nullptr;
