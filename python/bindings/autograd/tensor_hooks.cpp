@@ -31,6 +31,7 @@ int visit_hooks(PyObject* self, visitproc visit, void* arg) {
 }
 
 int visit_layer(PyObject* self, visitproc visit, void* arg) {
+  const TraversalScope scope(self);
   if (is_constructed(self)) {
     for (const nn::Member& member : py::handle(self).cast<nn::Module&>().Module::members()) {
       if (member.tensor.impl().use_count() != 2) continue;  // the layer's field, and this copy

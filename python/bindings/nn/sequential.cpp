@@ -27,6 +27,7 @@ void set_layers(nn::Sequential& self, const Named<py::object>& entries) {
 void enable_collection(PyHeapTypeObject* heap_type) {
   enable_attributes(heap_type);
   heap_type->ht_type.tp_traverse = [](PyObject* self, visitproc visit, void* arg) {
+    const TraversalScope scope(self);
     if (const py::handle object(self); is_constructed(object)) {
       for (const auto& [name, layer] : object.cast<nn::Sequential&>().layers()) {
         const auto* reference = std::get_deleter<LayerReference>(layer);

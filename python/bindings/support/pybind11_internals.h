@@ -53,6 +53,27 @@ inline void refuse_unconstructed_instances(py::handle type) {
   };
 }
 
+/// For a tp_traverse that casts. pybind11 notes a class's bound bases until a weak reference to the
+/// class dies. One that is made while the collector frees the class never calls back, and the next
+/// class at that address would inherit the note. So this drops a note that was made meanwhile.
+class TraversalScope {
+ public:
+  explicit TraversalScope(PyObject* self)
+      : type_(Py_TYPE(self)), was_noted_(notes_.contains(type_)) {}
+  TraversalScope(const TraversalScope&) = delete;
+  TraversalScope& operator=(const TraversalScope&) = delete;
+  ~TraversalScope() {
+    if (!was_noted_) notes_.erase(type_);
+  }
+
+ private:
+  using Notes = decltype(py::detail::internals::registered_types_py);
+
+  Notes& notes_ = py::detail::get_internals().registered_types_py;
+  PyTypeObject* type_;
+  bool was_noted_;
+};
+
 inline int visit_attributes(PyObject* self, visitproc visit, void* arg) {
   return py::detail::pybind11_traverse(self, visit, arg);
 }
