@@ -40,11 +40,13 @@ def markdown(rows: Iterable[Iterable[object]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body])
 
 
-def _milliseconds(result: Result, contender: str) -> str:
-    if contender not in result.rounds[0]:
-        return ""
-    time = 1e3 * result.seconds(contender)
+def milliseconds(seconds: float) -> str:
+    time = 1e3 * seconds
     return f"{time:.3g}" if time < 100 else f"{time:,.0f}"
+
+
+def _time_of(result: Result, contender: str) -> str:
+    return milliseconds(result.seconds(contender)) if contender in result.rounds[0] else ""
 
 
 def table(results: Results, task: Task) -> str:
@@ -59,7 +61,7 @@ def table(results: Results, task: Task) -> str:
             *(
                 [
                     workload,
-                    *(_milliseconds(result, name) for name in names),
+                    *(_time_of(result, name) for name in names),
                     f"{result.ratio:.2f}×",
                     *(f"{result.peak_bytes[name] / 1e6:.0f}" for name in weighed),
                 ]

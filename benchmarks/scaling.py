@@ -2,7 +2,7 @@
 
 import rushlight as rl
 from benchmarks import contenders
-from benchmarks.publish import markdown
+from benchmarks.publish import markdown, milliseconds
 from benchmarks.timing import median_seconds
 from benchmarks.workloads import SEQUENCES, WORKLOADS
 
@@ -16,8 +16,8 @@ def main() -> None:
             rl.set_num_threads(count)
             for _ in range(3):
                 step()
-            times.append(1e3 * median_seconds(step, 0.15))
-        rows.append([name, *(f"{time:.3g}" for time in times), f"{times[0] / times[-1]:.1f}×"])
+            times.append(median_seconds(step, 0.15))
+        rows.append([name, *map(milliseconds, times), f"{times[0] / times[-1]:.1f}×"])
     print(markdown(rows))
 
 
